@@ -1,0 +1,28 @@
+import { chmodSync, readdirSync, rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+rmSync('dist', { recursive: true, force: true });
+
+const workers = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.worker.ts'));
+await build({
+  entryPoints: [
+    { in: 'src/cli/main.ts', out: 'crawlgate' },
+    { in: 'src/index.ts', out: 'index' },
+    ...workers.map((path) => ({ in: `src/${path}`, out: path.replace(/^.*\/|\.ts$/g, '') })),
+  ],
+  outdir: 'dist',
+  bundle: true,
+  // Each `import()` becomes a chunk, so that a command loads only what it uses. That of a CommonJS package gives
+  // `default` alone.
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  minify: true,
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+  define: { __filename: 'import.meta.url' },
+  logLevel: 'warning',
+});
+chmodSync('dist/crawlgate.js', 0o755);

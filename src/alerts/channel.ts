@@ -1,0 +1,25 @@
+import type * as z from 'zod';
+import type { PathField } from '../config/fields.js';
+import type { Network } from '../config/schema.js';
+import type { Alert } from './alert.js';
+
+/** How long one delivery may take. */
+export const SEND_SECONDS = 10;
+
+export interface SendContext {
+  network: Network;
+  signal?: AbortSignal | undefined;
+}
+
+/** A way to reach people. An error that it throws is logged, so it must hold no secret. */
+export interface Channel<Options = unknown> {
+  /** The schema of its entry in `alerts`. */
+  options(path: PathField): z.ZodType<Options>;
+  send?(alert: Alert, options: Options, context: SendContext): Promise<void>;
+  /** Called after each good pass. */
+  beat?(options: Options, context: SendContext): Promise<void>;
+}
+
+export function defineChannel<Options>(channel: Channel<Options>): Channel<Options> {
+  return channel;
+}

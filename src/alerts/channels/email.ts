@@ -1,0 +1,47 @@
+import * as z from 'zod';
+import { tlsOptions } from '../../net/connect.js';
+import { isLoopbackName } from '../../net/url.js';
+import { readSecret } from '../../system/secret.js';
+import { defineChannel, SEND_SECONDS } from '../channel.js';
+
+const address = z.string().regex(/^[^\r\n]+@[^\r\n]+$/, 'expected an e-mail address');
+
+export const email = defineChannel({
+  options: (path) =>
+    z
+      .strictObject({
+        type: z.literal('email'),
+        host: z.string().min(1).default('localhost'),
+        port: z.int().min(1).max(65535).default(25),
+        tls: z.enum(['starttls', 'implicit', 'none']).optional(),
+        username: z.string().optional(),
+        passwordFile: path.optional(),
+        from: address,
+        to: z.union([address, z.array(address).min(1)], 'expected an e-mail address, or a list of them'),
+      })
+      .refine(
+        ({ username, passwordFile }) => !username === !passwordFile,
+        'expected username and passwordFile together',
+      ),
+
+  async send(alert, { host, port, username, passwordFile, from, to, ...options }, { network }): Promise<void> {
+    const tls = options.tls ?? (port === 465 ? 'implicit' : isLoopbackName(host) ? 'none' : 'starttls');
+    const timeout = SEND_SECONDS * 1000;
+    const { createTransport } = await import('nodemailer');
+    const transport = createTransport({
+      host,
+      port,
+      secure: tls === 'implicit',
+      requireTLS: tls === 'starttls',
+      ignoreTLS: tls === 'none',
+      tls: await tlsOptions(network),
+      ...(passwordFile && { auth: { user: username, pass: readSecret(passwordFile) } }),
+      dnsTimeout: timeout,
+      connectionTimeout: timeout,
+      greetingTimeout: timeout,
+      socketTimeout: timeout,
+    });
+    const subject = `[crawlgate ${alert.host}] ${alert.title}`;
+    await transport.sendMail({ from, to, subject, text: `${alert.text}\n`, date: new Date(alert.time) });
+  },
+});

@@ -1,0 +1,16 @@
+import { jsonText, printable } from '../text.js';
+
+/** Results go to stdout, and always through here, so that no outside text can steer a terminal. */
+export function print(lines: string | readonly string[]): void {
+  const rows = [lines].flat();
+  if (rows.length > 0) process.stdout.write(`${printable(rows.join('\n'))}\n`);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(printable(jsonText(value)));
+}
+
+/** A remark beside the result, on stderr. */
+export function remark(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}

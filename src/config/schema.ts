@@ -1,0 +1,85 @@
+import * as z from 'zod';
+import { parsePrefix } from '../ip/prefix.js';
+import { parseProxy } from '../net/proxy.js';
+import { isSecure } from '../net/url.js';
+import { listName, type PathField, sourceName } from './fields.js';
+
+/** How requests leave this host. */
+export interface Network {
+  proxy?: { url?: string; username?: string; passwordFile?: string; noProxy?: string[] } | undefined;
+  caFile?: string | undefined;
+}
+
+export const SECURE_URL = 'expected an https:// URL (plain http:// is allowed on loopback only)';
+
+export function isSecureUrl(text: string): boolean {
+  const url = URL.parse(text);
+  return url !== null && isSecure(url);
+}
+
+const ipv4Length = z.int().min(8).max(32);
+const ipv6Length = z.int().min(16).max(128);
+
+const guardSchema = z.strictObject({
+  maxRemovedPercent: z.number().min(0).max(100),
+  maxAddedPercent: z.number().min(0).max(1e9),
+  widestNewIpv4: ipv4Length,
+  widestNewIpv6: ipv6Length,
+  holdNewNetworks: z.boolean(),
+  watched: z.array(z.string().refine((text) => typeof parsePrefix(text) !== 'string', 'expected a CIDR prefix')),
+});
+
+const sourceSchema = z
+  .strictObject({
+    enabled: z.boolean(),
+    url: z.string().refine(isSecureUrl, SECURE_URL),
+    widestIpv4: ipv4Length,
+    widestIpv6: ipv6Length,
+    staleAfterDays: z.int().min(0),
+    guard: guardSchema.partial(),
+  })
+  .partial();
+
+export type SourceSettings = z.output<typeof sourceSchema>;
+
+/** The file's keys. Each exporter and alert channel brings the schema of its own entry. */
+export interface Settings extends Network {
+  stateDir?: string;
+  from?: string;
+  schedule?: string;
+  download: { timeoutSeconds: number; retries: number };
+  metrics?: { dir?: string };
+  sources: Record<string, SourceSettings | null>;
+  lists: Record<string, string[]>;
+  exporters?: Record<string, unknown>[];
+  alerts: Record<string, unknown>[];
+}
+
+export function settingsSchema(path: PathField): z.ZodType<Settings> {
+  const proxyUrl = z.string().refine(parseProxy, 'expected a proxy URL such as http://proxy.example:3128');
+  const proxy = z.strictObject({
+    url: proxyUrl,
+    username: z.string(),
+    passwordFile: path,
+    noProxy: z.array(z.string()),
+  });
+  const entries = z.array(z.record(z.string(), z.unknown()));
+  return z.strictObject({
+    stateDir: path.optional(),
+    from: z.string().min(1).optional(),
+    schedule: z.string().optional(),
+    proxy: z.preprocess((value) => (typeof value === 'string' ? { url: value } : value), proxy.partial()).optional(),
+    caFile: path.optional(),
+    download: z
+      .strictObject({
+        timeoutSeconds: z.number().positive().max(600).default(20),
+        retries: z.int().min(0).max(5).default(2),
+      })
+      .prefault({}),
+    metrics: z.strictObject({ dir: path.optional() }).optional(),
+    sources: z.record(sourceName, sourceSchema.nullable()).default({}),
+    lists: z.record(listName, z.array(z.string()).min(1)).default({}),
+    exporters: entries.optional(),
+    alerts: entries.default([]),
+  });
+}

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { Exporter } from '../exporters/exporter.js';
+import { EXPORTERS } from '../exporters/registry.js';
+import { listName, type PathField } from './fields.js';
+import { parseAt, problem } from './problem.js';
+
+/** One entry of `exporters`: an exporter with its options. */
+export interface Target {
+  exporter: Exporter;
+  options: unknown;
+  /** The type, numbered from its second use: `text`, `text#2`. */
+  label: string;
+  dir: string;
+  lists: readonly string[];
+  apply: boolean;
+}
+
+export interface TargetContext {
+  path: PathField;
+  stateDir: string;
+  lists: ReadonlyMap<string, unknown>;
+}
+
+type Entry = Record<string, unknown>;
+
+export const DEFAULT_EXPORTERS: Entry[] = [{ type: 'json' }, { type: 'nftables' }, { type: 'ipset' }];
+
+/** An exporter's own options, beside the keys that every entry has. */
+export function targetSchema(exporter: Exporter, path: PathField): z.ZodObject {
+  return z.strictObject({
+    type: z.literal(exporter.type),
+    dir: path.optional(),
+    lists: z.array(listName).min(1).optional(),
+    ...(exporter.live && { apply: z.boolean().optional() }),
+    ...exporter.options?.shape,
+  });
+}
+
+export async function resolveTargets(entries: readonly Entry[], context: TargetContext): Promise<Target[]> {
+  const targets: Target[] = [];
+  for (const [index, entry] of entries.entries()) {
+    const key = ['exporters', index];
+    const load = EXPORTERS.get(entry.type as string);
+    if (!load) throw problem([...key, 'type'], `expected one of ${[...EXPORTERS.keys()].join(', ')}`);
+    const target = resolveTarget(await load(), entry, key, context);
+    const twins = targets.filter(({ exporter }) => exporter.type === target.exporter.type);
+    if (twins.some(({ dir }) => dir === target.dir)) {
+      throw problem([...key, 'dir'], `expected a folder of its own: another ${target.label} exporter writes there`);
+    }
+    targets.push(twins.length > 0 ? { ...target, label: `${target.label}#${twins.length + 1}` } : target);
+  }
+  return targets;
+}
+
+function resolveTarget(exporter: Exporter, entry: Entry, key: PropertyKey[], context: TargetContext): Target {
+  const { type: _, dir, lists: chosen, apply, ...options } = parseAt(key, targetSchema(exporter, context.path), entry);
+  const known = [...context.lists.keys()];
+  const lists = [...new Set((chosen as string[] | undefined) ?? (exporter.everyList ? known : ['google_crawlers']))];
+  const { type, maxListName = Number.POSITIVE_INFINITY } = exporter;
+  for (const list of lists) {
+    if (!known.includes(list))
+      throw problem([...key, 'lists'], `there is no list ${list}; expected ${known.join(', ')}`);
+    if (list.length > maxListName) {
+      throw problem(['lists', list], `the name is too long for ${type}; expected at most ${maxListName} characters`);
+    }
+  }
+  const folder = (dir as string | undefined) ?? join(context.stateDir, 'out', type);
+  return { exporter, options, label: type, dir: folder, lists, apply: apply === true };
+}

@@ -1,0 +1,26 @@
+import { LineCounter, parseDocument } from 'yaml';
+import { messageOf, UsageError } from '../errors.js';
+import { oneLine, utf8 } from '../text.js';
+
+/** A configuration file's YAML as plain data. */
+export function parseYaml(bytes: Uint8Array): unknown {
+  const lineCounter = new LineCounter();
+  // A pretty error quotes the line, which may hold a secret.
+  const document = parseDocument(utf8(bytes), { lineCounter, prettyErrors: false, merge: true });
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault) {
+    const { line, col } = lineCounter.linePos(fault.pos[0]);
+    throw new UsageError(`line ${line}, column ${col}: invalid YAML: ${oneLine(fault.message.split(/: \S/)[0] ?? '')}`);
+  }
+  let value: unknown;
+  try {
+    value = document.toJS() ?? {};
+  } catch (error) {
+    // An unquoted schedule such as */5 * * * * reads as an alias.
+    throw new UsageError(`invalid YAML: ${oneLine(messageOf(error))}; put quotes round a value that starts with *`);
+  }
+  if (typeof value !== 'object' || Array.isArray(value))
+    throw new UsageError('expected lines of the form "key: value"');
+  // A key whose entries are all commented out says nothing.
+  return Object.fromEntries(Object.entries(value as object).filter(([, entry]) => entry !== null));
+}

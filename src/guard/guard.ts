@@ -1,0 +1,95 @@
+import { FAMILIES, FAMILY_NAME, type Family, familyOf } from '../ip/address.js';
+import { cidrsOf, type Prefix, prefixAround, prefixOf } from '../ip/prefix.js';
+import { covers, inFamily, intersect, merge, overlaps, type RangeSet, sizeOf, subtract } from '../ip/ranges.js';
+import type { GuardLimits } from '../sources/catalogue.js';
+import type { Feed } from '../sources/feed.js';
+import { grouped, some } from '../text.js';
+import { dayOf, minuteOf, type Time } from '../time.js';
+
+type Ranges = Pick<Feed, 'prefixes' | 'addresses' | 'created'>;
+
+export interface Change {
+  before: Ranges;
+  after: Ranges;
+  /** An older snapshot, against which small steps add up. */
+  baseline?: { ranges: Ranges; time: Time } | undefined;
+}
+
+/** The size of block that counts as a network of its own. */
+const NETWORK_LENGTH = { ipv4: 16, ipv6: 32 } as const;
+
+/** Every reason why a change is sharp; none if it is normal. It weighs addresses, so re-splitting a range is nothing. */
+export function judge({ before, after, baseline }: Change, limits: GuardLimits): string[] {
+  const step = FAMILIES.flatMap((family) => weigh(before, after, family, limits));
+  const creep =
+    baseline && step.length === 0
+      ? FAMILIES.flatMap((family) => weigh(baseline.ranges, after, family, limits)).map(
+          (reason) => `Against the list of ${dayOf(baseline.time)}: ${reason}`,
+        )
+      : [];
+  return [...step, ...creep, ...inspectAdditions(before, after, limits), ...checkAge(before, after)];
+}
+
+function weigh(before: Ranges, after: Ranges, family: Family, limits: GuardLimits): string[] {
+  const name = FAMILY_NAME[family];
+  const old = merge(inFamily(before.addresses, family));
+  const next = merge(inFamily(after.addresses, family));
+  const [total, removed, added] = [sizeOf(old), sizeOf(subtract(old, next)), sizeOf(subtract(next, old))];
+  if (total === 0n) return added > 0n ? [`It adds ${name} addresses, of which the source had none.`] : [];
+
+  const prefixes = inFamily(before.prefixes, family);
+  const uncovered = prefixes.filter((prefix) => !covers(next, prefix)).length;
+  const loss =
+    excess('removes', removed, total, `${name} addresses`, limits.maxRemovedPercent) ??
+    excess(
+      'no longer covers',
+      BigInt(uncovered),
+      BigInt(prefixes.length),
+      `${name} prefixes`,
+      limits.maxRemovedPercent,
+    );
+  const gain = excess('adds', added, total, `${name} addresses`, limits.maxAddedPercent);
+  return [loss, gain].filter((reason) => reason !== undefined);
+}
+
+function excess(verb: string, part: bigint, whole: bigint, what: string, limit: number): string | undefined {
+  if (part * 1_000_000n <= whole * BigInt(Math.round(limit * 10_000))) return undefined;
+  // Rounded up, so that a share just past the limit never reads as equal to it.
+  const percent = Number((part * 1000n + whole - 1n) / whole) / 10;
+  const counts = whole < 1n << 40n ? `${grouped(part)} ${verb === 'adds' ? 'to' : 'of'} ${grouped(whole)}` : '';
+  return `It ${verb} ${percent}% of ${what}${counts && ` (${counts})`}; the limit is ${limit}%.`;
+}
+
+/** A small addition can still be a door for a stranger. */
+function inspectAdditions(before: Ranges, after: Ranges, limits: GuardLimits): string[] {
+  const added = subtract(after.addresses, before.addresses);
+  const adding = after.prefixes.filter((prefix) => overlaps(added, prefix));
+  const widest = { ipv4: limits.widestNewIpv4, ipv6: limits.widestNewIpv6 };
+  const strange = subtract(networksOf(added), networksOf(before.addresses));
+  const watched = intersect(added, merge(limits.watched.map(prefixOf)));
+  const rules: [string, (prefix: Prefix) => boolean][] = [
+    [`wider than /${widest.ipv4} or /${widest.ipv6}`, ({ family, length }) => length < widest[family]],
+    ['in a /16 or /32 network where the source had nothing', (p) => limits.holdNewNetworks && overlaps(strange, p)],
+    [`inside ${some(limits.watched)}, where anyone can rent an address`, (prefix) => overlaps(watched, prefix)],
+  ];
+  return rules.flatMap(([rule, breaks]) => {
+    const found = cidrsOf(adding.filter(breaks));
+    return found.length > 0 ? [`It adds ${some(found)}, ${rule}.`] : [];
+  });
+}
+
+function networksOf(set: RangeSet): RangeSet {
+  return merge(
+    set.map(({ first, last }) => {
+      const length = NETWORK_LENGTH[familyOf(first)];
+      return { first: prefixAround(first, length).first, last: prefixAround(last, length).last };
+    }),
+  );
+}
+
+function checkAge({ created: accepted }: Ranges, { created }: Ranges): string[] {
+  if (!created || !accepted || created >= accepted) return [];
+  return [
+    `Its creationTime, ${minuteOf(created)}, is older than that of the last file accepted, ${minuteOf(accepted)}.`,
+  ];
+}

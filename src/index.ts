@@ -1,0 +1,3 @@
+export * as z from 'zod';
+export type * from './exporters/exporter.js';
+export { defineExporter } from './exporters/exporter.js';

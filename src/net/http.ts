@@ -1,0 +1,116 @@
+import { pipeline, type Readable, type Transform } from 'node:stream';
+import { createBrotliDecompress, createUnzip } from 'node:zlib';
+import type { Dispatcher } from 'undici';
+import undiciRequest from 'undici/lib/api/api-request.js';
+import manifest from '../../package.json' with { type: 'json' };
+import type { Network } from '../config/schema.js';
+import { quote } from '../text.js';
+import { connect } from './connect.js';
+import { explain, NetworkError } from './explain.js';
+import { proxyFor } from './proxy.js';
+import { basicAuthorization } from './url.js';
+
+export const MAX_REDIRECTS = 5;
+
+export interface RequestOptions {
+  network: Network;
+  /** Covers the whole exchange: connecting, every redirect and the last byte. */
+  timeoutSeconds: number;
+  /** The most bytes of the body to read, after decompression. */
+  limit: number;
+  /** Ends the exchange early, as on shutdown. */
+  signal?: AbortSignal | undefined;
+  /** Sent as JSON by POST. Without it the request is a GET. */
+  json?: unknown;
+  /** Whether to follow a redirect to this address; it may throw. By default none is followed. */
+  follow?: (target: URL, from: URL) => boolean;
+}
+
+export interface Reply {
+  /** Where the reply came from, after redirects. */
+  url: URL;
+  /** The statuses of the redirects followed. After `MAX_REDIRECTS`, the next redirect is itself the reply. */
+  redirects: number[];
+  status: number;
+  headers: Record<string, string | string[] | undefined>;
+  body: Buffer;
+  /** The body went on past the limit. */
+  truncated: boolean;
+}
+
+const DECODERS = new Map<string, () => Transform>([
+  ['gzip', createUnzip],
+  ['x-gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+]);
+
+/** One HTTP exchange through the configured proxy. Any status is a reply; no reply is a `NetworkError`. */
+export async function request(start: URL, options: RequestOptions): Promise<Reply> {
+  const stop = new AbortController();
+  const abort = (): void => stop.abort();
+  const deadline = setTimeout(abort, options.timeoutSeconds * 1000);
+  options.signal?.addEventListener('abort', abort);
+  const redirects: number[] = [];
+  let url = start;
+  let proxy: URL | undefined;
+  try {
+    options.signal?.throwIfAborted();
+    for (;;) {
+      proxy = proxyFor(url, options.network);
+      const dispatcher = await connect(url, proxy, options.network, stop.signal);
+      const { statusCode: status, headers, body } = await send(dispatcher, url, options.json);
+      const location = [301, 302, 303, 307, 308].includes(status) ? headers.location : undefined;
+      const target = typeof location === 'string' ? URL.parse(location, url.href) : null;
+      if (!target || redirects.length === MAX_REDIRECTS || !options.follow?.(target, url)) {
+        return { url, redirects, status, headers, ...(await readBody(body, headers, options.limit)) };
+      }
+      body.on('error', () => {}).destroy();
+      redirects.push(status);
+      url = target;
+    }
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    if (!stop.signal.aborted) throw explain(error, url, proxy);
+    const via = proxy ? ` through the proxy ${proxy.host}` : '';
+    throw new NetworkError(`timed out: no complete reply within ${options.timeoutSeconds} s${via}`, true);
+  } finally {
+    clearTimeout(deadline);
+    options.signal?.removeEventListener('abort', abort);
+    abort();
+  }
+}
+
+function send(dispatcher: Dispatcher, url: URL, json: unknown): Promise<Dispatcher.ResponseData> {
+  return undiciRequest.call(dispatcher, {
+    origin: url.origin,
+    path: url.pathname + url.search,
+    method: json === undefined ? 'GET' : 'POST',
+    body: json === undefined ? null : JSON.stringify(json),
+    headers: {
+      'user-agent': `crawlgate/${manifest.version}`,
+      'accept-encoding': 'gzip, br',
+      ...(json !== undefined && { 'content-type': 'application/json' }),
+      ...(url.username && { authorization: basicAuthorization(url) }),
+    },
+  });
+}
+
+async function readBody(
+  body: Readable,
+  headers: Reply['headers'],
+  limit: number,
+): Promise<Pick<Reply, 'body' | 'truncated'>> {
+  const encoding = String(headers['content-encoding'] ?? 'identity').toLowerCase();
+  const decoder = DECODERS.get(encoding);
+  body.on('error', () => {});
+  if (!decoder && encoding !== 'identity') throw new NetworkError(`unknown Content-Encoding ${quote(encoding)}`, false);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of decoder ? pipeline(body, decoder(), () => {}) : body) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > limit) break;
+  }
+  return { body: Buffer.concat(chunks, Math.min(size, limit)), truncated: size > limit };
+}

@@ -1,0 +1,67 @@
+/** How an agent treats robots.txt. */
+export type RobotsHabit =
+  | 'obeys'
+  /** It obeys a group that names it, and ignores the `*` group. */
+  | 'own-group'
+  | 'ignores';
+
+/** A product token, as it stands in a User-Agent header or a robots.txt group. Letter case does not matter. */
+export interface Agent {
+  token: string;
+  /** Matches `Source.operator`. */
+  operator: string;
+  /** A crawler runs on the operator's own account; a fetcher acts for a user. */
+  kind: 'crawler' | 'fetcher';
+  robots: RobotsHabit;
+  /** The token whose robots.txt group applies when none names this one. */
+  fallback?: string;
+  /** It is used in robots.txt only, and never sent in a header. */
+  robotsOnly?: boolean;
+}
+
+function agents(operator: string, kind: Agent['kind'], robots: RobotsHabit, tokens: string[], more = {}): Agent[] {
+  return tokens.map((token) => ({ token, operator, kind, robots, ...more }));
+}
+
+const googlebot = { fallback: 'Googlebot' };
+
+/** The one table of agents, for `verify`, `audit` and `robots`. */
+export const AGENTS: readonly Agent[] = [
+  ...agents('Google', 'crawler', 'obeys', ['Googlebot', 'GoogleOther', 'Storebot-Google']),
+  ...agents('Google', 'crawler', 'obeys', ['Googlebot-Image', 'Googlebot-Video'], googlebot),
+  ...agents('Google', 'crawler', 'obeys', ['Google-InspectionTool', 'Google-CloudVertexBot'], googlebot),
+  ...agents('Google', 'crawler', 'obeys', ['Googlebot-News'], { ...googlebot, robotsOnly: true }),
+  ...agents('Google', 'crawler', 'obeys', ['Google-Extended'], { robotsOnly: true }),
+  ...agents('Google', 'crawler', 'obeys', ['GoogleOther-Image', 'GoogleOther-Video'], { fallback: 'GoogleOther' }),
+  ...agents('Google', 'crawler', 'own-group', ['AdsBot-Google', 'AdsBot-Google-Mobile']),
+  ...agents('Google', 'crawler', 'own-group', ['APIs-Google', 'Mediapartners-Google']),
+  ...agents('Google', 'crawler', 'ignores', ['Google-Safety']),
+  ...agents('Google', 'fetcher', 'ignores', [
+    'FeedFetcher-Google',
+    'Google-Agent',
+    'Google-CWS',
+    'Google-GeminiNotebook',
+    'Google-NotebookLM',
+    'Google-Pinpoint',
+    'Google-Read-Aloud',
+    'Google-Site-Verification',
+    'google-speakr',
+    'GoogleMessages',
+    'GoogleProducer',
+  ]),
+  ...agents('Naver', 'crawler', 'obeys', ['Yeti', 'Ads-Naver', 'Blueno']),
+  ...agents('Daum', 'crawler', 'obeys', ['Daum']),
+  ...agents('Microsoft', 'crawler', 'obeys', ['bingbot']),
+  ...agents('Apple', 'crawler', 'obeys', ['Applebot']),
+  ...agents('OpenAI', 'crawler', 'obeys', ['GPTBot', 'OAI-SearchBot']),
+  ...agents('OpenAI', 'fetcher', 'ignores', ['ChatGPT-User']),
+  ...agents('Anthropic', 'crawler', 'obeys', ['ClaudeBot', 'Claude-SearchBot']),
+  ...agents('Anthropic', 'fetcher', 'obeys', ['Claude-User']),
+  ...agents('Perplexity', 'crawler', 'obeys', ['PerplexityBot']),
+  ...agents('DuckDuckGo', 'crawler', 'obeys', ['DuckDuckBot']),
+  ...agents('Common Crawl', 'crawler', 'obeys', ['CCBot']),
+];
+
+export function findAgent(token: string): Agent | undefined {
+  return AGENTS.find((agent) => agent.token.toLowerCase() === token.toLowerCase());
+}

@@ -1,0 +1,119 @@
+/** Who decides what a source's addresses request. */
+export type Control =
+  /** The operator's own crawl. */
+  | 'operator'
+  /** The operator's code, fetching a URL that any user picks. */
+  | 'users'
+  /** Any customer of the operator, with code of their own. */
+  | 'customers';
+
+/** When a change is sharp. Shares are of one address family. */
+export interface GuardLimits {
+  maxRemovedPercent: number;
+  maxAddedPercent: number;
+  /** The widest prefix that may add addresses. */
+  widestNewIpv4: number;
+  widestNewIpv6: number;
+  /** Hold a prefix in a /16 or /32 where the source had nothing. */
+  holdNewNetworks: boolean;
+  /** Hold addresses added inside these prefixes. */
+  watched: readonly string[];
+}
+
+export interface Source {
+  name: string;
+  url: string;
+  /** Who publishes it. A source defined in the configuration is its own operator. */
+  operator: string;
+  control: Control;
+  /** False for a file that describes a network and not a crawler, and so may not enter a list. */
+  listable: boolean;
+  /** Forward-confirmed reverse DNS names. A leading `*.` stands for one or more labels, any other `*` for part of one. */
+  dnsMasks: readonly string[];
+  /** A file with a wider prefix is invalid. */
+  widestIpv4: number;
+  widestIpv6: number;
+  /** Warn when `creationTime` is older than this; 0 for a publisher who does not keep it current. */
+  staleAfterDays: number;
+  guard: GuardLimits;
+}
+
+type Entry = Pick<Source, 'url' | 'operator'> &
+  Partial<Omit<Source, 'name' | 'guard'>> & { guard?: Partial<GuardLimits> };
+
+export const SOURCE_DEFAULTS = {
+  control: 'operator',
+  listable: true,
+  dnsMasks: [],
+  widestIpv4: 16,
+  widestIpv6: 32,
+  staleAfterDays: 0,
+  guard: {
+    maxRemovedPercent: 5,
+    maxAddedPercent: 25,
+    widestNewIpv4: 24,
+    widestNewIpv6: 56,
+    holdNewNetworks: true,
+    watched: [],
+  },
+} as const satisfies Omit<Source, 'name' | 'url' | 'operator'>;
+
+function google(name: string, control: Control, dnsMasks: string[]): [string, Entry] {
+  const url = `https://developers.google.com/static/crawling/ipranges/${name}.json`;
+  // Anyone can rent a neighbouring address in 34.0.0.0/7. The customers' file lives there anyway.
+  const watched = control === 'customers' ? [] : ['34.0.0.0/7'];
+  return [name, { url, operator: 'Google', control, dnsMasks, staleAfterDays: 21, guard: { watched } }];
+}
+
+/** The sources that are on unless the configuration says otherwise. */
+export const DEFAULT_SOURCES: ReadonlyMap<string, Entry> = new Map([
+  google('common-crawlers', 'operator', ['crawl-*.googlebot.com', 'geo-crawl-*.geo.googlebot.com']),
+  google('special-crawlers', 'operator', ['rate-limited-proxy-*.google.com']),
+  google('user-triggered-fetchers', 'customers', ['*.gae.googleusercontent.com']),
+  google('user-triggered-fetchers-google', 'users', ['google-proxy-*.google.com']),
+  google('user-triggered-agents', 'users', []),
+]);
+
+const OTHER_SOURCES: Record<string, Entry> = {
+  naverbot: { url: 'https://searchadvisor.naver.com/doc/naverbot.json', operator: 'Naver', dnsMasks: ['*.naver.com'] },
+  daumbot: { url: 'https://webmaster.daum.net/crawler/daumbot.json', operator: 'Daum' },
+  bingbot: { url: 'https://www.bing.com/toolbox/bingbot.json', operator: 'Microsoft', dnsMasks: ['*.search.msn.com'] },
+  applebot: {
+    url: 'https://search.developer.apple.com/applebot.json',
+    operator: 'Apple',
+    dnsMasks: ['*.applebot.apple.com'],
+  },
+  gptbot: { url: 'https://openai.com/gptbot.json', operator: 'OpenAI' },
+  'oai-searchbot': { url: 'https://openai.com/searchbot.json', operator: 'OpenAI' },
+  'chatgpt-user': { url: 'https://openai.com/chatgpt-user.json', operator: 'OpenAI', control: 'users' },
+  anthropic: { url: 'https://claude.com/crawling/bots.json', operator: 'Anthropic' },
+  perplexitybot: { url: 'https://www.perplexity.com/perplexitybot.json', operator: 'Perplexity' },
+  duckduckbot: { url: 'https://duckduckgo.com/duckduckbot.json', operator: 'DuckDuckGo' },
+  ccbot: {
+    url: 'https://index.commoncrawl.org/ccbot.json',
+    operator: 'Common Crawl',
+    dnsMasks: ['*.crawl.commoncrawl.org'],
+  },
+  goog: {
+    url: 'https://www.gstatic.com/ipranges/goog.json',
+    operator: 'Google',
+    control: 'customers',
+    listable: false,
+    widestIpv4: 8,
+    widestIpv6: 20,
+  },
+};
+
+/** Every built-in source, on or off. */
+export const CATALOGUE: ReadonlyMap<string, Source> = new Map(
+  [...DEFAULT_SOURCES, ...Object.entries(OTHER_SOURCES)].map(([name, entry]) => [
+    name,
+    { ...SOURCE_DEFAULTS, ...entry, name, guard: { ...SOURCE_DEFAULTS.guard, ...entry.guard } },
+  ]),
+);
+
+export const DEFAULT_LISTS: ReadonlyMap<string, readonly string[]> = new Map([
+  ['google_crawlers', ['common-crawlers', 'special-crawlers']],
+  ['google_user_fetchers', ['user-triggered-fetchers-google', 'user-triggered-agents']],
+  ['google_customer_fetchers', ['user-triggered-fetchers']],
+]);

@@ -1,0 +1,95 @@
+import { STATUS_CODES } from 'node:http';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Config } from '../config/load.js';
+import { messageOf } from '../errors.js';
+import { NetworkError } from '../net/explain.js';
+import { MAX_REDIRECTS, type Reply, request } from '../net/http.js';
+import { isSecure, shown } from '../net/url.js';
+import { MIB, readFile } from '../system/files.js';
+import { plural } from '../text.js';
+import type { Clock } from '../time.js';
+import type { Source } from './catalogue.js';
+import { type Feed, validateFeed } from './feed.js';
+
+const MAX_BYTES = 16 * MIB;
+/** A longer Retry-After is left to the next pass. */
+export const MAX_WAIT_SECONDS = 30;
+
+export interface Failure {
+  stage: 'download' | 'invalid';
+  cause: string;
+}
+
+export type Download = { source: Source } & ({ feed: Feed; movedTo: string | undefined } | { failure: Failure });
+
+/** Fetches and validates every source at once. A source that fails is a result like any other. */
+export function downloadAll(config: Config, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
+  return Promise.all(
+    config.sources.map(async (source): Promise<Download> => {
+      const place = placeOf(source, config);
+      let stage: Failure['stage'] = 'download';
+      try {
+        const { body, movedTo } =
+          place instanceof URL ? await fetchFile(place, config, signal) : { body: readFile(place, MAX_BYTES) };
+        stage = 'invalid';
+        return { source, feed: validateFeed(body, source, clock()), movedTo };
+      } catch (error) {
+        signal?.throwIfAborted();
+        const where = place instanceof URL ? shown(place) : place;
+        const verdict = stage === 'invalid' ? `${where} is invalid: ` : place instanceof URL ? `${where}: ` : '';
+        return { source, failure: { stage, cause: verdict + messageOf(error) } };
+      }
+    }),
+  );
+}
+
+function placeOf({ name, url }: Source, { from }: Config): URL | string {
+  if (from === undefined) return new URL(url);
+  if (typeof from === 'string') return join(from, `${name}.json`);
+  const place = new URL(from);
+  place.pathname = `${from.pathname.replace(/\/$/, '')}/${name}.json`;
+  return place;
+}
+
+async function fetchFile(url: URL, config: Config, signal?: AbortSignal): Promise<{ body: Buffer; movedTo?: string }> {
+  const { timeoutSeconds, retries } = config.download;
+  for (let attempt = 1; ; attempt++) {
+    let waitSeconds = 2 ** (attempt - 2) * (0.75 + Math.random() / 2);
+    try {
+      const reply = await request(url, { network: config.network, timeoutSeconds, limit: MAX_BYTES, signal, follow });
+      waitSeconds = Math.max(waitSeconds, retryAfter(reply));
+      check(reply);
+      const moved = reply.redirects[0] === 301 || reply.redirects[0] === 308;
+      return { body: reply.body, ...(moved && { movedTo: shown(reply.url) }) };
+    } catch (error) {
+      const again = error instanceof NetworkError && error.passing && attempt <= retries;
+      if (!again || waitSeconds > MAX_WAIT_SECONDS) {
+        throw new Error(messageOf(error) + (attempt > 1 ? `, after ${plural(attempt, 'attempt')}` : ''));
+      }
+      await sleep(waitSeconds * 1000, undefined, { signal });
+    }
+  }
+}
+
+function follow(target: URL, from: URL): boolean {
+  if (target.protocol === 'https:' || (from.protocol === 'http:' && isSecure(target))) return true;
+  throw new NetworkError(`it redirects to ${shown(target)}, which is not HTTPS`, false);
+}
+
+function check({ status, redirects, truncated }: Reply): void {
+  if (status >= 300 && status < 400 && redirects.length === MAX_REDIRECTS) {
+    throw new NetworkError(`it redirects more than ${MAX_REDIRECTS} times`, false);
+  }
+  if (status !== 200) {
+    const passing = status >= 500 || status === 408 || status === 429;
+    throw new NetworkError(`the server answered HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim(), passing);
+  }
+  if (truncated) throw new NetworkError(`the file is too large: the limit is ${MAX_BYTES / MIB} MiB`, false);
+}
+
+/** Seconds, from either form of the header. */
+function retryAfter({ headers }: Reply): number {
+  const value = String(headers['retry-after'] ?? 0);
+  return /^\d+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000 || 0;
+}

@@ -1,0 +1,112 @@
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { sha256 } from '../digest.js';
+import { readIfPresent, writeAtomic } from '../system/files.js';
+import type { Time } from '../time.js';
+import { DamagedState, type Home } from './damage.js';
+
+export const JOURNAL = 'journal.jsonl';
+
+export const hashSchema = z.string().regex(/^[0-9a-f]{64}$/);
+
+const common = {
+  seq: z.int(),
+  time: z.iso.datetime(),
+  actor: z.string(),
+  reasons: z.array(z.string()),
+  prev: hashSchema.nullable(),
+  hash: hashSchema,
+};
+
+const entrySchema = z.discriminatedUnion('action', [
+  z.object({
+    ...common,
+    /** `recover` carries a snapshot over from damaged state. */
+    action: z.enum(['first', 'accept', 'hold', 'approve', 'rollback', 'recover']),
+    source: z.string(),
+    digest: hashSchema,
+    /** The stored download. */
+    file: hashSchema,
+    /** How many prefixes come and go. */
+    added: z.int(),
+    removed: z.int(),
+  }),
+  z.object({
+    ...common,
+    /** `release`: the feed turned normal, which ends a hold. `lose`: the snapshot did not survive damage. */
+    action: z.enum(['release', 'lose']),
+    source: z.string(),
+    digest: hashSchema.nullable(),
+  }),
+  z.object({
+    ...common,
+    /** `drift`: a target was found altered. `retire`: a list left the configuration. */
+    action: z.enum(['drift', 'retire']),
+    target: z.string(),
+  }),
+]);
+
+export type Entry = z.output<typeof entrySchema>;
+
+type Unstamped<T> = T extends unknown ? Omit<T, 'seq' | 'time' | 'actor' | 'prev' | 'hash'> : never;
+/** Something that happened, before it has a place in the chain. */
+export type Event = Unstamped<Entry>;
+
+const SEAL = /,"hash":"([0-9a-f]{64})"\}$/;
+
+/** An entry's hash is the SHA-256 of its line up to `,"hash"`, and that part names the hash before it. */
+export function chain(entries: readonly Entry[], events: readonly Event[], time: Time): Entry[] {
+  const chained = [...entries];
+  for (const event of events) {
+    const open = { seq: chained.length + 1, time, actor: actor(), ...event, prev: chained.at(-1)?.hash ?? null };
+    chained.push({ ...open, hash: sha256(JSON.stringify(open).slice(0, -1)) });
+  }
+  return chained;
+}
+
+function actor(): string {
+  const { SUDO_USER: behindSudo } = process.env;
+  try {
+    const { username, uid } = userInfo();
+    return behindSudo && uid === 0 ? `${behindSudo} (sudo)` : username;
+  } catch {
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+/** The journal, with every link of its chain checked. */
+export function readJournal(home: Home): Entry[] {
+  const lines = (readIfPresent(join(home.stateDir, JOURNAL))?.toString() ?? '').split('\n');
+  const fault = (seq: number, what: string): Error => new DamagedState(home, `${JOURNAL}, line ${seq}, ${what}`);
+  const unfinished = lines.pop();
+  let prev: string | null = null;
+  const entries = lines.map((line, index) => {
+    const seal = SEAL.exec(line);
+    if (!seal || sha256(line.slice(0, seal.index)) !== seal[1]) throw fault(index + 1, 'does not match its hash');
+    const entry = parseJsonAs(entrySchema, line);
+    if (!entry) throw fault(index + 1, 'is not a journal entry');
+    if (entry.prev !== prev || entry.seq !== index + 1) throw fault(index + 1, 'does not follow the line before it');
+    prev = entry.hash;
+    return entry;
+  });
+  if (unfinished) throw fault(lines.length + 1, 'is cut off or altered');
+  return entries;
+}
+
+export function parseJsonAs<T>(schema: z.ZodType<T>, text: string): T | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Appends by replacing the file, so that neither a full disk nor a power cut can leave half a line. */
+export function appendToJournal(home: Home, fresh: readonly Entry[]): void {
+  const path = join(home.stateDir, JOURNAL);
+  const prev = fresh[0]?.prev;
+  const kept = (prev && readIfPresent(path)?.toString()) || '';
+  if (prev && !kept.endsWith(`"${prev}"}\n`)) throw new Error(`another process has just written ${path}; try again`);
+  writeAtomic(path, kept + fresh.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
+}

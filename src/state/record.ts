@@ -1,0 +1,37 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { readIfPresent, removeFile, writeAtomic } from '../system/files.js';
+import { log } from '../system/log.js';
+import { appendToJournal } from './journal.js';
+import { EMPTY_MEMO, MEMO, writeMemo } from './memo.js';
+import { FILES, namedFiles, type State, storedName } from './state.js';
+
+/** Stores the step from one state to the next, in an order that leaves valid state wherever it is cut short. */
+export function record(before: State, after: State): void {
+  const { home } = after;
+  const kept = namedFiles(before);
+  const needed = namedFiles(after);
+  // Anything else in a folder with no memo is a sign of damage.
+  if (!existsSync(join(home.stateDir, MEMO))) writeMemo(home, EMPTY_MEMO);
+
+  const arrivals = [...after.feeds.values()].filter(({ file }) => needed.has(file) && !kept.has(file));
+  for (const { file, bytes } of arrivals) {
+    const path = join(home.stateDir, storedName(file));
+    if (!readIfPresent(path)?.equals(bytes)) writeAtomic(path, bytes);
+  }
+  const fresh = after.entries.slice(before.entries.length);
+  if (fresh.length > 0) appendToJournal(home, fresh);
+  if (!isDeepStrictEqual(before.memo, after.memo)) writeMemo(home, after.memo);
+  // The system log is the witness against a journal rewritten from end to end.
+  if (fresh.length > 0) log('info', `Journal head: line ${after.memo.head?.seq}, hash ${after.memo.head?.hash}`);
+  // A file just superseded stays until the next one comes, for readers who hold no lock.
+  if (arrivals.length > 0) prune(home.stateDir, new Set([...kept, ...needed]));
+}
+
+function prune(stateDir: string, keep: ReadonlySet<string>): void {
+  for (const name of readdirSync(join(stateDir, FILES))) {
+    const [, file, temporary] = /^([0-9a-f]{64})\.json(\.\d+)?$/.exec(name) ?? [];
+    if (file && (temporary || !keep.has(file))) removeFile(join(stateDir, FILES, name));
+  }
+}

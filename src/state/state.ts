@@ -1,0 +1,104 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { sha256 } from '../digest.js';
+import { type Feed, parseFeed } from '../sources/feed.js';
+import { readIfPresent } from '../system/files.js';
+import type { Time } from '../time.js';
+import { DamagedState, type Home } from './damage.js';
+import { chain, type Entry, type Event, JOURNAL, readJournal } from './journal.js';
+import { ledgerOf } from './ledger.js';
+import { EMPTY_MEMO, MEMO, type Memo, type Observation, readMemo } from './memo.js';
+
+export const FILES = 'files';
+
+/** The state as read at one moment, or as it will be once a plan is recorded. */
+export interface State {
+  readonly home: Home;
+  readonly entries: readonly Entry[];
+  readonly memo: Memo;
+  /** Stored files parsed so far, and downloads about to be stored. */
+  readonly feeds: Map<string, Feed>;
+}
+
+/** What a pass or a person has decided. */
+export interface Decision {
+  events: readonly Event[];
+  feeds?: readonly Feed[];
+  sources?: Record<string, Observation>;
+  /** It comes from a pass that downloaded. */
+  isPass?: boolean;
+}
+
+export function emptyState(home: Home): State {
+  return { home, entries: [], memo: EMPTY_MEMO, feeds: new Map() };
+}
+
+/** Reads and checks the state. It writes nothing and needs no lock: the memo is read first and written last. */
+export function readState(home: Home): State {
+  const traces = [JOURNAL, FILES, 'out/json/ranges.json'].some((name) => existsSync(join(home.stateDir, name)));
+  const memo = readMemo(home);
+  if (!memo && traces) throw new DamagedState(home, `${MEMO} is missing`);
+  if (!memo) return emptyState(home);
+  const entries = readJournal(home);
+  checkHead(home, entries, memo);
+  return { home, entries, memo, feeds: new Map() };
+}
+
+export function checkHead(home: Home, entries: readonly Entry[], { head }: Memo): void {
+  if (!head || entries[head.seq - 1]?.hash === head.hash) return;
+  const fault =
+    entries.length < head.seq
+      ? `${JOURNAL} is missing or shortened: it has ${entries.length} of its ${head.seq} lines`
+      : `${JOURNAL}, line ${head.seq}, is not the one that ${MEMO} names`;
+  throw new DamagedState(home, fault);
+}
+
+/** The state after a decision, in memory alone. */
+export function advance(state: State, decision: Decision, now: Time): State {
+  const { memo } = state;
+  const entries = chain(state.entries, decision.events, now);
+  const last = entries.at(-1);
+  return {
+    home: state.home,
+    entries,
+    memo: {
+      ...memo,
+      head: last ? { seq: last.seq, hash: last.hash } : null,
+      lastPass: decision.isPass ? now : memo.lastPass,
+      sources: { ...memo.sources, ...decision.sources },
+    },
+    feeds: new Map([...state.feeds, ...(decision.feeds ?? []).map((feed) => [feed.file, feed] as const)]),
+  };
+}
+
+export function storedName(file: string): string {
+  return `${FILES}/${file}.json`;
+}
+
+/** A stored download's bytes, checked against the hash that names them. */
+export function readStored(home: Home, file: string): Buffer {
+  const bytes = readIfPresent(join(home.stateDir, storedName(file)));
+  if (bytes && sha256(bytes) === file) return bytes;
+  throw new DamagedState(home, `${storedName(file)} ${bytes ? 'does not match its hash' : 'is missing'}`);
+}
+
+export function feedOf(state: State, file: string): Feed {
+  const feed = state.feeds.get(file) ?? parseFeed(readStored(state.home, file));
+  state.feeds.set(file, feed);
+  return feed;
+}
+
+/** The prefixes in force for a source, from the newest download that held them. */
+export function currentFeed(state: State, source: string): Feed | undefined {
+  const snapshot = ledgerOf(state.entries, source).stack.at(-1);
+  const latest = state.memo.sources[source]?.latest;
+  return snapshot && feedOf(state, latest?.digest === snapshot.digest ? latest.file : snapshot.file);
+}
+
+/** Every stored file that the state names. */
+export function namedFiles({ entries, memo }: State): Set<string> {
+  return new Set([
+    ...entries.flatMap((entry) => ('file' in entry ? entry.file : [])),
+    ...Object.values(memo.sources).flatMap(({ latest }) => latest?.file ?? []),
+  ]);
+}

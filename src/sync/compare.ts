@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { digestOfLines, sha256 } from '../digest.js';
+import type { Files, LiveReading, NamedSet, SetChange } from '../exporters/exporter.js';
+import { cidrsOf, parseRange, prefixOf, toPrefixes } from '../ip/prefix.js';
+import { merge, subtract } from '../ip/ranges.js';
+import { readIfPresent } from '../system/files.js';
+import { quote } from '../text.js';
+
+export interface FilePlan {
+  name: string;
+  action: 'create' | 'update' | 'remove' | 'keep';
+  content: string | Uint8Array;
+  hash: string;
+}
+
+export interface SetPlan extends SetChange {
+  action: 'create' | 'update' | 'keep';
+  /** The addresses that the set lacks, and those that it should not hold, as prefixes. */
+  added: string[];
+  removed: string[];
+  hash: string;
+}
+
+/** A folder against what it should hold. Of the other files there, only those that we once wrote are ours to remove. */
+export function compareFiles(dir: string, files: Files, written: readonly string[]): FilePlan[] {
+  const wanted = Object.entries(files).map(([name, content]): FilePlan => {
+    if (!/^[\w][\w.@+-]*$/.test(name)) throw new Error(`${quote(name)} is not a plain file name`);
+    const found = readIfPresent(join(dir, name));
+    const hash = sha256(content);
+    return { name, content, hash, action: !found ? 'create' : sha256(found) === hash ? 'keep' : 'update' };
+  });
+  const surplus = written.filter((name) => !Object.hasOwn(files, name));
+  return [...wanted, ...surplus.map((name): FilePlan => ({ name, content: '', hash: '', action: 'remove' }))];
+}
+
+/** Compares by the addresses covered, since the kernel may hand them back in other pieces. */
+export function compareSets(sets: readonly NamedSet[], reading: LiveReading): SetPlan[] {
+  return sets.map((set) => {
+    const found = reading.sets.get(set.name);
+    const { added, removed } = set.prefixes ? difference(set.prefixes, found ?? []) : { added: [], removed: [] };
+    const action = !found ? 'create' : added.length + removed.length > 0 ? 'update' : 'keep';
+    return { ...set, found, action, added, removed, hash: set.prefixes ? digestOfLines(set.prefixes) : '' };
+  });
+}
+
+function difference(prefixes: readonly string[], found: readonly string[]): Pick<SetPlan, 'added' | 'removed'> {
+  const exact = new Set(prefixes);
+  if (found.length === exact.size && found.every((entry) => exact.has(entry))) return { added: [], removed: [] };
+  if (found.length === 0) return { added: [...prefixes], removed: [] };
+  const ranges = found.map(parseRange);
+  const [wanted, held] = [merge(prefixes.map(prefixOf)), merge(ranges.filter((range) => range !== undefined))];
+  return {
+    added: cidrsOf(toPrefixes(subtract(wanted, held))),
+    removed: [...cidrsOf(toPrefixes(subtract(held, wanted))), ...found.filter((_, index) => !ranges[index])],
+  };
+}

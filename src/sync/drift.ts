@@ -1,0 +1,60 @@
+import { cidrsOf, parseRange, toPrefixes } from '../ip/prefix.js';
+import { merge, type RangeSet, subtract } from '../ip/ranges.js';
+import type { Event } from '../state/journal.js';
+import { feedOf, type State } from '../state/state.js';
+import { plural, some } from '../text.js';
+import { between, HOUR } from '../time.js';
+import type { SetPlan } from './compare.js';
+import type { Plan, TargetPlan } from './plan.js';
+
+/** Something that undoes every repair would otherwise write two entries and alerts a minute, for ever. */
+const MAX_AN_HOUR = 10;
+
+/** What someone else did to a target, as opposed to what the ranges did. `atBoot`, sets are expected to be gone. */
+export function findDrift({ after, time }: Plan, plan: TargetPlan, atBoot: boolean): Event[] {
+  const { target, last, files, sets, alsoLost } = plan;
+  const altered = files.filter(({ name, action, hash }) => action !== 'keep' && hash && last.files[name] === hash);
+  const moved = sets.filter(
+    ({ name, action, hash }) =>
+      action !== 'keep' && hash && last.sets[name] === hash && !(atBoot && action === 'create'),
+  );
+  const strangers = neverPublished(
+    after,
+    sets.flatMap(({ removed }) => removed),
+  );
+  const reasons = [
+    ...altered.map(
+      ({ name, action }) => `${target.dir}/${name} had been ${action === 'create' ? 'deleted' : 'edited'}.`,
+    ),
+    ...moved.flatMap(describeSet),
+    ...(strangers.length > 0 ? [`No source ever published ${some(strangers, 50)}.`] : []),
+    ...(alsoLost && !atBoot && Object.keys(last.sets).length > 0 ? [alsoLost] : []),
+  ];
+  const recent = after.entries.filter(
+    (entry) => entry.action === 'drift' && entry.target === target.label && Math.abs(between(entry.time, time)) < HOUR,
+  ).length;
+  if (reasons.length === 0 || recent >= MAX_AN_HOUR) return [];
+  if (recent === MAX_AN_HOUR - 1)
+    reasons.push(
+      `That is ${MAX_AN_HOUR} times in an hour. Repairs go on, but only ${MAX_AN_HOUR} an hour are recorded.`,
+    );
+  return [{ action: 'drift', target: target.label, reasons }];
+}
+
+function describeSet({ name, action, added, removed }: SetPlan): string[] {
+  if (action === 'create') return [`The set ${name} was gone, with its ${plural(added.length, 'entry', 'entries')}.`];
+  return [
+    ...(added.length > 0 ? [`The set ${name} had lost ${some(added, 50)}.`] : []),
+    ...(removed.length > 0 ? [`The set ${name} had gained ${some(removed, 50)}.`] : []),
+  ];
+}
+
+function neverPublished(state: State, entries: readonly string[]): string[] {
+  let rest: RangeSet = merge(entries.flatMap((entry) => parseRange(entry) ?? []));
+  // Newest first: an ordinary removal is explained by the last few snapshots.
+  for (const entry of state.entries.toReversed()) {
+    if (rest.length === 0) break;
+    if ('file' in entry && entry.action !== 'hold') rest = subtract(rest, feedOf(state, entry.file).addresses);
+  }
+  return cidrsOf(toPrefixes(rest));
+}

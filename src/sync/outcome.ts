@@ -1,0 +1,52 @@
+import { join } from 'node:path';
+import type { FilePlan, SetPlan } from './compare.js';
+import type { SourceResult } from './decide.js';
+import type { TargetPlan } from './plan.js';
+
+export interface ExporterResult {
+  type: string;
+  label: string;
+  /** `unread` is for a dry run alone: in a real one, a target that cannot be read has failed. */
+  status: 'changed' | 'unchanged' | 'waiting' | 'failed' | 'unread';
+  reasons: string[];
+  /** Whether it updates a live target, as well as writing files. */
+  apply: boolean;
+  files: { path: string; action: FilePlan['action'] }[];
+  sets: (Pick<SetPlan, 'name' | 'action' | 'added' | 'removed'> & { entries: number | null })[];
+}
+
+/** What an operation did, or would do: the shape of `--json`. */
+export interface Outcome {
+  dryRun: boolean;
+  sources: Record<string, SourceResult>;
+  exporters: ExporterResult[];
+}
+
+export function describeTarget({ target, files, sets, pending, fault }: TargetPlan): ExporterResult {
+  const lasting = files.filter(({ name }) => !target.exporter.volatile?.includes(name));
+  const changed = [...lasting, ...sets].some(({ action }) => action !== 'keep');
+  const waits = pending.length > 0 ? [`${pending.join(', ')}: not filled until every source has a snapshot`] : [];
+  return {
+    type: target.exporter.type,
+    label: target.label,
+    status: fault
+      ? fault.unread
+        ? 'unread'
+        : 'failed'
+      : changed
+        ? 'changed'
+        : pending.length > 0
+          ? 'waiting'
+          : 'unchanged',
+    reasons: fault ? [fault.reason] : waits,
+    apply: target.apply,
+    files: files.map(({ name, action }) => ({ path: join(target.dir, name), action })),
+    sets: sets.map(({ name, action, added, removed, prefixes }) => ({
+      name,
+      action,
+      entries: prefixes?.length ?? null,
+      added,
+      removed,
+    })),
+  };
+}

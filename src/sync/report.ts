@@ -1,0 +1,60 @@
+import { plural, shortDigest, table } from '../text.js';
+import type { SourceResult } from './decide.js';
+import type { ExporterResult, Outcome } from './outcome.js';
+
+/** An outcome for people: a line for each source and exporter, and in a dry run every prefix, file and set. */
+export function describeOutcome({ dryRun, sources, exporters }: Outcome): string[] {
+  const blocks = [
+    ...Object.entries(sources).map(([name, source]) => sourceBlock(name, source, dryRun)),
+    ...exporters.map((exporter) => exporterBlock(exporter, dryRun)),
+  ];
+  const heads = table(blocks.map(({ head }) => head));
+  const body = blocks.flatMap(({ details }, index) => [heads[index] ?? '', ...details.map((line) => `    ${line}`)]);
+  return dryRun ? ['Dry run: nothing is written, and no alert is sent.', '', ...body] : body;
+}
+
+interface Block {
+  head: string[];
+  details: string[];
+}
+
+function diff({ added, removed }: { added: readonly string[]; removed: readonly string[] }): string[] {
+  return [...removed.map((cidr) => `- ${cidr}`), ...added.map((cidr) => `+ ${cidr}`)];
+}
+
+function sourceBlock(name: string, source: SourceResult, dryRun: boolean): Block {
+  const { status, digest, added, removed, reasons } = source;
+  const counts = `+${added.length} -${removed.length} prefixes`;
+  const summary = {
+    new: `${plural(added.length, 'prefix', 'prefixes')}; no snapshot to compare with`,
+    changed: dryRun ? `${counts}; the guard passes it` : counts,
+    held: `${counts}; not applied`,
+    unchanged: '',
+    failed: 'nothing changes',
+  }[status];
+  return {
+    head: [name, status, digest ? `${shortDigest(digest)}  ${summary}` : summary],
+    details: dryRun ? [...reasons, ...diff(source)] : reasons,
+  };
+}
+
+function exporterBlock({ label, status, reasons, apply, files, sets }: ExporterResult, dryRun: boolean): Block {
+  const folder = files[0]?.path.replace(/\/[^/]*$/, '');
+  const place = apply
+    ? `live sets${folder ? `, and files in ${folder}` : ''}`
+    : `files only${folder ? `, in ${folder}` : ''}`;
+  const steps = [
+    ...files.filter(({ action }) => action !== 'keep').map(({ path, action }) => `${action} ${path}`),
+    ...sets
+      .filter(({ action }) => action !== 'keep')
+      .flatMap((set) => [
+        `${set.action} set ${set.name}: ${plural(set.entries ?? 0, 'entry', 'entries')}`,
+        ...(set.action === 'update' ? diff(set).map((line) => `  ${line}`) : []),
+      ]),
+  ];
+  const causes = status === 'unread' ? reasons.map((reason) => `could not be read: ${reason}`) : reasons;
+  return {
+    head: [label, dryRun && status === 'changed' ? 'would change' : status, place],
+    details: dryRun ? [...causes, ...steps] : causes,
+  };
+}
