@@ -1,0 +1,9 @@
+import { afterEach } from 'vitest';
+import { cleanUp } from './cleanup.js';
+
+// No test may leave this machine by way of the developer's proxy.
+for (const name of Object.keys(process.env)) {
+  if (/^((https?|no)_proxy|NODE_EXTRA_CA_CERTS|SUDO_USER)$/i.test(name)) delete process.env[name];
+}
+
+afterEach(cleanUp);
