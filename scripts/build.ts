@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
@@ -26,3 +27,4 @@ await build({
   logLevel: 'warning',
 });
 chmodSync('dist/crawlgate.js', 0o755);
+execFileSync('node_modules/.bin/tsc', ['--project', 'tsconfig.types.json'], { stdio: 'inherit' });
