@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import { messageOf } from '../errors.js';
 import type { Exporter } from '../exporters/exporter.js';
 import { EXPORTERS } from '../exporters/registry.js';
+import { shareFolders } from '../exporters/share.js';
 import { listName, type PathField } from './fields.js';
 import { parseAt, problem } from './problem.js';
 
@@ -41,16 +43,30 @@ export async function resolveTargets(entries: readonly Entry[], context: TargetC
   const targets: Target[] = [];
   for (const [index, entry] of entries.entries()) {
     const key = ['exporters', index];
-    const load = EXPORTERS.get(entry.type as string);
-    if (!load) throw problem([...key, 'type'], `expected one of ${[...EXPORTERS.keys()].join(', ')}`);
-    const target = resolveTarget(await load(), entry, key, context);
-    const twins = targets.filter(({ exporter }) => exporter.type === target.exporter.type);
+    const { module, ...rest } = entry;
+    const exporter = await (module === undefined ? builtIn(entry.type, key) : plugIn(module, key, context.path));
+    const target = resolveTarget(exporter, { type: exporter.type, ...rest }, key, context);
+    const twins = targets.filter((other) => other.exporter.type === exporter.type);
     if (twins.some(({ dir }) => dir === target.dir)) {
       throw problem([...key, 'dir'], `expected a folder of its own: another ${target.label} exporter writes there`);
     }
     targets.push(twins.length > 0 ? { ...target, label: `${target.label}#${twins.length + 1}` } : target);
   }
-  return targets;
+  return shareFolders(targets);
+}
+
+function builtIn(type: unknown, key: PropertyKey[]): Promise<Exporter> {
+  const load = EXPORTERS.get(type as string);
+  if (load) return load();
+  throw problem([...key, 'type'], `expected one of ${[...EXPORTERS.keys()].join(', ')}; or module, for a plug-in`);
+}
+
+async function plugIn(module: unknown, key: PropertyKey[], path: PathField): Promise<Exporter> {
+  const file = parseAt([...key, 'module'], path, module);
+  const { loadPlugin } = await import('../exporters/plugin.js');
+  return loadPlugin(file).catch((error: unknown) => {
+    throw problem([...key, 'module'], messageOf(error));
+  });
 }
 
 function resolveTarget(exporter: Exporter, entry: Entry, key: PropertyKey[], context: TargetContext): Target {

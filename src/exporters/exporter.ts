@@ -83,3 +83,8 @@ export interface Exporter<Options = unknown> {
 export function defineExporter<Options = Record<string, never>>(exporter: Exporter<Options>): Exporter<Options> {
   return exporter;
 }
+
+/** The files of several items, such as lists or rules, as one result. */
+export function filesOf<T>(items: readonly T[], render: (item: T, index: number) => Files): Files {
+  return Object.fromEntries(items.flatMap((item, index) => Object.entries(render(item, index))));
+}

@@ -21,3 +21,23 @@ export function namedSets(
     ...retired.flatMap((name) => pair(name, () => [])),
   ];
 }
+
+/** One family of one list. */
+export interface FilledSet extends NamedSet {
+  list: string;
+  prefixes: readonly string[];
+}
+
+/** The sets that hold something. A cloud takes an empty payload as an order to wipe, or refuses it. */
+export function filledSets(lists: readonly AllowList[]): FilledSet[] {
+  return lists
+    .flatMap((list) =>
+      FAMILIES.map((family) => ({ name: setName(list.name, family), list: list.name, family, prefixes: list[family] })),
+    )
+    .filter(({ prefixes }) => prefixes.length > 0);
+}
+
+/** A list's prefixes, IPv4 first. */
+export function allPrefixes({ ipv4, ipv6 }: AllowList): string[] {
+  return ipv4.concat(ipv6);
+}

@@ -74,25 +74,69 @@ export const DEFAULT_SOURCES: ReadonlyMap<string, Entry> = new Map([
   google('user-triggered-agents', 'users', []),
 ]);
 
+/**
+ * These feeds are short, so one prefix is a large share of each. The limits let one of a feed's usual prefixes come
+ * or go, and hold the loss of half. Their creationTime moves only with the list, or never, so its age is checked only
+ * where the addresses are rented and change often.
+ */
 const OTHER_SOURCES: Record<string, Entry> = {
-  naverbot: { url: 'https://searchadvisor.naver.com/doc/naverbot.json', operator: 'Naver', dnsMasks: ['*.naver.com'] },
-  daumbot: { url: 'https://webmaster.daum.net/crawler/daumbot.json', operator: 'Daum' },
-  bingbot: { url: 'https://www.bing.com/toolbox/bingbot.json', operator: 'Microsoft', dnsMasks: ['*.search.msn.com'] },
+  naverbot: {
+    url: 'https://searchadvisor.naver.com/doc/naverbot.json',
+    operator: 'Naver',
+    dnsMasks: ['*.naver.com'],
+    guard: { maxRemovedPercent: 15 },
+  },
+  daumbot: {
+    url: 'https://webmaster.daum.net/crawler/daumbot.json',
+    operator: 'Daum',
+    guard: { maxRemovedPercent: 15 },
+  },
+  bingbot: {
+    url: 'https://www.bing.com/toolbox/bingbot.json',
+    operator: 'Microsoft',
+    dnsMasks: ['*.search.msn.com'],
+    guard: { maxRemovedPercent: 25, widestNewIpv4: 22 },
+  },
   applebot: {
     url: 'https://search.developer.apple.com/applebot.json',
     operator: 'Apple',
     dnsMasks: ['*.applebot.apple.com'],
+    // It has gone from 33 prefixes to 24 in one step.
+    guard: { maxRemovedPercent: 35 },
   },
-  gptbot: { url: 'https://openai.com/gptbot.json', operator: 'OpenAI' },
-  'oai-searchbot': { url: 'https://openai.com/searchbot.json', operator: 'OpenAI' },
-  'chatgpt-user': { url: 'https://openai.com/chatgpt-user.json', operator: 'OpenAI', control: 'users' },
-  anthropic: { url: 'https://claude.com/crawling/bots.json', operator: 'Anthropic' },
-  perplexitybot: { url: 'https://www.perplexity.com/perplexitybot.json', operator: 'Perplexity' },
-  duckduckbot: { url: 'https://duckduckgo.com/duckduckbot.json', operator: 'DuckDuckGo' },
+  gptbot: { url: 'https://openai.com/gptbot.json', operator: 'OpenAI', guard: { maxRemovedPercent: 20 } },
+  'oai-searchbot': { url: 'https://openai.com/searchbot.json', operator: 'OpenAI', guard: { maxRemovedPercent: 20 } },
+  'chatgpt-user': {
+    url: 'https://openai.com/chatgpt-user.json',
+    operator: 'OpenAI',
+    control: 'users',
+    staleAfterDays: 365,
+    // /28s in over a hundred networks, so a new network is no news. Its one /17 makes 5% about a hundred /28s.
+    guard: { maxRemovedPercent: 20, maxAddedPercent: 5, widestNewIpv4: 28, holdNewNetworks: false },
+  },
+  anthropic: {
+    url: 'https://claude.com/crawling/bots.json',
+    operator: 'Anthropic',
+    staleAfterDays: 365,
+    guard: { maxRemovedPercent: 20, widestNewIpv4: 28 },
+  },
+  perplexitybot: {
+    url: 'https://www.perplexity.com/perplexitybot.json',
+    operator: 'Perplexity',
+    guard: { maxRemovedPercent: 30, maxAddedPercent: 50, widestNewIpv4: 29 },
+  },
+  duckduckbot: {
+    url: 'https://duckduckgo.com/duckduckbot.json',
+    operator: 'DuckDuckGo',
+    staleAfterDays: 365,
+    // Single addresses in over a hundred networks.
+    guard: { maxRemovedPercent: 15, widestNewIpv4: 32, holdNewNetworks: false },
+  },
   ccbot: {
     url: 'https://index.commoncrawl.org/ccbot.json',
     operator: 'Common Crawl',
     dnsMasks: ['*.crawl.commoncrawl.org'],
+    guard: { maxRemovedPercent: 30, maxAddedPercent: 50, widestNewIpv4: 29 },
   },
   goog: {
     url: 'https://www.gstatic.com/ipranges/goog.json',
@@ -101,6 +145,9 @@ const OTHER_SOURCES: Record<string, Entry> = {
     listable: false,
     widestIpv4: 8,
     widestIpv6: 20,
+    staleAfterDays: 21,
+    // It admits no one, so only a change in bulk is worth a person's time.
+    guard: { maxRemovedPercent: 20, widestNewIpv4: 8, widestNewIpv6: 20, holdNewNetworks: false },
   },
 };
 
