@@ -1,0 +1,76 @@
+import { UsageError } from '../errors.js';
+import { findAgent } from '../sources/agents.js';
+import { quote, some } from '../text.js';
+import type { Matcher, Rule } from './match.js';
+import { type Robots, tokenOf } from './parse.js';
+import { readFor } from './rules.js';
+import type { Site } from './site.js';
+
+/** A robots.txt, from a file or a site. */
+export interface Subject {
+  /** Without rules if the site did not serve a file. */
+  robots: Robots;
+  /** It goes on past what crawlers read. */
+  truncated: boolean;
+  html: boolean;
+  site: Site | undefined;
+}
+
+/** How one crawler treats the site. */
+export interface Stance {
+  agent: string;
+  /** The verdict on a path that no rule matches. */
+  otherwise: boolean;
+  rules: Rule[];
+  match: Matcher;
+  reason: string;
+  /** What its operator does not document, and what stands in for that. */
+  assumed: string | null;
+}
+
+/** A token as users type it, in any case and perhaps with its version. */
+export function parseToken(text: string): string {
+  const token = /^([A-Za-z\d][\w.-]*)(\/[\d.]+)?$/.exec(text)?.[1];
+  if (!token) throw new UsageError(`${quote(text)} is not one crawler's token, such as Googlebot or Yeti`);
+  return findAgent(token)?.token ?? token;
+}
+
+export function stanceOf(agent: string, { robots, html, site }: Subject): Stance {
+  const { operator, robots: habit, fallback } = findAgent(agent) ?? {};
+  const [google, naver] = [operator === 'Google', operator === 'Naver'];
+  const blanket = (otherwise: boolean, reason: string, documented: boolean): Stance => {
+    const assumed = documented ? null : 'it handles this reply as RFC 9309 says';
+    return { agent, otherwise, rules: [], match: () => undefined, reason, assumed };
+  };
+  if (habit === 'ignores') return blanket(true, 'ignores robots.txt', true);
+
+  const reply = site?.reply;
+  const later = google ? 'for 12 hours, then uses its last good copy' : 'but may use an earlier copy for a while';
+  if (typeof reply === 'string') return blanket(false, `given no reply, crawls nothing ${later}`, google);
+  const status = reply?.status ?? 200;
+  if (status >= 500 || (status === 429 && google)) {
+    return blanket(false, `takes status ${status} for a server error, and crawls nothing ${later}`, google || naver);
+  }
+  if (status >= 300) {
+    const endless = status < 400 && reply?.redirects.length === 5;
+    const cause = endless ? 'more than 5 redirects' : `status ${status}`;
+    const documented = google || (naver && (endless || status >= 400));
+    return blanket(true, `takes ${cause} for no file, and may crawl everything`, documented);
+  }
+  if (html && naver) return blanket(true, 'may take an HTML page for no file, and crawl everything', true);
+
+  const tokens = [agent, fallback, habit === 'own-group' ? undefined : '*'].filter((token) => token !== undefined);
+  const { agents, rules, match } = readFor(robots, tokens, naver ? 'rfc' : 'google');
+  const lines = `line${agents.length > 1 ? 's' : ''} ${some(agents.map((line) => String(line.number)))}`;
+  const reason = agents[0]
+    ? `follows the group for ${tokenOf(agents[0]) === '*' ? '*' : quote(agents[0].value, 40)} (${lines})`
+    : `${habit === 'own-group' ? 'ignores the * group and ' : ''}has no group, so it may crawl everything`;
+  const assumed = naver
+    ? 'precedence, spelling and the size limit follow RFC 9309, since Naver documents none'
+    : 'it reads the file as Google does';
+  return { agent, otherwise: true, rules, match, reason, assumed: google ? null : assumed };
+}
+
+export function allows(stance: Stance, path: string): boolean {
+  return stance.match(path)?.allow ?? stance.otherwise;
+}

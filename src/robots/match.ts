@@ -1,0 +1,88 @@
+export interface Rule {
+  /** Percent-encoded. `*` is any run of characters, and a final `$` is the end of the path. */
+  pattern: string;
+  allow: boolean;
+  line: number;
+}
+
+/** Gives the rule that decides a percent-encoded path with its query, if any does. */
+export type Matcher = (path: string) => Rule | undefined;
+
+/** The patterns that share their first `depth` characters. */
+interface Node {
+  depth: number;
+  /** The rules still to be sorted into the fields below. That waits until a path gets this far. */
+  unsorted: Rule[] | undefined;
+  /** The best rule that ends here, and the best that ends here with `$`. */
+  open: Rule | undefined;
+  anchored: Rule | undefined;
+  star: Node | undefined;
+  next: Map<number, Node> | undefined;
+  /** The last search that reached this node through its star. */
+  search: number;
+}
+
+const STAR = 42;
+const DOLLAR = 36;
+
+/**
+ * Puts the patterns in a trie, so that a path meets only those that it could match. A star can absorb anything, so
+ * only the earliest place where the path reaches it matters. Each star is therefore tried once, and a search takes
+ * at most the path's length times the patterns' length.
+ */
+export function compile(rules: readonly Rule[]): Matcher {
+  const root = nodeAt(0);
+  root.unsorted = [...rules];
+  let search = 0;
+  return (path) => {
+    search++;
+    let best: Rule | undefined;
+    const pending = [{ top: root, first: 0, last: 0 }];
+    for (let entry = pending.pop(); entry; entry = pending.pop()) {
+      for (let start = entry.first; start <= entry.last; start++) {
+        let node: Node | undefined = entry.top;
+        for (let at = start; node; node = node.next?.get(path.charCodeAt(at++))) {
+          if (node.unsorted) branch(node, node.unsorted);
+          if (node.open) best = better(best, node.open);
+          if (node.star && node.star.search !== search) {
+            node.star.search = search;
+            pending.push({ top: node.star, first: at, last: path.length });
+          }
+          if (at < path.length) continue;
+          if (node.anchored) best = better(best, node.anchored);
+          break;
+        }
+      }
+    }
+    return best;
+  };
+}
+
+function nodeAt(depth: number): Node {
+  return { depth, unsorted: [], open: undefined, anchored: undefined, star: undefined, next: undefined, search: 0 };
+}
+
+function branch(node: Node, rules: readonly Rule[]): void {
+  node.unsorted = undefined;
+  for (const rule of rules) {
+    const code = rule.pattern.charCodeAt(node.depth);
+    const left = rule.pattern.length - node.depth;
+    if (left === 0) node.open = better(node.open, rule);
+    else if (left === 1 && code === DOLLAR) node.anchored = better(node.anchored, rule);
+    else if (code === STAR) {
+      node.star ??= nodeAt(node.depth + 1);
+      node.star.unsorted?.push(rule);
+    } else {
+      node.next ??= new Map();
+      if (!node.next.has(code)) node.next.set(code, nodeAt(node.depth + 1));
+      node.next.get(code)?.unsorted?.push(rule);
+    }
+  }
+}
+
+/** The longer pattern wins, then Allow, then the earlier line. */
+function better(held: Rule | undefined, rule: Rule): Rule {
+  if (!held) return rule;
+  const lead = rule.pattern.length - held.pattern.length || +rule.allow - +held.allow || held.line - rule.line;
+  return lead > 0 ? rule : held;
+}

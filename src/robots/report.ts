@@ -1,0 +1,98 @@
+import { shown } from '../net/url.js';
+import { jsonText, oneLine, plural } from '../text.js';
+import type { Report } from './check.js';
+import type { Warning } from './lint.js';
+import type { Rule } from './match.js';
+import { textOf } from './parse.js';
+import type { Site } from './site.js';
+
+/** Results are written this many URLs at a time, so that a long list never becomes one string. */
+const BATCH = 500;
+const WARNINGS_OF_A_KIND = 10;
+
+/** One row for each URL, in batches. `cell` is called once for each agent and deciding rule. */
+function* rows(
+  { addresses, columns }: Report,
+  cell: (agent: string, allowed: boolean, line: number | null) => string,
+  row: (url: string, cells: string[], last: boolean) => string,
+): Generator<string> {
+  const cells = columns.map(({ stance, deciders }) => {
+    const known = new Map<Rule | undefined, string>();
+    for (const rule of new Set(deciders)) {
+      known.set(rule, cell(stance.agent, rule?.allow ?? stance.otherwise, rule?.line ?? null));
+    }
+    return deciders.map((rule) => known.get(rule));
+  });
+  for (let start = 0; start < addresses.length; start += BATCH) {
+    const batch = addresses.slice(start, start + BATCH).map(({ text }, offset) => {
+      const index = start + offset;
+      return row(
+        text,
+        cells.map((column) => column[index] ?? ''),
+        index === addresses.length - 1,
+      );
+    });
+    yield batch.join('\n');
+  }
+}
+
+/** The report as JSON, in pieces that each end a line. A result takes one line. */
+export function* jsonReport(report: Report): Generator<string> {
+  yield '{\n  "results": [';
+  yield* rows(
+    report,
+    (agent, allowed, line) => `    {"agent":${JSON.stringify(agent)},"allowed":${allowed},"line":${line},"url":`,
+    (url, cells, last) => {
+      const end = `${JSON.stringify(url)}}`;
+      return `${cells.join(`${end},\n`)}${end}${last ? '' : ','}`;
+    },
+  );
+  const { site } = report.subject;
+  const agents = report.columns.map(({ stance: { agent, reason, assumed } }) => ({ agent, reason, assumed }));
+  yield `  ],${jsonText({ agents, warnings: report.warnings, reply: site ? replyOf(site) : null }).slice(1, -1)}`;
+}
+
+function replyOf({ url, reply }: Site): { url: string; status: number | null; redirects: number; error?: string } {
+  if (typeof reply === 'string') return { url: `${url.origin}/robots.txt`, status: null, redirects: 0, error: reply };
+  return { url: shown(reply.url), status: reply.status, redirects: reply.redirects.length };
+}
+
+/** The report for people, in pieces that each end a line. */
+export function* textReport(report: Report): Generator<string> {
+  const { columns, subject, warnings } = report;
+  if (subject.site) {
+    const { url, status, redirects, error } = replyOf(subject.site);
+    yield `${url}: ${error ?? `status ${status}`}${redirects > 0 ? ` after ${plural(redirects, 'redirect')}` : ''}\n`;
+  }
+  const widest = `disallowed, line ${subject.robots.raw.length}`.length;
+  const padded = (agent: string, text: string): string => text.padEnd(Math.max(widest, agent.length) + 2);
+  const deciding = new Set<number>();
+  yield `${columns.map(({ stance }) => padded(stance.agent, stance.agent)).join('')}URL`;
+  yield* rows(
+    report,
+    (agent, allowed, line) => {
+      if (line) deciding.add(line);
+      return padded(agent, `${allowed ? 'allowed' : 'disallowed'}${line ? `, line ${line}` : ''}`);
+    },
+    (url, cells) => cells.join('') + url,
+  );
+  const sections = [
+    [...deciding].sort((a, b) => a - b).map((line) => `line ${line}: ${oneLine(textOf(subject.robots, line))}`),
+    columns.map(
+      ({ stance: { agent, reason, assumed } }) => `${agent} ${reason}.${assumed ? ` Assumed: ${assumed}.` : ''}`,
+    ),
+    describeWarnings(warnings),
+  ];
+  for (const section of sections) if (section.length > 0) yield `\n${section.join('\n')}`;
+}
+
+export function describeWarnings(warnings: readonly Warning[]): string[] {
+  const seen = new Map<string, number>();
+  const lines = warnings.flatMap(({ code, line, message }) => {
+    const count = (seen.get(code) ?? 0) + 1;
+    seen.set(code, count);
+    return count > WARNINGS_OF_A_KIND ? [] : `warning: ${line ? `line ${line}: ` : ''}${message}`;
+  });
+  const more = warnings.length - lines.length;
+  return more > 0 ? [...lines, `${plural(more, 'more warning')} of these kinds; --json lists all`] : lines;
+}
