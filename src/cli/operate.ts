@@ -8,11 +8,10 @@ import type { Outcome } from '../sync/outcome.js';
 import { describeOutcome } from '../sync/report.js';
 import { systemClock } from '../time.js';
 import type { GlobalFlags } from './command.js';
-import { print, printJson } from './output.js';
+import { printResult } from './output.js';
 
-export function printOutcome(outcome: Outcome, { json }: GlobalFlags): void {
-  if (json) printJson(outcome);
-  else print(describeOutcome(outcome));
+export function printOutcome(outcome: Outcome, flags: GlobalFlags): void {
+  printResult(flags, outcome, describeOutcome);
 }
 
 export function exportExitCode({ exporters }: Outcome): ExitCode {

@@ -14,3 +14,9 @@ export function printJson(value: unknown): void {
 export function remark(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
+
+/** The data with `--json`, and otherwise its description. */
+export function printResult<T>({ json }: { json?: boolean }, data: T, describe: (data: T) => readonly string[]): void {
+  if (json) printJson(data);
+  else print(describe(data));
+}

@@ -4,6 +4,11 @@ import { UsageError } from '../errors.js';
 import { approveCommand } from './approve.js';
 import { withExamples } from './command.js';
 import { crawlerCommands } from './crawlers.js';
+import { daemonCommand } from './daemon.js';
+import { doctorCommand } from './doctor.js';
+import { forgetCommand } from './forget.js';
+import { historyCommand } from './history.js';
+import { recoverCommand } from './recover.js';
 import { restoreCommand } from './restore.js';
 import { robotsCommand } from './robots.js';
 import { rollbackCommand } from './rollback.js';
@@ -12,10 +17,15 @@ import { syncCommand } from './sync.js';
 
 const COMMANDS = [
   syncCommand,
+  daemonCommand,
   statusCommand,
+  doctorCommand,
   approveCommand,
   rollbackCommand,
   restoreCommand,
+  recoverCommand,
+  forgetCommand,
+  historyCommand,
   crawlerCommands,
   robotsCommand,
 ];

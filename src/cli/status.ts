@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { systemClock } from '../time.js';
 import { addCommand, configFrom, onRun } from './command.js';
-import { print, printJson } from './output.js';
+import { printResult } from './output.js';
 
 export function statusCommand(program: Command): void {
   const command = addCommand(program, 'status', 'show what is in force, held or failing', [
@@ -13,8 +13,7 @@ export function statusCommand(program: Command): void {
     const { describeStatus, readStatus } = await import('../sync/status.js');
     const { exitCodeOf } = await import('../sync/aftermath.js');
     const status = readStatus(config, systemClock());
-    if (flags.json) printJson(status);
-    else print(describeStatus(status));
+    printResult(flags, status, describeStatus);
     return exitCodeOf(status.conditions);
   });
 }

@@ -8,7 +8,7 @@ export type PathField = z.ZodType<string, string>;
 export function pathField(base: string): PathField {
   return z
     .string()
-    .regex(/^[^\p{Cc}]+$/u, 'expected a path')
+    .regex(/^.+$/, 'expected a path')
     .transform((path) => resolve(base, path.replace(/^~(?=\/|$)/, homedir)));
 }
 

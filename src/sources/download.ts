@@ -21,24 +21,30 @@ export interface Failure {
   cause: string;
 }
 
-export type Download = { source: Source } & ({ feed: Feed; movedTo: string | undefined } | { failure: Failure });
+interface Served {
+  body: Buffer;
+  movedTo?: string | undefined;
+  /** How many milliseconds this host's clock is ahead of the server's. */
+  skew?: number | undefined;
+}
+
+export type Download = { source: Source } & Omit<Served, 'body'> & ({ feed: Feed } | { failure: Failure });
 
 /** Fetches and validates every source at once. A source that fails is a result like any other. */
 export function downloadAll(config: Config, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
   return Promise.all(
     config.sources.map(async (source): Promise<Download> => {
       const place = placeOf(source, config);
-      let stage: Failure['stage'] = 'download';
+      let served: Served | undefined;
       try {
-        const { body, movedTo } =
-          place instanceof URL ? await fetchFile(place, config, signal) : { body: readFile(place, MAX_BYTES) };
-        stage = 'invalid';
-        return { source, feed: validateFeed(body, source, clock()), movedTo };
+        served = place instanceof URL ? await fetchFile(place, config, signal) : { body: readFile(place, MAX_BYTES) };
+        return { source, feed: validateFeed(served.body, source, clock()), movedTo: served.movedTo, skew: served.skew };
       } catch (error) {
         signal?.throwIfAborted();
+        const stage = served ? 'invalid' : 'download';
         const where = place instanceof URL ? shown(place) : place;
         const verdict = stage === 'invalid' ? `${where} is invalid: ` : place instanceof URL ? `${where}: ` : '';
-        return { source, failure: { stage, cause: verdict + messageOf(error) } };
+        return { source, failure: { stage, cause: verdict + messageOf(error) }, skew: served?.skew };
       }
     }),
   );
@@ -52,7 +58,7 @@ function placeOf({ name, url }: Source, { from }: Config): URL | string {
   return place;
 }
 
-async function fetchFile(url: URL, config: Config, signal?: AbortSignal): Promise<{ body: Buffer; movedTo?: string }> {
+async function fetchFile(url: URL, config: Config, signal?: AbortSignal): Promise<Served> {
   const { timeoutSeconds, retries } = config.download;
   for (let attempt = 1; ; attempt++) {
     let waitSeconds = 2 ** (attempt - 2) * (0.75 + Math.random() / 2);
@@ -61,7 +67,13 @@ async function fetchFile(url: URL, config: Config, signal?: AbortSignal): Promis
       waitSeconds = Math.max(waitSeconds, retryAfter(reply));
       check(reply);
       const moved = reply.redirects[0] === 301 || reply.redirects[0] === 308;
-      return { body: reply.body, ...(moved && { movedTo: shown(reply.url) }) };
+      // A cache hands on the origin's Date, and says in Age how long it has kept the reply.
+      const skew = Date.now() - Date.parse(String(reply.headers.date)) - Number(reply.headers.age ?? 0) * 1000;
+      return {
+        body: reply.body,
+        movedTo: moved ? shown(reply.url) : undefined,
+        skew: Number.isNaN(skew) ? undefined : skew,
+      };
     } catch (error) {
       const again = error instanceof NetworkError && error.passing && attempt <= retries;
       if (!again || waitSeconds > MAX_WAIT_SECONDS) {

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { readIfPresent, removeFile, writeAtomic } from '../system/files.js';
 import { log } from '../system/log.js';
 import { appendToJournal } from './journal.js';
-import { EMPTY_MEMO, MEMO, writeMemo } from './memo.js';
+import { EMPTY_MEMO, MEMO, type Memo, writeMemo } from './memo.js';
 import { FILES, namedFiles, type State, storedName } from './state.js';
 
 /** Stores the step from one state to the next, in an order that leaves valid state wherever it is cut short. */
@@ -23,10 +23,17 @@ export function record(before: State, after: State): void {
   const fresh = after.entries.slice(before.entries.length);
   if (fresh.length > 0) appendToJournal(home, fresh);
   if (!isDeepStrictEqual(before.memo, after.memo)) writeMemo(home, after.memo);
-  // The system log is the witness against a journal rewritten from end to end.
-  if (fresh.length > 0) log('info', `Journal head: line ${after.memo.head?.seq}, hash ${after.memo.head?.hash}`);
+  if (fresh.length > 0) witness(after.memo.head);
   // A file just superseded stays until the next one comes, for readers who hold no lock.
   if (arrivals.length > 0) prune(home.stateDir, new Set([...kept, ...needed]));
+}
+
+let witnessed: string | undefined;
+
+/** Logs a head once. The system log is the witness against a journal that is rewritten from end to end. */
+export function witness(head: Memo['head']): void {
+  if (head && head.hash !== witnessed) log('info', `Journal head: line ${head.seq}, hash ${head.hash}`);
+  witnessed = head?.hash;
 }
 
 function prune(stateDir: string, keep: ReadonlySet<string>): void {

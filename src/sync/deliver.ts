@@ -11,13 +11,14 @@ function hashes(items: readonly (FilePlan | SetPlan)[], settled: boolean): Recor
 }
 
 /** The record to leave while a delivery is under way: if it is cut short, its files are known to be ours. */
-export function underWay({ target, last, retired, files, sets }: TargetPlan): Delivery {
+export function underWay({ target, last, retired, files, sets, fault }: TargetPlan): Delivery {
   return {
     ...last,
     lists: [...target.lists],
     retired,
     files: { ...last.files, ...hashes(files, false) },
-    sets: { ...last.sets, ...hashes(sets, false) },
+    // A target that could not be read has no plan for its sets.
+    sets: fault ? last.sets : hashes(sets, false),
   };
 }
 
@@ -28,7 +29,7 @@ export async function deliver(plan: TargetPlan): Promise<Delivery> {
   let { files } = plan;
   try {
     await updateLive(plan);
-    Object.assign(delivery.sets, hashes(plan.sets, true));
+    if (!plan.fault) delivery.sets = hashes(plan.sets, true);
   } catch (error) {
     reason = messageOf(error);
     // What the kernel refuses now it would refuse at boot, and with it the whole ruleset that includes the file.

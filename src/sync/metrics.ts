@@ -7,7 +7,7 @@ import { FAMILIES } from '../ip/address.js';
 import { inFamily } from '../ip/ranges.js';
 import { targetKey } from '../state/memo.js';
 import { currentFeed, readState, type State } from '../state/state.js';
-import { writeAtomic } from '../system/files.js';
+import { readIfPresent, writeAtomic } from '../system/files.js';
 import type { Time } from '../time.js';
 
 type Sample = [labels: Record<string, string>, value: number];
@@ -41,7 +41,8 @@ export async function writeMetrics(
     const metric = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
     for (const [labels, value] of samples) metric.inc(labels, value);
   }
-  writeAtomic(path, await registry.metrics());
+  const text = await registry.metrics();
+  if (readIfPresent(path)?.toString() !== text) writeAtomic(path, text);
 }
 
 function measure(config: Config, state: State, now: Time): Metric[] {

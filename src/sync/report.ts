@@ -58,3 +58,12 @@ function exporterBlock({ label, status, reasons, apply, files, sets }: ExporterR
     details: dryRun ? [...causes, ...steps] : causes,
   };
 }
+
+/** An outcome in one line, for the daemon's log. */
+export function summarize({ sources, exporters }: Outcome): string {
+  const results = [...Object.entries(sources), ...exporters.map((exporter) => [exporter.label, exporter] as const)];
+  const news = results
+    .filter(([, { status }]) => status !== 'unchanged')
+    .map(([name, { status }]) => `${name} ${status}`);
+  return `Pass done: ${news.join(', ') || 'nothing changed'}.`;
+}

@@ -1,0 +1,28 @@
+import * as z from 'zod';
+import { CHANNELS } from '../src/alerts/registry.js';
+import { pathField } from '../src/config/fields.js';
+import { settingsSchema } from '../src/config/schema.js';
+import { targetSchema } from '../src/config/targets.js';
+import { rangesSchema } from '../src/exporters/json.js';
+import { EXPORTERS } from '../src/exporters/registry.js';
+
+/** The published schemas, by file name. */
+export async function jsonSchemas(): Promise<Record<string, object>> {
+  const path = pathField('.');
+  const exporters = await Promise.all([...EXPORTERS.values()].map(async (load) => targetSchema(await load(), path)));
+  const channels = await Promise.all([...CHANNELS.values()].map(async (load) => (await load()).options(path)));
+  const settings = settingsSchema(path) as z.ZodObject;
+  const { shape } = settings.extend({
+    proxy: z.union([z.string(), settings.shape.proxy]),
+    exporters: z.array(z.union([...exporters, z.looseObject({ module: path })])),
+    alerts: z.array(z.union(channels)),
+  });
+  // A key with nothing after it counts as absent.
+  const config = z.strictObject(
+    Object.fromEntries(Object.entries(shape).map(([key, value]) => [key, value.nullish()])),
+  );
+  return {
+    'config.schema.json': z.toJSONSchema(config.meta({ title: "crawlgate's configuration" }), { io: 'input' }),
+    'ranges.schema.json': z.toJSONSchema(rangesSchema.meta({ title: "crawlgate's ranges.json" }), { io: 'input' }),
+  };
+}
