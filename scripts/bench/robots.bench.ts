@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import robotsParser from 'robots-parser';
 import { parseAddress } from '../../src/robots/address.js';
 import { parseRobots } from '../../src/robots/parse.js';
 import { readFor } from '../../src/robots/rules.js';
-import { grouped } from '../../src/text.js';
+import { grouped, plural } from '../../src/text.js';
 import { tempDir } from '../../test/support/cleanup.js';
 import { CLI, ROOT } from '../../test/support/machine.js';
 import { execute, race } from './harness.js';
@@ -58,7 +58,7 @@ function robotsOf(bytes: number, spread: number): string {
 
 async function compare(name: string, text: string, count: number, spread: number, rounds: number): Promise<void> {
   const urls = Array.from({ length: count }, () => `${SITE}${folder(spread)}/${below(1e6)}${pick(ENDINGS)}`);
-  const title = `${grouped(count)} URLs, ${name} (${grouped(Buffer.byteLength(text))} bytes)`;
+  const title = `${plural(count, 'URL')}, ${name} (${grouped(Buffer.byteLength(text))} bytes)`;
   const [file, list] = [join(tempDir(), 'robots.txt'), join(tempDir(), 'urls.txt')];
   writeFileSync(file, text);
   writeFileSync(list, urls.join('\n'));
@@ -93,12 +93,19 @@ async function compare(name: string, text: string, count: number, spread: number
     await race(`robots.txt matcher: ${title}`, matchers, rounds);
   }
 
-  const yeti = (json: string): boolean[] =>
-    JSON.parse(json).results.flatMap(({ agent, allowed }) => (agent === 'Yeti' ? allowed : []));
-  const command = [process.execPath, CLI, 'robots', 'check', file, '--urls', list, '--json'];
+  const out = join(tempDir(), 'out.json');
+  const node =
+    (...args: string[]) =>
+    (): void => {
+      const fd = openSync(out, 'w');
+      execute([process.execPath, ...args], { cwd: ROOT, stdio: ['ignore', fd, 'pipe'] }, [0, 4]);
+      closeSync(fd);
+    };
+  const yeti = (): boolean[] =>
+    JSON.parse(readFileSync(out, 'utf8')).results.flatMap(({ agent, allowed }) => (agent === 'Yeti' ? allowed : []));
   const commands = [
-    contender('crawlgate', () => execute(command, {}, [0, 4]), yeti),
-    contender('robots-parser', () => execute([process.execPath, '-e', PEER, file, list], { cwd: ROOT }), yeti),
+    contender('crawlgate', node(CLI, 'robots', 'check', file, '--urls', list, '--json'), yeti),
+    contender('robots-parser', node('-e', PEER, file, list), yeti),
   ];
   await race(`robots check, whole process: ${title}`, commands, rounds);
 }
@@ -107,6 +114,6 @@ export default async function run(): Promise<void> {
   const small = robotsOf(1000, 2);
   await compare('a small file', small, 1, 2, 15);
   await compare('a small file', small, 100_000, 2, 5);
-  // One round, because the peer needs about a minute for it.
+  // One round, because the peer is slow on it.
   await compare('a 500 KiB file', robotsOf(512_000, 500), 10_000, 500, 1);
 }

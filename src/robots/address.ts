@@ -26,7 +26,12 @@ export function pathOf({ href }: URL): string {
   return upperEscapes(href.slice(href.indexOf('/', 'https://'.length), fragment < 0 ? undefined : fragment));
 }
 
+/** What the URL parser would leave as it is. Most of a long list is such, and parsing costs more than matching. */
+const PLAIN = /^(https?:\/\/[a-z\d.-]+\.[a-z]+)?\/[\w/.~?=&,;:@+-]*$/;
+
 export function parseAddress(text: string): Address {
+  const plain = PLAIN.exec(text);
+  if (plain && !text.includes('/.')) return { text, origin: plain[1], path: text.slice(plain[1]?.length) };
   // The URL parser would drop a tab or a line break without a word, and join what stands on either side.
   if (/[\p{Cc}\p{Cf}\u2028\u2029]/u.test(text)) {
     throw new UsageError(`${quote(text)} holds a tab, a line break or an invisible character`);

@@ -86,7 +86,8 @@ function* serving(site: Site): Generator<Warning> {
 
 /** A local file does not say where it will be served. */
 function* manySites(addresses: readonly Address[]): Generator<Warning> {
-  const origins = [...new Set(addresses.map(({ origin }) => origin))].filter((origin) => origin !== undefined);
+  const changes = addresses.filter(({ origin }, index) => origin !== addresses[index - 1]?.origin);
+  const origins = [...new Set(changes.flatMap(({ origin }) => origin ?? []))];
   if (origins.length < 2) return;
   const message = `a file counts for one scheme, host and port, so each of these must serve it: ${some(origins)}`;
   yield { code: 'many-sites', line: null, message };

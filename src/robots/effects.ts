@@ -10,10 +10,17 @@ function sample({ pattern }: Rule): string {
   return pattern.replace(/^\*/, '/').replace(/\*|\$$/g, '');
 }
 
+/** Paths that the site itself supplies are tried within these bounds, or a freak file could take minutes. */
+function bounded(paths: readonly string[]): string[] {
+  return paths.filter((path) => path.length <= 1000).slice(0, 500);
+}
+
 function shutOut(stance: Stance): boolean {
   if (!stance.otherwise) return true;
   const blanket = stance.rules.some((rule) => !rule.allow && /^(\/|\/?\*+\$?)$/.test(rule.pattern));
-  return blanket && !stance.rules.some((rule) => rule.allow && stance.match(sample(rule))?.allow);
+  return (
+    blanket && !bounded(stance.rules.filter((rule) => rule.allow).map(sample)).some((path) => allows(stance, path))
+  );
 }
 
 function lineFor(stance: Stance, path: string): number | null {
@@ -41,7 +48,7 @@ export function* effects(engines: Stance[], others: Stance[], assets: string[] |
   const blocked = new Map<number, { agents: Set<string>; paths: Set<string> }>();
   for (const stance of open) {
     const guessed = (): string[] => stance.rules.flatMap((rule) => (rule.allow ? [] : likelyAssets(sample(rule))));
-    for (const path of assets ?? ['/favicon.ico', ...guessed()]) {
+    for (const path of bounded(assets ?? ['/favicon.ico', ...guessed()])) {
       const rule = stance.match(path);
       if (!rule || rule.allow) continue;
       const entry = blocked.get(rule.line) ?? { agents: new Set(), paths: new Set() };

@@ -4,7 +4,7 @@ import { grouped, utf8 } from '../text.js';
 import { type Address, parseAddress } from './address.js';
 
 const MAX_LIST_MIB = 128;
-const MAX_URLS = 1_000_000;
+const MAX_LINES = 1_000_000;
 
 /** Reads a file, a pipe or, for `-`, standard input, and stops once it has more than `limit` bytes. */
 export async function readStart(path: string, limit: number): Promise<Buffer> {
@@ -30,11 +30,12 @@ export async function readAddresses(path: string): Promise<Address[]> {
   let number = 0;
   try {
     if (bytes.length > limit) throw new Error(`the limit is ${MAX_LIST_MIB} MiB; split the list`);
-    for (const [line] of utf8(bytes).matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)) {
+    const lines = utf8(bytes).split(/\r\n?|\n/, MAX_LINES + 2);
+    if (lines.length > MAX_LINES + 1) throw new Error(`the limit is ${grouped(MAX_LINES)} lines; split the list`);
+    for (const line of lines) {
       number++;
       const text = line.trim();
       if (text && !text.startsWith('#')) addresses.push(parseAddress(text));
-      if (addresses.length > MAX_URLS) throw new Error(`the limit is ${grouped(MAX_URLS)} URLs; split the list`);
     }
     if (addresses.length === 0) throw new Error('it holds no URL');
   } catch (error) {

@@ -17,7 +17,12 @@ interface Node {
   open: Rule | undefined;
   anchored: Rule | undefined;
   star: Node | undefined;
-  next: Map<number, Node> | undefined;
+  /** The character that leads here. The nodes one character on are a list: `child`, then each `sibling`. */
+  code: number;
+  child: Node | undefined;
+  sibling: Node | undefined;
+  /** A bit for each child's code, modulo 32. After a star, it passes quickly over what cannot match. */
+  sieve: number;
   /** The last search that reached this node through its star. */
   search: number;
 }
@@ -31,7 +36,7 @@ const DOLLAR = 36;
  * at most the path's length times the patterns' length.
  */
 export function compile(rules: readonly Rule[]): Matcher {
-  const root = nodeAt(0);
+  const root = nodeAt(0, 0);
   root.unsorted = [...rules];
   let search = 0;
   return (path) => {
@@ -39,9 +44,11 @@ export function compile(rules: readonly Rule[]): Matcher {
     let best: Rule | undefined;
     const pending = [{ top: root, first: 0, last: 0 }];
     for (let entry = pending.pop(); entry; entry = pending.pop()) {
-      for (let start = entry.first; start <= entry.last; start++) {
-        let node: Node | undefined = entry.top;
-        for (let at = start; node; node = node.next?.get(path.charCodeAt(at++))) {
+      const { top, first, last } = entry;
+      for (let start = first; start <= last; start++) {
+        while (start > first && start < last && !(top.sieve & (1 << path.charCodeAt(start)))) start++;
+        let node: Node | undefined = top;
+        for (let at = start; node; node = step(node, path.charCodeAt(at++))) {
           if (node.unsorted) branch(node, node.unsorted);
           if (node.open) best = better(best, node.open);
           if (node.star && node.star.search !== search) {
@@ -58,8 +65,26 @@ export function compile(rules: readonly Rule[]): Matcher {
   };
 }
 
-function nodeAt(depth: number): Node {
-  return { depth, unsorted: [], open: undefined, anchored: undefined, star: undefined, next: undefined, search: 0 };
+function nodeAt(depth: number, code: number, sibling?: Node): Node {
+  const none = undefined;
+  return {
+    depth,
+    unsorted: [],
+    open: none,
+    anchored: none,
+    star: none,
+    code,
+    child: none,
+    sibling,
+    sieve: 0,
+    search: 0,
+  };
+}
+
+function step(node: Node, code: number): Node | undefined {
+  let next = node.child;
+  while (next && next.code !== code) next = next.sibling;
+  return next;
 }
 
 function branch(node: Node, rules: readonly Rule[]): void {
@@ -70,12 +95,12 @@ function branch(node: Node, rules: readonly Rule[]): void {
     if (left === 0) node.open = better(node.open, rule);
     else if (left === 1 && code === DOLLAR) node.anchored = better(node.anchored, rule);
     else if (code === STAR) {
-      node.star ??= nodeAt(node.depth + 1);
+      node.star ??= nodeAt(node.depth + 1, code);
       node.star.unsorted?.push(rule);
     } else {
-      node.next ??= new Map();
-      if (!node.next.has(code)) node.next.set(code, nodeAt(node.depth + 1));
-      node.next.get(code)?.unsorted?.push(rule);
+      if (!step(node, code)) node.child = nodeAt(node.depth + 1, code, node.child);
+      step(node, code)?.unsorted?.push(rule);
+      node.sieve |= 1 << code;
     }
   }
 }

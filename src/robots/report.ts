@@ -7,46 +7,48 @@ import { textOf } from './parse.js';
 import type { Site } from './site.js';
 
 /** Results are written this many URLs at a time, so that a long list never becomes one string. */
-const BATCH = 500;
+const BATCH = 200;
 const WARNINGS_OF_A_KIND = 10;
 
-/** One row for each URL, in batches. `cell` is called once for each agent and deciding rule. */
-function* rows(
-  { addresses, columns }: Report,
+/** Each agent's cell for each URL. `cell` is called once for each agent and deciding rule. */
+function cellsOf(
+  { columns }: Report,
   cell: (agent: string, allowed: boolean, line: number | null) => string,
-  row: (url: string, cells: string[], last: boolean) => string,
-): Generator<string> {
-  const cells = columns.map(({ stance, deciders }) => {
+): string[][] {
+  return columns.map(({ stance, deciders }) => {
     const known = new Map<Rule | undefined, string>();
-    for (const rule of new Set(deciders)) {
-      known.set(rule, cell(stance.agent, rule?.allow ?? stance.otherwise, rule?.line ?? null));
-    }
-    return deciders.map((rule) => known.get(rule));
-  });
-  for (let start = 0; start < addresses.length; start += BATCH) {
-    const batch = addresses.slice(start, start + BATCH).map(({ text }, offset) => {
-      const index = start + offset;
-      return row(
-        text,
-        cells.map((column) => column[index] ?? ''),
-        index === addresses.length - 1,
-      );
+    return deciders.map((rule) => {
+      let text = known.get(rule);
+      if (text === undefined) {
+        text = cell(stance.agent, rule?.allow ?? stance.otherwise, rule?.line ?? null);
+        known.set(rule, text);
+      }
+      return text;
     });
-    yield batch.join('\n');
+  });
+}
+
+function* batches({ addresses }: Report, row: (url: string, index: number) => string): Generator<string> {
+  for (let start = 0; start < addresses.length; start += BATCH) {
+    yield addresses
+      .slice(start, start + BATCH)
+      .map(({ text }, offset) => row(text, start + offset))
+      .join('\n');
   }
 }
 
-/** The report as JSON, in pieces that each end a line. A result takes one line. */
+/** The report as JSON, in pieces that each end a line. The results for one URL share a line. */
 export function* jsonReport(report: Report): Generator<string> {
-  yield '{\n  "results": [';
-  yield* rows(
+  const cells = cellsOf(
     report,
-    (agent, allowed, line) => `    {"agent":${JSON.stringify(agent)},"allowed":${allowed},"line":${line},"url":`,
-    (url, cells, last) => {
-      const end = `${JSON.stringify(url)}}`;
-      return `${cells.join(`${end},\n`)}${end}${last ? '' : ','}`;
-    },
+    (agent, allowed, line) => `{"agent":${JSON.stringify(agent)},"allowed":${allowed},"line":${line},"url":`,
   );
+  yield '{\n  "results": [';
+  yield* batches(report, (text, index) => {
+    const url = JSON.stringify(text);
+    const row = cells.reduce((before, column) => `${before}${column[index]}${url}},`, '    ');
+    return index < report.addresses.length - 1 ? row : row.slice(0, -1);
+  });
   const { site } = report.subject;
   const agents = report.columns.map(({ stance: { agent, reason, assumed } }) => ({ agent, reason, assumed }));
   yield `  ],${jsonText({ agents, warnings: report.warnings, reply: site ? replyOf(site) : null }).slice(1, -1)}`;
@@ -68,14 +70,11 @@ export function* textReport(report: Report): Generator<string> {
   const padded = (agent: string, text: string): string => text.padEnd(Math.max(widest, agent.length) + 2);
   const deciding = new Set<number>();
   yield `${columns.map(({ stance }) => padded(stance.agent, stance.agent)).join('')}URL`;
-  yield* rows(
-    report,
-    (agent, allowed, line) => {
-      if (line) deciding.add(line);
-      return padded(agent, `${allowed ? 'allowed' : 'disallowed'}${line ? `, line ${line}` : ''}`);
-    },
-    (url, cells) => cells.join('') + url,
-  );
+  const cells = cellsOf(report, (agent, allowed, line) => {
+    if (line) deciding.add(line);
+    return padded(agent, `${allowed ? 'allowed' : 'disallowed'}${line ? `, line ${line}` : ''}`);
+  });
+  yield* batches(report, (url, index) => cells.reduce((before, column) => before + column[index], '') + url);
   const sections = [
     [...deciding].sort((a, b) => a - b).map((line) => `line ${line}: ${oneLine(textOf(subject.robots, line))}`),
     columns.map(

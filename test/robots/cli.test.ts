@@ -41,7 +41,7 @@ test.each([
   [['--urls', '-'], '/a\t200\n', 'line 1: "/a 200" holds a tab'],
   [['--urls', '-'], '\n', 'it holds no URL'],
   [['--urls', '-'], Buffer.from('\uFEFF/a\n', 'utf16le'), 'save it as UTF-8'],
-  [['--urls', '-'], '/\n'.repeat(1_000_001), 'the limit is 1,000,000 URLs'],
+  [['--urls', '-'], '/\n'.repeat(1_000_001), 'the limit is 1,000,000 lines'],
   [['--urls', '-', '--urls', '-'], '', 'read only once'],
   [['--agent', 'Googlebot,Yeti'], '', "is not one crawler's token"],
 ])('bad usage %# exits 2 and names the cause', async (args, input, message) => {

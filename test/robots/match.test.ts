@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { parseAddress } from '../../src/robots/address.js';
 import { check, ENGINES } from '../../src/robots/check.js';
 import { compile } from '../../src/robots/match.js';
 import { parseRobots } from '../../src/robots/parse.js';
@@ -107,6 +108,16 @@ test('the trie picks the rule that trying each as a regular expression picks', (
     const regex = (pattern: string) => new RegExp(`^${pattern.replace(/\$(?!$)/g, '[$]').replaceAll('*', '.*')}`);
     const match = compile(rules);
     for (const path of paths) expect(match(path)).toBe(ranked.find(({ pattern }) => regex(pattern).test(path)));
+  });
+  fc.assert(property, FUZZ);
+});
+
+test('a URL gives the origin and path that a browser would request', () => {
+  const origin = fc.constantFrom('https://a.example', 'HTTP://A.example:80', 'http://a.example:81', 'http://1.0x2');
+  const property = fc.property(origin, made([...'a//..?=:@;~+ \\민'], 6), (start, rest) => {
+    const text = `${start}/${rest}`;
+    const { origin, href } = new URL(text);
+    expect(parseAddress(text)).toEqual({ text, origin, path: href.slice(origin.length) });
   });
   fc.assert(property, FUZZ);
 });

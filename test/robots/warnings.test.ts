@@ -48,6 +48,11 @@ test('a file in EUC-KR or UTF-16 is read as crawlers read it, and named as the c
   expect(wide).toMatchObject({ allowed: [true, true], codes: ['not-utf8:1'] });
 });
 
+test('very long rules are not tried against one another', () => {
+  const rules = Array.from({ length: 30 }, (_, index) => `Disallow: /*${'a'.repeat(16_000)}${index}.js\n`);
+  expect(checked(ALL + rules.join('') + SITEMAP).codes).toEqual([]);
+});
+
 test('exactly the first 512,000 bytes count', () => {
   const file = (over: number) => `${SITEMAP}${ALL}#`.padEnd(512_000 + over - 14, '#').concat('\nDisallow: /ab');
   expect(checked(file(0), ['/a'])).toMatchObject({ allowed: [true, true], codes: [] });
