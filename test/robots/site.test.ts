@@ -1,7 +1,13 @@
-import { expect, test } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
 import { assetsOf, visit } from '../../src/robots/site.js';
+import { tempDir } from '../support/cleanup.js';
 import { gateway } from '../support/gateway.js';
-import { freePort, serve } from '../support/servers.js';
+import { local } from '../support/host.js';
+import { needs } from '../support/needs.js';
+import { freePort, listen, serve } from '../support/servers.js';
 import { checked } from './support.js';
 
 const RULES = 'User-agent: *\nDisallow: /a\nSitemap: https://a.example/sitemap.xml\n';
@@ -152,4 +158,20 @@ test('a URL of another scheme, host or port is refused', async () => {
     expect(stderr).toContain(`own scheme, host and port; check ${other}`);
     expect(exitCode).toBe(2);
   }
+});
+
+describe('over HTTPS', () => {
+  needs('openssl');
+  test('a site is read once its certificate is trusted through caFile', async () => {
+    const cwd = tempDir();
+    const subject = '-subj /CN=site -addext subjectAltName=IP:127.0.0.1';
+    await local.sh(`openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert ${subject}`, { cwd });
+    const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name)));
+    const server = createServer({ key, cert }, (_, response) => response.writeHead(200, PLAIN).end(RULES));
+    const args = ['robots', 'check', `https://127.0.0.1:${await listen(server)}/robots.txt`];
+    expect(await gateway().run(...args)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('not trusted') });
+    const { data, exitCode } = await gateway({ caFile: join(cwd, 'cert') }).json(...args);
+    expect(data).toMatchObject({ results: [{ url: '/' }, { url: '/' }], reply: { status: 200 }, warnings: [] });
+    expect(exitCode).toBe(0);
+  });
 });
