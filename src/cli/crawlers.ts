@@ -1,3 +1,8 @@
 import type { Command } from 'commander';
+import { auditCommand } from './audit.js';
+import { compareCommand } from './compare.js';
+import { verifyCommand } from './verify.js';
 
-export function crawlerCommands(_program: Command): void {}
+export function crawlerCommands(program: Command): void {
+  for (const add of [verifyCommand, auditCommand, compareCommand]) add(program);
+}

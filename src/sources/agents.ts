@@ -17,6 +17,8 @@ export interface Agent {
   fallback?: string;
   /** It is used in robots.txt only, and never sent in a header. */
   robotsOnly?: boolean;
+  /** Phones and apps bear the name too, so it claims nothing as the first word of a phrase. */
+  everyday?: boolean;
 }
 
 function agents(operator: string, kind: Agent['kind'], robots: RobotsHabit, tokens: string[], more = {}): Agent[] {
@@ -49,8 +51,9 @@ export const AGENTS: readonly Agent[] = [
     'GoogleMessages',
     'GoogleProducer',
   ]),
-  ...agents('Naver', 'crawler', 'obeys', ['Yeti', 'Ads-Naver', 'Blueno']),
-  ...agents('Daum', 'crawler', 'obeys', ['Daum']),
+  ...agents('Naver', 'crawler', 'obeys', ['Yeti'], { everyday: true }),
+  ...agents('Naver', 'crawler', 'obeys', ['Ads-Naver', 'Blueno']),
+  ...agents('Daum', 'crawler', 'obeys', ['Daum'], { everyday: true }),
   ...agents('Microsoft', 'crawler', 'obeys', ['bingbot']),
   ...agents('Apple', 'crawler', 'obeys', ['Applebot']),
   ...agents('OpenAI', 'crawler', 'obeys', ['GPTBot', 'OAI-SearchBot']),

@@ -1,0 +1,127 @@
+import type { Address } from '../ip/address.js';
+import type { RangeSet } from '../ip/ranges.js';
+import { holds, parseClient } from '../verify/client.js';
+import type { DnsEvidence, Lookup } from '../verify/dns.js';
+import type { Era, History } from '../verify/history.js';
+import { type Finding, judge, wantsDns } from '../verify/verdict.js';
+import { detached, type Hit } from './batch.js';
+import { type Account, Tally } from './tally.js';
+
+/** How many requests may wait for DNS before reading pauses. */
+const MOST_WAITING = 50_000;
+const PROXY: Finding = { verdict: 'unknown', reason: 'proxy' };
+
+interface Client {
+  address: Address;
+  /** It is named by --trust-proxy. */
+  trusted: boolean;
+  accounts: Account[];
+  dns: DnsEvidence | undefined;
+  /** Its requests since DNS was asked, until the answer comes. */
+  waiting: Hit[] | undefined;
+}
+
+export interface Rules {
+  history: History;
+  lookup: Lookup | undefined;
+  proxies: RangeSet;
+  /** Stands in for the time of a line that has none. */
+  now: number;
+}
+
+/** Finds who sent each request, judges it by the time of its line, and asks DNS once an address. */
+export class Clients {
+  readonly tally = new Tally();
+  readonly lookups = new Set<Promise<void>>();
+  readonly today: Era;
+  readonly #rules: Rules;
+  /** By address and by each spelling of it. */
+  readonly #known = new Map<string | Address, Client>();
+  #waiting = 0;
+
+  constructor(rules: Rules) {
+    this.#rules = rules;
+    this.today = rules.history.eraAt(rules.now);
+  }
+
+  /** `proxied`: the log shows that this request's peer is a proxy, though nobody has said to trust it. */
+  add(hit: Hit, proxied: boolean): void {
+    const client = this.#sender(hit);
+    this.#count(client, hit, proxied || client.trusted);
+  }
+
+  /** Waits for DNS if too many requests do, or, at the end, if any does. */
+  async settle(most = MOST_WAITING): Promise<void> {
+    if (this.#waiting > most) await Promise.all(this.lookups);
+  }
+
+  /** Whether the address is some crawler's today, whatever it once claimed to be. */
+  isCrawler(address: Address): boolean {
+    const question = { address, claim: undefined, era: this.today };
+    return judge(question, this.#known.get(address)?.dns).source !== undefined;
+  }
+
+  /** From the right, the first hop that is not a trusted proxy. What stands left of it, anyone may have written. */
+  #sender({ client, forwarded }: Hit): Client {
+    let sender = this.#clientOf(client) as Client;
+    if (!sender.trusted) return sender;
+    for (const hop of forwarded.split(',').reverse()) {
+      const next = this.#clientOf(hop.trim());
+      if (next) sender = next;
+      if (!next?.trusted) break;
+    }
+    return sender;
+  }
+
+  #clientOf(text: string): Client | undefined {
+    const known = this.#known.get(text);
+    if (known) return known;
+    const address = parseClient(text);
+    if (address === undefined) return undefined;
+    const trusted = holds(this.#rules.proxies, address);
+    const client = this.#known.get(address) ?? { address, trusted, accounts: [], dns: undefined, waiting: undefined };
+    this.#known.set(address, client);
+    // With a port, nearly every line would be a new spelling.
+    if (!/[.\]]\d*:\d+$/.test(text)) this.#known.set(detached(text), client);
+    return client;
+  }
+
+  #count(client: Client, hit: Hit, isProxy: boolean): void {
+    const { history, lookup, now } = this.#rules;
+    const { claim } = hit;
+    const time = Number.isNaN(hit.time) ? now : hit.time;
+    for (const account of client.accounts) {
+      const { era, finding } = account;
+      if (account.claim === claim && era.from <= time && time < era.until && (finding === PROXY) === isProxy) {
+        this.tally.count(account, hit);
+        return;
+      }
+    }
+    const question = { address: client.address, claim, era: history.eraAt(time) };
+    const finding = isProxy ? PROXY : judge(question, client.dns);
+    if (lookup && !client.dns && !isProxy && wantsDns(question, finding)) {
+      this.#defer(client, hit, lookup);
+      return;
+    }
+    const account = this.tally.open(client.address, claim, question.era, finding, client.accounts);
+    client.accounts = client.accounts.concat(account);
+    this.tally.count(account, hit);
+  }
+
+  #defer(client: Client, hit: Hit, lookup: Lookup): void {
+    if (!client.waiting) {
+      const waiting: Hit[] = [];
+      client.waiting = waiting;
+      const pending = lookup(client.address).then((dns) => {
+        client.dns = { ...dns, steps: [] };
+        client.waiting = undefined;
+        for (const each of waiting) this.#count(client, each, false);
+        this.#waiting -= waiting.length;
+        this.lookups.delete(pending);
+      });
+      this.lookups.add(pending);
+    }
+    client.waiting.push({ ...hit, client: '', forwarded: '', path: detached(hit.path) });
+    this.#waiting++;
+  }
+}

@@ -1,0 +1,88 @@
+import type { Config } from '../config/load.js';
+import { UsageError } from '../errors.js';
+import { cidrsOf, toPrefixes } from '../ip/prefix.js';
+import { intersect, merge, type RangeSet, subtract } from '../ip/ranges.js';
+import { quote } from '../text.js';
+import type { Time } from '../time.js';
+import { readHistory, type Standing } from '../verify/history.js';
+import type { Allowlist, Entry, Fault } from './allowlist.js';
+
+/** The part of one entry that a finding is about. */
+export interface Excess {
+  line: number;
+  entry: string;
+  prefixes: string[];
+}
+
+/** What `compare --json` prints. */
+export interface Comparison {
+  list: string;
+  /** The file allows exactly the list, and all of it could be read. */
+  matches: boolean;
+  entries: number;
+  /** Published, and not allowed. */
+  missing: string[];
+  /** Allowed, and neither in the list nor under `customer`. `sources` are the other sources that publish some of it. */
+  extra: (Excess & { sources: string[] })[];
+  /** Allowed, and open to any customer of the operator. */
+  customer: Excess[];
+  invalid: Fault[];
+  ranges: { source: string; digest: string; creationTime: Time | null }[];
+  warnings: string[];
+}
+
+export async function compare(config: Config, allowlist: Allowlist, list: string, now: Time): Promise<Comparison> {
+  const members = config.lists.get(list);
+  if (!members)
+    throw new UsageError(`--list: expected one of ${[...config.lists.keys()].join(', ')}, not ${quote(list)}`);
+  const sources = config.sources.filter(({ listable }) => listable);
+  const history = await readHistory(config, sources, { now });
+  const { standings } = history.eraAt(Date.parse(now));
+  const listed = standings.filter(({ source }) => members.includes(source.name));
+  const rented = standings.filter(({ source }) => source.control === 'customers');
+  const needed = [...new Set([...listed, ...rented])];
+  if (needed.some(({ feeds }) => feeds.length === 0)) {
+    throw new Error(['cannot compare without the published ranges', ...history.failures].join('\n'));
+  }
+
+  const [published, customers] = [addressesOf(listed), addressesOf(rented)];
+  const accounted = merge([...published, ...customers]);
+  const others = standings.filter((standing) => !needed.includes(standing));
+  const { entries, faults } = allowlist;
+  const allowed = merge(entries.flatMap(({ ranges }) => ranges));
+  const missing = subtract(published, allowed);
+  return {
+    list,
+    matches: missing.length + subtract(allowed, published).length + faults.length === 0,
+    entries: entries.length,
+    missing: cidrsOf(toPrefixes(missing)),
+    extra: entries.flatMap((entry) => {
+      const part = subtract(merge(entry.ranges), accounted);
+      const sharing = others.filter(({ feeds }) =>
+        feeds.some(({ addresses }) => intersect(part, addresses).length > 0),
+      );
+      return excess(entry, part).map((found) => ({ ...found, sources: sharing.map(({ source }) => source.name) }));
+    }),
+    customer: entries.flatMap((entry) => excess(entry, intersect(merge(entry.ranges), customers))),
+    invalid: faults,
+    ranges: needed.flatMap(({ source, feeds }) =>
+      feeds.map(({ digest, created = null }) => ({ source: source.name, digest, creationTime: created })),
+    ),
+    warnings: [...history.failures, ...listed.flatMap(warningsOf)],
+  };
+}
+
+function addressesOf(standings: readonly Standing[]): RangeSet {
+  return merge(standings.flatMap(({ feeds }) => feeds.flatMap(({ addresses }) => addresses)));
+}
+
+function excess({ line, text }: Entry, part: RangeSet): Excess[] {
+  return part.length > 0 ? [{ line, entry: text, prefixes: cidrsOf(toPrefixes(part)) }] : [];
+}
+
+function warningsOf({ source, stale, held }: Standing): string[] {
+  return [
+    stale && `${source.name}: its ranges are stale, so the publisher may list others by now.`,
+    held.length > 0 && `${source.name}: a change is held, and is left out of this comparison.`,
+  ].filter((warning) => warning !== false);
+}

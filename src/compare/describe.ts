@@ -1,0 +1,31 @@
+import { oneLine, plural, quote, some } from '../text.js';
+import type { Comparison, Excess } from './compare.js';
+
+export function describeComparison(name: string, comparison: Comparison): string[] {
+  const { list, matches, entries, missing, extra, customer, invalid } = comparison;
+  return [
+    `${name} (${plural(entries, 'entry', 'entries')}) ${matches ? 'matches' : 'does not match'} ${list}.`,
+    ...section('Missing: published, but not allowed', missing),
+    ...section(
+      `Allowed, but not published in ${list}`,
+      extra.map((each) => describeExcess(each) + (each.sources.length > 0 ? `; see ${each.sources.join(', ')}` : '')),
+    ),
+    ...section(
+      'Allowed, and controlled by customers: anyone can send requests from there',
+      customer.map(describeExcess),
+    ),
+    ...section(
+      'Not valid',
+      invalid.map(({ line, text, fault }) => `line ${line}: ${quote(text, 100)} ${fault}`),
+    ),
+  ];
+}
+
+function section(heading: string, lines: readonly string[]): string[] {
+  return lines.length > 0 ? ['', `${heading} (${lines.length})`, ...lines.map((line) => `  ${line}`)] : [];
+}
+
+function describeExcess({ line, entry, prefixes }: Excess): string {
+  const isWhole = prefixes.length === 1 && [entry, `${entry}/32`, `${entry}/128`].includes(prefixes[0] as string);
+  return `line ${line}: ${oneLine(entry)}${isWhole ? '' : `, namely ${some(prefixes)}`}`;
+}

@@ -1,0 +1,16 @@
+import type { Reason } from './verdict.js';
+
+/** Each reason in words, with the remedy where there is one. */
+export const REASONS: Record<Reason, string> = {
+  listed: 'in the published ranges',
+  confirmed: 'confirmed by reverse and forward DNS',
+  unlisted: 'in no published crawler range',
+  unconfirmed: 'in no published crawler range, and not confirmed by DNS',
+  private: 'a private address; if it is a load balancer, log X-Forwarded-For and audit with --trust-proxy CIDR',
+  proxy: 'a proxy that hides the client; log X-Forwarded-For and name every proxy with --trust-proxy CIDR',
+  'dns-failed': 'DNS gave no answer; try again, choose another --resolver, or use --no-dns',
+  held: 'in a change that is held; see crawlgate status',
+  'listed-later': 'published only after the request',
+  'ranges-missing': "the operator's ranges are missing and DNS has not decided; allow DNS, or sync all its sources",
+  'ranges-stale': "the operator's ranges were stale and DNS has not decided; allow DNS, or sync newer ranges",
+};

@@ -1,0 +1,122 @@
+import { closeSync, openSync, writeSync } from 'node:fs';
+
+export const GOOGLEBOT = 'Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)';
+export const YETI = 'Mozilla/5.0 (compatible; Yeti/1.1; +http://naver.me/bot)';
+export const FIREFOX = 'Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0';
+
+export interface Visit {
+  client: string;
+  agent?: string;
+  time?: number | string;
+  path?: string;
+  status?: number;
+  referrer?: string;
+  forwarded?: string;
+}
+
+function filled(visit: Visit) {
+  const date = new Date(visit.time ?? Date.now());
+  return { agent: GOOGLEBOT, path: '/', status: 200, referrer: '-', ...visit, date };
+}
+
+export function combined(visit: Visit) {
+  const { client, agent, date, path, status, referrer, forwarded } = filled(visit);
+  const [, day, month, year, clock] = date.toUTCString().split(' ');
+  const line = `${client} - - [${day}/${month}/${year}:${clock} +0000] "GET ${path} HTTP/1.1" ${status} 5120`;
+  return `${line} "${referrer}" "${agent}"${forwarded === undefined ? '' : ` "${forwarded}"`}`;
+}
+
+export function nginxJson(visit: Visit) {
+  const { client, agent, date, path, status, referrer, forwarded } = filled(visit);
+  return JSON.stringify({
+    time_iso8601: date.toISOString().replace(/\.\d+Z/, '+00:00'),
+    remote_addr: client,
+    request: `GET ${path} HTTP/1.1`,
+    status: String(status),
+    http_referer: referrer,
+    http_user_agent: agent,
+    http_x_forwarded_for: forwarded ?? '',
+  });
+}
+
+export function caddyJson(visit: Visit) {
+  const { client, agent, date, path, status, referrer, forwarded } = filled(visit);
+  const headers = { 'User-Agent': [agent], Referer: [referrer], 'X-Forwarded-For': forwarded?.split(', ') };
+  return JSON.stringify({
+    level: 'info',
+    ts: date.getTime() / 1000,
+    logger: 'http.log.access',
+    request: { remote_ip: client, remote_port: '41342', client_ip: client, method: 'GET', uri: path, headers },
+    status,
+  });
+}
+
+/** Whole numbers below a limit, the same for the same seed. */
+export function seeded(seed: number) {
+  let state = seed;
+  return (limit: number) => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return Math.floor((state / 2 ** 32) * limit);
+  };
+}
+
+const WEBKIT = 'AppleWebKit/537.36 (KHTML, like Gecko)';
+const BROWSERS = [
+  (v) => `Mozilla/5.0 (Windows NT 10.0; Win64; x64) ${WEBKIT} Chrome/${v} Safari/537.36`,
+  (v) => `Mozilla/5.0 (Windows NT 10.0; Win64; x64) ${WEBKIT} Chrome/${v} Safari/537.36 Edg/${v}`,
+  (v) => `Mozilla/5.0 (Linux; Android 14; SM-S918N) ${WEBKIT} SamsungBrowser/25.0 Chrome/${v} Mobile Safari/537.36`,
+  (v) => `Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) ${WEBKIT} CriOS/${v} Mobile/15E148 Safari/604.1`,
+  (v) => `Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) ${WEBKIT} Chrome/${v} Whale/3.26.244.21 Safari/537.36`,
+  () => FIREFOX,
+  () => 'Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)',
+  () => 'python-requests/2.32.3',
+];
+const CRAWLERS = [
+  GOOGLEBOT,
+  GOOGLEBOT,
+  `Mozilla/5.0 (Linux; Android 6.0.1; Nexus 5X Build/MMB29P) ${WEBKIT} Chrome/130.0.6723.69 Mobile Safari/537.36 ${GOOGLEBOT.slice(12)}`,
+  GOOGLEBOT.toLowerCase(),
+  'Googlebot-Image/1.0',
+  'AdsBot-Google (+http://www.google.com/adsbot.html)',
+  'Mozilla/5.0 (compatible; Google-InspectionTool/1.0;)',
+];
+const FOLDERS = ['board/notice', 'news/press', 'static/images', 'api/v2/items', 'policy/budget', 'search', 'login'];
+const REFERRERS = ['-', '-', '-', 'https://www.google.com/', 'https://search.naver.com/search.naver?query=tax'];
+const STATUSES = [...Array(30).fill(200), 301, 304, 304, 304, 404, 404, 403, 429, 503];
+
+interface Traffic {
+  bytes: number;
+  /** Addresses of real crawlers. */
+  genuine: string[];
+  claimPercent?: number;
+  format?: typeof combined;
+}
+
+/** Writes a week of varied traffic, in which one claim in five comes from one of 5,000 impostors. */
+export function generateLog(file: string, { bytes, genuine, claimPercent = 7, format = combined }: Traffic) {
+  const random = seeded(7);
+  const pick = <T>(items: T[]) => items[random(items.length)];
+  const stranger = () =>
+    random(10) === 0
+      ? `2a02:${(4096 + random(4096)).toString(16)}::${(1 + random(65535)).toString(16)}`
+      : `${pick([45, 58, 91, 121, 175, 185, 211])}.${random(256)}.${random(256)}.${random(256)}`;
+  const impostors = Array.from({ length: 5000 }, stranger);
+  const week = 7 * 86_400_000;
+  const start = Date.now() - week;
+  const fd = openSync(file, 'w');
+  for (let written = 0; written < bytes; ) {
+    const lines = Array.from({ length: 200 }, () => {
+      const time = start + (written / bytes) * week;
+      const visit = { time, path: `/${pick(FOLDERS)}/${random(90_000)}?page=${random(40)}`, status: pick(STATUSES) };
+      if (random(100) < claimPercent) {
+        const client = random(5) === 0 ? impostors[random(1 + random(5000))] : pick(genuine);
+        return format({ ...visit, client, agent: pick(CRAWLERS) });
+      }
+      const agent = pick(BROWSERS)(`${110 + random(25)}.0.${random(7000)}.${random(200)}`);
+      const referrer = random(3) === 0 ? `https://www.example.go.kr/${pick(FOLDERS)}` : pick(REFERRERS);
+      return format({ ...visit, client: stranger(), agent, referrer });
+    });
+    written += writeSync(fd, `${lines.join('\n')}\n`);
+  }
+  closeSync(fd);
+}
