@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Condition } from '../alerts/alert.js';
 import { passFailure } from '../alerts/conditions.js';
 import { sendAlerts } from '../alerts/send.js';
@@ -34,6 +35,8 @@ export interface Shift {
 
 export function startShift(config: Config, clock: Clock): Shift {
   const stop = new AbortController();
+  // Every download and every delivery listens for it.
+  setMaxListeners(0, stop.signal);
   const troubles: Partial<Record<'pass' | 'check' | 'complaint', Condition | undefined>> = {};
   const sending = new Set<Promise<unknown>>();
   let retryAt = Number.POSITIVE_INFINITY;

@@ -33,7 +33,11 @@ function parseIpv6(text: string): Address | undefined {
   if (text.length > 45 || text.includes('%')) return undefined;
   if (text.includes('.') && !IPV4.test(text.slice(text.lastIndexOf(':') + 1))) return undefined;
   try {
-    return ipaddr.IPv6.parse(text).parts.reduce((sum, part) => (sum << 16n) | BigInt(part), 1n);
+    // It would also read ::1.2.3.4 as ::ffff:1.2.3.4.
+    return ipaddr.IPv6.parse(text.replace(/^::(?=\d+\.)/, '0::')).parts.reduce(
+      (sum, part) => (sum << 16n) | BigInt(part),
+      1n,
+    );
   } catch {
     return undefined;
   }

@@ -21,8 +21,8 @@ export function explain(thrown: unknown, url: URL, proxy: URL | undefined): Netw
   const peer = proxy ? `the proxy ${proxy.host}` : url.host;
   const refusal = proxy && /Proxy (?:response|Authentication Required) \((\d+)\)/.exec(message)?.[1];
 
-  if (refusal === '407')
-    return new NetworkError(`${peer} answered 407: its user or password is missing or wrong`, false);
+  if (refusal === '407' || refusal === '401')
+    return new NetworkError(`${peer} answered ${refusal}: its user or password is missing or wrong`, false);
   if (refusal) return new NetworkError(`${peer} answered ${refusal} to a request for ${url.host}`, refusal >= '500');
   if (/^(ENOTFOUND|EAI_)/.test(code)) {
     return new NetworkError(`DNS lookup of ${proxy ? peer : url.hostname} failed (${code})`, code === 'EAI_AGAIN');

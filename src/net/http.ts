@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { pipeline, type Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
@@ -48,6 +49,8 @@ const DECODERS = new Map<string, () => Transform>([
 /** One HTTP exchange through the configured proxy. Any status is a reply; no reply is a `NetworkError`. */
 export async function request(start: URL, options: RequestOptions): Promise<Reply> {
   const stop = new AbortController();
+  // Each redirect adds listeners.
+  setMaxListeners(0, stop.signal);
   const abort = (): void => stop.abort();
   const deadline = setTimeout(abort, options.timeoutSeconds * 1000);
   options.signal?.addEventListener('abort', abort);

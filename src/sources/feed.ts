@@ -27,11 +27,10 @@ const entrySchema = z.object({ ipv4Prefix: z.string().optional(), ipv6Prefix: z.
 
 /** Reads a file in Google's schema, whole or not at all. `refuse` may give a reason against a well-formed entry. */
 export function parseFeed(bytes: Uint8Array, refuse?: (prefix: Prefix) => string | undefined): Feed {
-  const json = parseJson(bytes);
-  const { data, error } = fileSchema.safeParse(json);
+  const { data, error } = fileSchema.safeParse(parseJson(bytes));
   if (!data) {
     if (error.issues.every(({ path }) => path[0] === 'creationTime')) throw new Error('its creationTime is not a date');
-    throw new Error(`it has no "prefixes" list; it says ${oneLine(JSON.stringify(json), 300)}`);
+    throw new Error(`it has no "prefixes" list; it says ${oneLine(startOf(bytes), 300)}`);
   }
   if (data.prefixes.length === 0) throw new Error('its "prefixes" list is empty');
   const created = data.creationTime ? parseTime(data.creationTime) : undefined;
@@ -41,7 +40,7 @@ export function parseFeed(bytes: Uint8Array, refuse?: (prefix: Prefix) => string
     .map((entry, index) => {
       const prefix = parseEntry(entry);
       const fault = typeof prefix === 'string' ? prefix : refuse?.(prefix);
-      if (fault) throw new Error(`entry ${index + 1}, ${oneLine(JSON.stringify(entry), 100)}, ${fault}`);
+      if (fault) throw new Error(`entry ${index + 1}, ${outline(entry)}, ${fault}`);
       return prefix as Prefix;
     })
     .sort(byAddress)
@@ -68,8 +67,18 @@ export function isAhead(created: Time, now: Time): boolean {
   return between(now, created) > 2 * DAY;
 }
 
+function startOf(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes.subarray(0, 4096)).trim();
+}
+
+/** The first level alone: JSON may be nested more deeply than the stack allows. */
+function outline(entry: unknown): string {
+  const text = JSON.stringify(entry, (_, value) => (value !== entry && value instanceof Object ? '...' : value));
+  return oneLine(text, 100);
+}
+
 function parseJson(bytes: Uint8Array): unknown {
-  const start = new TextDecoder().decode(bytes.subarray(0, 4096)).trim();
+  const start = startOf(bytes);
   if (!start) throw new Error('it is empty');
   if (start.startsWith('<')) {
     const title = /<title[^>]*>([^<]+)/i.exec(start)?.[1];
