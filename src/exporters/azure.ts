@@ -52,6 +52,6 @@ export const azureFrontDoor = defineExporter({
       // Here `RemoteAddr` comes from X-Forwarded-For, which any client can write.
       matchConditions: [{ matchVariable: 'SocketAddr', operator: 'IPMatch', negateCondition: false, matchValue }],
     }));
-    return { 'front-door-rules.json': jsonText(rules) };
+    return { 'front-door-rules.json': jsonText({ rules }) };
   },
 });

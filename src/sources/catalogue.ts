@@ -95,7 +95,7 @@ const OTHER_SOURCES: Record<string, Entry> = {
     url: 'https://www.bing.com/toolbox/bingbot.json',
     operator: 'Microsoft',
     dnsMasks: ['*.search.msn.com'],
-    guard: { maxRemovedPercent: 25, widestNewIpv4: 22 },
+    guard: { maxRemovedPercent: 25, maxAddedPercent: 30, widestNewIpv4: 22 },
   },
   applebot: {
     url: 'https://search.developer.apple.com/applebot.json',
