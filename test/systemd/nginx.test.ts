@@ -1,0 +1,96 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { buildPackages, CONTAINER, container } from '../support/container.js';
+import { SAMPLE, writeFeeds } from '../support/feeds.js';
+import { local, until } from '../support/host.js';
+import { ROOT } from '../support/machine.js';
+import { needs } from '../support/needs.js';
+
+needs(...CONTAINER);
+
+/** The code block of the manual that holds these words. */
+function documented(words: string) {
+  const blocks = readFileSync(join(ROOT, 'docs/exporters.md'), 'utf8').matchAll(/^```\w+\n(.*?)^```/gms);
+  return [...blocks].find(([, code]) => code.includes(words))[1].replaceAll('sudo ', '');
+}
+
+const CONFIG = `stateDir: /var/lib/crawlgate
+from: /srv/feed
+exporters:
+  - { type: nginx }
+`;
+
+test('the .deb and the .rpm ship the units and the drop-in', { timeout: 300_000 }, async () => {
+  const { deb, rpm } = await buildPackages();
+  for (const listing of [await local.sh(`dpkg-deb -c ${deb}`), await local.sh(`rpm -qlp ${rpm}`)]) {
+    expect(listing).toContain('/usr/lib/systemd/system/crawlgate-nginx.path');
+    expect(listing).toContain('/usr/lib/systemd/system/crawlgate-nginx.service');
+    expect(listing).toContain('/usr/share/doc/crawlgate/systemd/examples/write-paths.conf');
+  }
+});
+
+test('under systemd, nginx follows the list, and the drop-in opens one folder', { timeout: 900_000 }, async () => {
+  const { root, sh, write, reboot } = await container();
+  const [listed, second, third, fourth] = [0, 77, 78, 79].map((octet) => `66.249.${octet}.0`);
+  const status = (client) => sh(`curl -s -o /dev/null -w '%{http_code}' --interface ${client} 127.0.0.1:8080/feeds/`);
+  const unit = (name, property) => sh(`systemctl show ${name} -P ${property}`);
+  const addClients = () => sh([listed, second, third, fourth].map((ip) => `ip address add ${ip} dev lo`).join('\n'));
+  const add = (...clients) => {
+    const prefixes = [...SAMPLE['common-crawlers'], ...clients.map((client) => `${client}/27`)];
+    writeFeeds(join(root, 'srv/feed'), { ...SAMPLE, 'common-crawlers': prefixes });
+    return sh('systemctl reload crawlgate');
+  };
+
+  // The watch may begin before the folder exists.
+  await sh('dpkg -i /root/crawlgate.deb');
+  await addClients();
+  await sh(documented('enable --now crawlgate-nginx.path'));
+  write('/etc/crawlgate/config.yaml', CONFIG);
+  await add();
+  await until(() => sh('journalctl -u crawlgate-nginx.service | grep Finished'));
+  write('/var/www/html/feeds/index.html', 'hello');
+  write('/etc/nginx/conf.d/site.conf', documented('geo.conf;').replace('listen 80;', 'listen 8080;'));
+  await sh('systemctl restart nginx');
+  expect([await status(listed), await status(second)]).toEqual(['200', '403']);
+
+  // A change reaches nginx by a reload, and a pass with no change leaves it alone.
+  const master = await unit('nginx', 'MainPID');
+  await add(second);
+  await until(async () => (await status(second)) === '200');
+  await until(async () => (await unit('crawlgate-nginx.service', 'ActiveState')) === 'inactive');
+  const lastRun = await unit('crawlgate-nginx.service', 'ExecMainStartTimestampMonotonic');
+  await sh('crawlgate sync; sleep 1');
+  expect(await unit('crawlgate-nginx.service', 'ExecMainStartTimestampMonotonic')).toBe(lastRun);
+
+  // If the check fails, so does the unit, and nginx goes on as it was. The watch goes on too.
+  write('/etc/nginx/conf.d/typo.conf', 'servre {}');
+  await add(second, third);
+  await until(async () => (await unit('crawlgate-nginx.service', 'ActiveState')) === 'failed');
+  await until(() => sh('journalctl -u crawlgate-nginx.service | grep servre'));
+  expect([await status(second), await status(third)]).toEqual(['200', '403']);
+  await sh('rm /etc/nginx/conf.d/typo.conf');
+  await add(third);
+  await until(async () => (await status(third)) === '200' && (await status(second)) === '403');
+  expect(await unit('nginx', 'MainPID')).toBe(master);
+
+  // Owning a folder is not enough for the service to write there.
+  write('/etc/crawlgate/config.yaml', `${CONFIG}  - { type: text, dir: /srv/waf }\n`);
+  await sh('install -d -o crawlgate -g crawlgate /srv/waf; systemctl reload crawlgate');
+  await until(() => sh('journalctl -u crawlgate -p warning | grep -i "/srv/waf.*read-only"'));
+  await sh(documented('write-paths.conf'));
+  await until(() => sh(`grep ${third} /srv/waf/google_crawlers.txt`));
+
+  // Both outlast a reboot, at which restore can write there too.
+  await sh('systemctl stop crawlgate; rm /srv/waf/*');
+  await reboot();
+  expect(await unit('crawlgate-restore', 'Result')).toBe('success');
+  await sh(`grep ${third} /srv/waf/google_crawlers.txt`);
+  await addClients();
+  await add(third, fourth);
+  await until(async () => (await status(fourth)) === '200');
+
+  // A stopped nginx is not started.
+  await sh('systemctl stop nginx; systemctl start crawlgate-nginx.service');
+  expect(await unit('nginx', 'ActiveState')).toBe('inactive');
+});
