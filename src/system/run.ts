@@ -10,7 +10,7 @@ export interface RunOptions {
 export async function run(program: string, args: readonly string[], options: RunOptions = {}): Promise<string> {
   const { input = '', timeoutSeconds = 20 } = options;
   const { execa } = await import('execa');
-  const result = await execa(program, args, {
+  const child = execa(program, args, {
     input,
     reject: false,
     timeout: timeoutSeconds * 1000,
@@ -20,6 +20,12 @@ export async function run(program: string, args: readonly string[], options: Run
     // cron and ordinary users have no sbin in their PATH.
     env: { PATH: `${process.env.PATH ?? '/usr/bin:/bin'}:/usr/sbin:/sbin`, LC_ALL: 'C' },
   });
+  // A killed script's own children would keep its output open, and us waiting.
+  const giveUp = setTimeout(
+    () => [child.stdout, child.stderr].map((stream) => stream.destroy()),
+    timeoutSeconds * 1000 + 100,
+  );
+  const result = await child.finally(() => clearTimeout(giveUp));
   if (!result.failed) return result.stdout;
   if (result.code === 'ENOENT') throw new UnreadableError(`${program} is not installed, or not in PATH`);
   if (result.timedOut) throw new Error(`${program} did not finish within ${timeoutSeconds} s`);

@@ -1,0 +1,88 @@
+import { expect, test } from 'vitest';
+import { startDaemon } from '../support/daemon.js';
+import { SAMPLE } from '../support/feeds.js';
+import { FIREWALL, firewall, wire } from '../support/firewall.js';
+import { until } from '../support/host.js';
+import { LATEST } from '../support/machine.js';
+import { needs } from '../support/needs.js';
+import { serveFolder } from '../support/servers.js';
+
+needs(...FIREWALL, 'curl', 'sysctl', 'data');
+
+const TYPES = ['nftables', 'ipset'];
+
+async function webServer(host) {
+  const script = "require('http').createServer((_, reply) => reply.end('ok')).listen(80, () => console.log('up'))";
+  const { output } = host.start([process.execPath, '-e', script]);
+  await until(() => output().includes('up'));
+}
+
+test.each(TYPES)("with Google's files in %s, the example rules admit a crawler and nobody else", async (type) => {
+  const gate = await firewall([type]);
+  gate.configure({ from: await serveFolder(gate.host, LATEST) });
+  expect((await gate.run()).exitCode).toBe(0);
+  expect(await gate.entries('google_crawlers_v4')).toHaveLength(58);
+  expect(await gate.entries('google_crawlers_v6')).toHaveLength(47);
+  await gate.loadRules();
+
+  const [crawlers, strangers] = [
+    ['66.249.66.1', '2001:4860:4801:10::1'],
+    // The last is in user-triggered-fetchers, whose set no rule uses.
+    ['203.0.113.9', '2001:db8::9', '107.178.192.1'],
+  ];
+  const client = await wire(gate.host, 1, [...crawlers, ...strangers]);
+  await Promise.all([webServer(gate.host), webServer(await wire(gate.host, 2))]);
+  // The gateway itself, then a host behind it.
+  const reaches = (from, seconds) =>
+    Promise.all(
+      (from.includes(':') ? ['[fd00:1::1]', '[fd00:2::2]'] : ['10.0.1.1', '10.0.2.2']).map(
+        async (to) => (await client.exec(['curl', '-m', seconds, '--interface', from, `http://${to}/`])).stdout,
+      ),
+    );
+  expect((await Promise.all(crawlers.map((from) => reaches(from, '15')))).flat()).toEqual(Array(4).fill('ok'));
+  expect((await Promise.all(strangers.map((from) => reaches(from, '2')))).flat()).toEqual(Array(6).fill(''));
+});
+
+/** Opens connections without a pause, until its input ends. */
+const STREAM = `
+  let [made, done] = [0, false];
+  const next = () => done ? console.log('made', made) : require('net')
+    .connect({ host: '10.0.1.1', port: 80, localAddress: '66.249.20.1' }, function () {
+      if (made++ === 0) console.log('up');
+      this.resetAndDestroy();
+      next();
+    });
+  process.stdin.on('end', () => { done = true; }).resume();
+  next();`;
+
+/** Every packet from the client that misses the set is counted, so a retry by TCP hides no drop. */
+const COUNTING = {
+  nftables: {
+    load: `nft 'add chain inet filter input { type filter hook input priority 0; }
+      add rule inet filter input ip saddr @google_crawlers_v4 accept
+      add rule inet filter input ip saddr 66.249.20.1 counter drop'`,
+    dropped: "nft list chain inet filter input | grep -oP 'packets \\K\\d+'",
+  },
+  ipset: {
+    load: `iptables -A INPUT -m set --match-set google_crawlers_v4 src -j ACCEPT
+      iptables -A INPUT -s 66.249.20.1 -j DROP`,
+    dropped: "iptables-save -c | grep DROP | grep -oP '^\\[\\K\\d+'",
+  },
+};
+
+test.each(TYPES)('200 updates of %s drop no packet of a listed address', { timeout: 600_000 }, async (type) => {
+  const gate = await firewall([type]);
+  const daemon = await startDaemon(gate, gate.host);
+  await gate.host.sh(COUNTING[type].load);
+  await webServer(gate.host);
+  const stream = (await wire(gate.host, 1, ['66.249.20.1'])).start([process.execPath, '-e', STREAM]);
+  await until(() => stream.output().includes('up'));
+  for (let update = 1; update <= 200; update++) {
+    // Every other update merges the client's own prefix with its neighbour, so its element is replaced too.
+    gate.publish({ 'common-crawlers': [...SAMPLE['common-crawlers'], ...(update % 2 ? ['66.249.20.32/27'] : [])] });
+    expect(await daemon.pass()).toContain(`${type} changed`);
+  }
+  stream.child.stdin.end();
+  expect(Number(/made (\d+)/.exec((await stream.child).stdout)[1])).toBeGreaterThan(2000);
+  expect(await gate.host.sh(COUNTING[type].dropped)).toBe('0');
+});
