@@ -10,17 +10,22 @@ export function parseYaml(bytes: Uint8Array): unknown {
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) {
     const { line, col } = lineCounter.linePos(fault.pos[0]);
-    throw new UsageError(`line ${line}, column ${col}: invalid YAML: ${oneLine(fault.message.split(/: \S/)[0] ?? '')}`);
+    throw new UsageError(`line ${line}, column ${col}: ${invalid(fault.message.split(/: \S/)[0] ?? '')}`);
   }
   let value: unknown;
   try {
     value = document.toJS() ?? {};
   } catch (error) {
-    // An unquoted schedule such as */5 * * * * reads as an alias.
-    throw new UsageError(`invalid YAML: ${oneLine(messageOf(error))}; put quotes round a value that starts with *`);
+    throw new UsageError(invalid(messageOf(error)));
   }
   if (typeof value !== 'object' || Array.isArray(value))
     throw new UsageError('expected lines of the form "key: value"');
   // A key whose entries are all commented out says nothing.
   return Object.fromEntries(Object.entries(value as object).filter(([, entry]) => entry !== null));
+}
+
+function invalid(message: string): string {
+  // An unquoted schedule such as */5 * * * * reads as an alias.
+  const hint = /alias/i.test(message) ? '; put quotes round a value that starts with *' : '';
+  return `invalid YAML: ${oneLine(message)}${hint}`;
 }

@@ -87,8 +87,8 @@ test('every example in config/ and the docs loads', async () => {
     ...pages.flatMap((page) => [...page.matchAll(/^```yaml\n([\s\S]*?)^```/gm)].map((match) => match[1])),
   ];
   expect(examples.length).toBeGreaterThan(8);
-  for (const example of examples) {
-    const text = example.replace(/module: [^\s,]+/g, `module: ${join(process.cwd(), 'examples/squid.mjs')}`);
-    await expect(load(text), example).resolves.toHaveProperty('targets');
+  // test/exporters/plugin.test.ts loads those that need a plug-in's file.
+  for (const example of examples.filter((text) => !/^[^#\n]*module:/m.test(text))) {
+    await expect(load(example), example).resolves.toHaveProperty('targets');
   }
 });

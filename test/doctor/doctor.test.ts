@@ -15,7 +15,7 @@ function faultsOf({ exitCode, stdout }) {
 }
 
 const examine = async (gate, ...flags) => faultsOf(await gate.json('doctor', ...flags));
-const like = expect.stringMatching;
+const like = (pattern) => expect.stringMatching(pattern);
 
 test('it writes nothing, and tries the channels only with --send-test', async () => {
   const hook = await webhook();

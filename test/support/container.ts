@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { later, tempDir } from './cleanup.js';
@@ -39,7 +39,7 @@ export async function container() {
   const root = join(tempDir(), 'root');
   const [base, { deb }] = await Promise.all([baseSystem(), buildPackages()]);
   await execa('cp', ['-a', base, root]);
-  await execa('cp', [process.execPath, join(root, 'usr/local/bin/node')]);
+  symlinkSync('/opt/node/bin/node', join(root, 'usr/local/bin/node'));
   renameSync(deb, join(root, 'root/crawlgate.deb'));
 
   let nspawn: ReturnType<typeof local.start>;
@@ -60,6 +60,7 @@ export async function container() {
       '--register=no',
       '--keep-unit',
       '--private-network',
+      `--bind-ro=${join(process.execPath, '../..')}:/opt/node`,
       '--console=passive',
       '-b',
     ]);
