@@ -51,8 +51,8 @@ export function judge({ address, claim, era, expected }: Question, dns?: DnsEvid
   if (source) return { verdict: standing(source, claim), reason: 'confirmed', source };
 
   let doubt: Doubt | undefined;
-  if (near.some(({ source, held }) => source.listable && held.some(within))) doubt = 'held';
-  else if (near.some(({ source, later }) => source.listable && later.some(within))) doubt = 'listed-later';
+  if (near.some(({ source, later }) => source.listable && later.some(within))) doubt = 'listed-later';
+  else if (near.some(({ source, held }) => source.listable && held.some(within))) doubt = 'held';
   else if (dns?.unanswered.some(relevant)) doubt = 'dns-failed';
   else doubt = gapIn(era, claim ? [claim.operator] : expected, dns !== undefined);
   if (doubt) return { verdict: 'unknown', reason: doubt, network };
