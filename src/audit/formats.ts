@@ -15,9 +15,13 @@ export interface Request {
 const QUOTED = String.raw`[^"\\\n]*(?:\\.[^"\\\n]*)*`;
 /** What may come before a line: a byte order mark, or the hole that `copytruncate` leaves. */
 const LEAD = String.raw`(?:\xef\xbb\xbf)?[\0 \t]*`;
-// Strict on purpose: where a cut-off line runs into the next, one client must not get the other's agent.
+/**
+ * Any client can put any name here. But " - " shows a cut-off line that runs into the next, and one client must not
+ * get the other's agent.
+ */
+const USER = String.raw`(?:-|""|(?:(?! - (?!\[))[^"\n])+?)`;
 const COMBINED = new RegExp(
-  String.raw`${LEAD}(?:[^ ,\n]+ )??([^ \n]+) (?:-|[a-z]+) (?:-|""|[^["\n]*[^["\n-]) \[([^\]["\n]{10,40})\] ` +
+  String.raw`${LEAD}(?:[^ ,\n]+ )??([^ \n]+) (?:-|[a-z]+) ${USER} \[([^\]["\n]{10,40})\] ` +
     String.raw`"(${QUOTED})" (\d{3}) [\d-]+ "${QUOTED}" "(${QUOTED})"(?:[ \t]+(?:"(${QUOTED})"|([^"\r\n]*))[^\r\n]*)?\r*\n`,
   'y',
 );

@@ -58,7 +58,7 @@ function diagnose(line: string): string {
   const shown = quote(decoded(line), 160);
   if (/^[\w-]+(\.[\w-]+)*\.[a-z]+ - \S+ \[/i.test(line)) return `it logs host names and not addresses, as in ${shown}`;
   if (/\] ".*" \d{3} [\d-]+( "[^"]*")?( "(https?:|[\d.]{7})[^"]*")?\s*$|^\{(?!.*agent).*\}\s*$/i.test(line)) {
-    return `it has no User-Agent field, as in ${shown}`;
+    return `it has no User-Agent field in the usual place, as in ${shown}`;
   }
   return `its format is unknown, as in ${shown}`;
 }
