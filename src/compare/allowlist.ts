@@ -75,5 +75,5 @@ function nginxRules(lines: readonly Passage[]): Rule[] | undefined {
 function plainRule({ line, text }: Passage): Rule[] {
   if (/^create \S+ \w+:/.test(text)) return [];
   const [, added] = /^add \S+ (?!.*\{)(.*)/.exec(text) ?? [];
-  return [{ line, text: added ?? text, denies: added?.includes(' nomatch') ? 'all' : undefined }];
+  return [{ line, text: added ?? text, denies: text.includes(' nomatch') ? 'all' : undefined }];
 }

@@ -17,7 +17,7 @@ const MASK = String.raw`(?:255|0)(?:\.\d+){3}`;
 const ENTRY = new RegExp(
   String.raw`(?<![\w.])(?<start>${ADDRESS})(?:` +
     String.raw`\s*\/\s*(?<length>[\w.]*\w|)` +
-    String.raw`|\s+(?:(?:net|subnet )?mask\s+)?(?<mask>${MASK})(?![\w./])` +
+    String.raw`|[\s,;"]+(?:(?:net|subnet )?mask\s+)?(?<mask>${MASK})(?![\w./])` +
     String.raw`|\s*(?:[-~\u2010-\u2015\u2212\u223c]|\sto\s)\s*(?<end>${ADDRESS})` +
     String.raw`|(?:-|\s*~\s*)(?<lastPart>\d+)(?![\w.])` +
     ')?',
@@ -31,7 +31,7 @@ const SOMETHING_ELSE =
 export function findEntries(text: string): Found[] {
   return [...text.matchAll(ENTRY)].flatMap(({ 0: whole, groups = {} }): Found[] => {
     const { start = '', length } = groups;
-    const isEntry = start === '::' ? length : !SOMETHING_ELSE.test(start) || (length && /^[\d.]+$/.test(start));
+    const isEntry = !SOMETHING_ELSE.test(start) || (length && /^[\d.]+$|::/.test(start));
     return isEntry ? [{ text: whole, ...readEntry(groups) }] : [];
   });
 }

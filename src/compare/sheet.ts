@@ -14,9 +14,9 @@ interface Row {
 /** What a column's heading says that it holds, in English or Korean. The first that fits counts. */
 const ROLES = [
   ['skip', /note|comment|remark|descr|reason|date|version|\bdest|\bdst|비고|설명|메모|사유|일자|날짜|목적|도착/i],
-  ['end', /(?:\b|_)(?:end|last|to)(?:\b|_|ip)|끝|종료|마지막/i],
+  ['end', /\b(?:end|last|to)(?:\b|ip|addr)|끝|종료|마지막/i],
   ['mask', /mask|length|bits|마스크|길이/i],
-  ['address', /(?:\b|_)ip|addr|cidr|prefix|network|subnet|range|start|first|from|주소|대역|아이피|시작|출발/i],
+  ['address', /\bip|addr|cidr|prefix|network|subnet|range|start|first|from|주소|대역|아이피|시작|출발/i],
 ] as const;
 type Role = (typeof ROLES)[number][0] | undefined;
 
@@ -38,7 +38,8 @@ export function readSheet(text: string): Passage[] | undefined {
 }
 
 function roleOf(heading: string): Role {
-  return ROLES.find(([, words]) => words.test(heading))?.[0];
+  const spaced = heading.replace(/_|(?<=[a-z])(?=[A-Z])/g, ' ');
+  return ROLES.find(([, words]) => words.test(spaced))?.[0];
 }
 
 function hasEntry(cell: string): boolean {
