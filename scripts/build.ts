@@ -1,6 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, rmSync } from 'node:fs';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
+
+/** Plug-ins get zod whole, and its translations would be half of what every command loads. */
+const englishOnly: Plugin = {
+  name: 'english-only',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    })),
+};
 
 rmSync('dist', { recursive: true, force: true });
 
@@ -23,7 +32,8 @@ await build({
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
-  define: { __filename: 'import.meta.url' },
+  define: { __filename: 'import.meta.url', 'process.env.NODE_ENV': '"production"' },
+  plugins: [englishOnly],
   logLevel: 'warning',
 });
 chmodSync('dist/crawlgate.js', 0o755);

@@ -65,12 +65,15 @@ export async function readSets(table: string, sets: readonly NamedSet[]): Promis
     }
     return found;
   });
-  // nft 1.0.6 finds only the last of several sets listed in one call.
-  const entries = existing.map(async ({ name, family }): Promise<[string, string[]]> => {
-    const elements = (await list(`list set ${table} ${name}`)).flatMap(({ set }) => set?.elem ?? []);
+  // nft 1.0.6 finds only the last of several sets named in one call, so one call does only if there are no others.
+  const alone = existing.length > 1 && existing.length === index.filter(({ set }) => set).length;
+  const commands = alone ? [`list sets ${tableFamily}`] : existing.map(({ name }) => `list set ${table} ${name}`);
+  const items = (await Promise.all(commands.map((command) => list(command)))).flat();
+  const entries = existing.map(({ name, family }): [string, string[]] => {
+    const elements = items.find(({ set }) => set?.table === tableName && set?.name === name)?.set?.elem ?? [];
     return [name, elements.map((element) => (/[/-]/.test(element) ? element : `${element}/${BITS[family]}`))];
   });
-  return { sets: new Map(await Promise.all(entries)) };
+  return { sets: new Map(entries) };
 }
 
 /** One transaction, touching only the elements that differ: older kernels miss lookups of one removed and added again. */

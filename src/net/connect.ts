@@ -1,9 +1,13 @@
 import type { ConnectionOptions, SecureContext } from 'node:tls';
+import { setFlagsFromString } from 'node:v8';
 import type { Dispatcher } from 'undici';
 import Client from 'undici/lib/dispatcher/client.js';
 import type { Network } from '../config/schema.js';
 import { readFile, readIfPresent } from '../system/files.js';
 import { basicAuthorization } from './url.js';
+
+// undici parses HTTP in WebAssembly. Optimising that would cost 40 MB and 100 ms of CPU, to read five small files.
+setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
 
 let trusted: { extra: string; context: SecureContext } | undefined;
 
