@@ -15,8 +15,7 @@ const STACK = ['fake', 'genuine', 'customer', 'unknown'] as const;
 export function chart(hours: Report['hours'], words: Words): Markup {
   const numbers = hours.map(({ hour }) => Date.parse(hour) / HOUR);
   const [first = 0, last = 0] = [numbers[0], numbers.at(-1)];
-  const needed = (last - first + 1) / MOST_BARS;
-  const step = [1, 2, 3, 6, 12].find((size) => size >= needed) ?? 24 * Math.ceil(needed / 24);
+  const step = roundHours((last - first + 1) / MOST_BARS);
   const start = first - (first % Math.min(step, 24));
   const bars = Array.from({ length: Math.floor((last - start) / step) + 1 }, noCounts);
   hours.forEach((counts, index) => {
@@ -29,14 +28,15 @@ export function chart(hours: Report['hours'], words: Words): Markup {
   const ticks = Array.from({ length: Math.ceil(highest / unit) + 1 }, (_, index) => index * unit);
   const y = (count: number): number => HEIGHT - BOTTOM - ((HEIGHT - BOTTOM - TOP) * count) / (ticks.at(-1) as number);
   const slot = Math.min(100, (WIDTH - LEFT - RIGHT) / bars.length);
-  const every = Math.ceil(100 / slot);
+  const labelled = roundHours(step * Math.ceil(100 / slot));
 
   const grid = ticks.map(
     (tick) => html`<path class="grid" d="M${LEFT} ${y(tick).toFixed(1)}H${WIDTH - RIGHT}"/>
 <text x="${LEFT - 8}" y="${(y(tick) + 4).toFixed(1)}" text-anchor="end">${grouped(tick)}</text>`,
   );
   const columns = bars.map((counts, index) => {
-    const time = new Date((start + index * step) * HOUR).toISOString();
+    const hour = start + index * step;
+    const time = new Date(hour * HOUR).toISOString();
     const label = step < 24 ? `${time.slice(5, 10)} ${time.slice(11, 16)}` : time.slice(0, 10);
     const x = LEFT + index * slot;
     let below = 0;
@@ -46,7 +46,7 @@ export function chart(hours: Report['hours'], words: Words): Markup {
  y="${y(below).toFixed(1)}" height="${(y(0) - y(counts[verdict])).toFixed(1)}"><title>${label} ${words.verdicts[verdict]}: ${grouped(counts[verdict])}</title></rect>`;
     });
     const caption = html`<text x="${(x + slot / 2).toFixed(1)}" y="${HEIGHT - 8}" text-anchor="middle">${label}</text>`;
-    return [parts, index % every === 0 && caption];
+    return [parts, hour % labelled < step && caption];
   });
   const legend = VERDICTS.map(
     (verdict) =>
@@ -56,6 +56,11 @@ export function chart(hours: Report['hours'], words: Words): Markup {
 <pattern id="hatch" width="5" height="5" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
 <path d="M0 0h5v5H0z" fill="#b3261e"/><path d="M0 0h1.2v5H0z" fill="#f6c9c5"/></pattern>
 ${grid}${columns}</svg><figcaption>${legend}${words.per(step)}</figcaption></figure>`;
+}
+
+/** The next span that divides a day, or is whole days. */
+function roundHours(hours: number): number {
+  return [1, 2, 3, 6, 12].find((size) => size >= hours) ?? 24 * Math.ceil(hours / 24);
 }
 
 /** The next of 1, 2, 5, 10, 20 and so on. */

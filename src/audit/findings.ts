@@ -26,6 +26,7 @@ export function findingsOf(report: Report, words: Words): Statement[] {
 export function caveatsOf(report: Report, words: Words): string[] {
   const { doubts, allForwarded, judgedByNewerRanges: early, spared, unparsed } = report;
   return [
+    report.lines === 0 && words.empty,
     ...doubts.map(({ requests, reason }) => words.doubt(requests, reason)),
     allForwarded && words.forwarded,
     early > 0 && words.early(early),

@@ -30,7 +30,7 @@ const JSON_START = new RegExp(`${LEAD}\\{`, 'y');
 /** Reads the line that starts at `start` and whose line feed is at `end`, in whichever format it is. */
 export function parseLine(text: string, start: number, end: number): Request | undefined {
   JSON_START.lastIndex = start;
-  if (JSON_START.test(text)) return parseJsonLine(text.slice(JSON_START.lastIndex - 1, end));
+  if (JSON_START.test(text)) return parseJsonLine(text.slice(JSON_START.lastIndex - 1, end).trimEnd());
   COMBINED.lastIndex = start;
   const fields = COMBINED.exec(text) as string[] | null;
   const time = fields ? timeOf(fields[2] as string) : Number.NaN;
@@ -64,7 +64,9 @@ const KEYS = {
   forwarded: ['http_x_forwarded_for', 'x_forwarded_for', 'forwarded_for', 'xff'],
 };
 
-function parseJsonLine(line: string): Request | undefined {
+function parseJsonLine(text: string): Request | undefined {
+  // Some formats end in a comma, to be wrapped in an array later.
+  const line = text.endsWith(',') ? text.slice(0, -1) : text;
   let entry: Json;
   try {
     // Without `escape=json`, nginx writes \xHH, and a client could hide its requests by sending one quote.

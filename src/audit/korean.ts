@@ -64,6 +64,7 @@ export const KOREAN: Words = {
   refused: (requests) =>
     `정상 크롤러의 요청 ${grouped(requests)}건이 거부되었습니다(403, 429, 5xx). 검색 결과에서 페이지가 빠질 수 있습니다.`,
   noRefusals: '거부된 정상 크롤러는 없습니다.',
+  empty: '로그가 비어 있습니다.',
   doubt: (requests, reason) => `판정 불가 ${grouped(requests)}건: ${REASONS[reason]}.`,
   early: (requests) => `첫 스냅숏보다 오래된 요청 ${grouped(requests)}건은 그 이후의 대역으로 판정했습니다.`,
   forwarded:

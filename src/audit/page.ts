@@ -79,7 +79,7 @@ function details(report: Report, words: Words): Content {
   const agents: Column<ClientReport> = [columns.agents, (row) => literal(row.agents?.slice(0, 3))];
   const requests: Column<{ requests: number }> = [columns.requests, (row) => grouped(row.requests), 'number'];
   const last: Column<{ last: Time | null }> = [columns.last, (row) => stamp(row.last), 'short'];
-  const paths: Column<{ paths?: string[] | undefined }> = [columns.paths, (row) => literal(row.paths)];
+  const paths: Column<{ paths?: string[] | undefined }> = [columns.paths, (row) => literal(row.paths?.slice(0, 3))];
   const others = report.clients.filter(({ verdict }) => verdict === 'customer' || verdict === 'unknown');
   return [
     section(headings.crawlers, report.crawlers, [

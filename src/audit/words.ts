@@ -43,15 +43,16 @@ export const ENGLISH = {
     digest: 'SHA-256 of the prefixes',
   },
   made: (time: string): string => `Made by crawlgate on ${time}.`,
-  period: (first: string, last: string): string => `Claims run from ${first} to ${last}.`,
+  period: (first: string, last: string): string => `They run from ${first} to ${last}.`,
   claims: (claims: number, lines: number): string =>
-    `Claims to be a crawler: ${grouped(claims)} of ${plural(lines, 'line')}.`,
+    `Found ${plural(claims, 'claim')} to be a crawler in ${plural(lines, 'line')}.`,
   fakes: (requests: number, addresses: number): string =>
     `Fake crawlers sent ${plural(requests, 'request')} from ${plural(addresses, 'address', 'addresses')}.`,
   noFakes: 'No request was shown to be fake.',
   refused: (requests: number): string =>
     `Genuine crawlers were refused ${plural(requests, 'time')} (403, 429 or 5xx), which can take pages out of search.`,
   noRefusals: 'No genuine crawler was refused.',
+  empty: 'The logs are empty.',
   doubt: (requests: number, reason: Reason): string => `${plural(requests, 'request')} unknown: ${REASONS[reason]}.`,
   early: (requests: number): string =>
     `${plural(requests, 'request')} from before the first snapshot had to be judged by newer ranges.`,

@@ -63,6 +63,8 @@ async function run(flags: Flags & GlobalFlags, args: string[]): Promise<ExitCode
     } else if (answers.length > 0) print(answers.map(describeAnswer).join('\n'));
   }
   if (flags.json) print([...last, ']}']);
+  // Exit code 0 would pass for a verdict.
+  if (codes.size === 0) complain(EXIT.usage, 'standard input holds no address');
   return RANK.find((code) => codes.has(code)) ?? EXIT.ok;
 }
 

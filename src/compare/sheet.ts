@@ -56,19 +56,19 @@ function isComment([first = '']: readonly string[]): boolean {
   return /^\s*#(?!\d+$)/.test(first);
 }
 
-/** A row's addresses, each joined to the range's end or the mask that a later column gives. */
+/** A row's addresses, each joined to the range's end or the mask that another column gives. */
 function passagesOf({ line, cells }: Row, roles: readonly Role[]): Passage[] {
   const passages: Passage[] = [];
-  cells.forEach((raw, column) => {
-    const [text, role, open] = [raw.replace(/#.*/g, '').trim(), roles[column], passages.at(-1)];
+  for (const column of new Set([roles.indexOf('address'), ...cells.keys()])) {
+    const [text, role, open] = [cells[column]?.replace(/#.*/g, '').trim(), roles[column], passages.at(-1)];
+    if (!text || role === 'skip') continue;
     const bare = open !== undefined && !/[/\s~-]/.test(open.text);
     const isLength = role === 'mask' || (role === 'address' && /^(?:\/?\d{1,3}|255\.[\d.]+)$/.test(text));
-    if (!text || role === 'skip') return;
     if (isLength) {
       if (bare) open.text += `/${text.replace(/^\//, '')}`;
     } else if (role === 'end' && bare && hasEntry(text)) open.text += `-${text}`;
     else if (hasEntry(text) && (role === 'address' || isOnlyEntries(text))) passages.push({ line, text });
-  });
+  }
   return passages;
 }
 

@@ -29,6 +29,14 @@ describe.each([combined, nginxJson])('a log from %o', (format) => {
   });
 });
 
+test('JSON lines may be the rows of an array', async () => {
+  expect((await audited(['[', VISITS.map(nginxJson).join(',\r\n'), ']'])).clients).toEqual(CLEAN);
+});
+
+test('an empty log is said to be so', async () => {
+  expect(await audited('')).toMatchObject({ exitCode: 0, stderr: 'The logs are empty.' });
+});
+
 test('cut-off lines are counted, the first five are shown, and none lends its client to the next', async () => {
   const cut = LINES[0].slice(0, -9);
   const joined = combined({ client: '45.0.0.2', agent: FIREFOX }).slice(0, 60) + LINES[0];

@@ -31,6 +31,7 @@ test.each([
   ['a CSV with a title', `Allowlist v1.2.3,,\n,,\nNo,IP range,Note\n1,${A},"was 9.9.9.9,\nonce"\n,,\n2,"${B}",8.8.8.8`],
   ['semicolons and Korean', `허용 목록;;\n번호;출발지 IP;목적지 IP;등록일\n1;${A};10.0.0.1;2026.1.5\n2;${B};10.0.0.1;`],
   ['columns for the two ends', 'Start IP\tEnd IP\n66.249.64.0\t66.249.64.31\n66.249.66.0\t66.249.66.255'],
+  ['the end before the start', 'To,From\n66.249.64.31,66.249.64.0\n66.249.66.255,66.249.66.0'],
   ['columns in camel case', 'StartAddress,EndAddress\n66.249.64.0,66.249.64.31\n66.249.66.0,66.249.66.255'],
   ['a column for the mask', 'Network,Subnet mask\n66.249.64.0,255.255.255.224\n66.249.66.0,24'],
   ['a mask in the next cell, with no header', '66.249.64.0,255.255.255.224\n66.249.66.0;255.255.255.0'],
@@ -72,7 +73,7 @@ test('"allow all" lets in everything', () => {
 const RUNS = { seed: 5, numRuns: 500 };
 const prefix = fc.oneof(
   fc.tuple(fc.bigInt(1n << 24n, (224n << 24n) - 1n), fc.integer({ min: 8, max: 32 })),
-  fc.tuple(fc.bigInt(IPV6_START + (1n << 125n), 2n * IPV6_START - 1n), fc.integer({ min: 16, max: 128 })),
+  fc.tuple(fc.bigInt(IPV6_START + (1n << 125n), IPV6_START + (2n << 125n) - 1n), fc.integer({ min: 16, max: 128 })),
 );
 const SPELLINGS = [
   ({ cidr }) => cidr,

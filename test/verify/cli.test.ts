@@ -52,13 +52,17 @@ test.each([
   expect(stderr).toBe('');
 });
 
-test('a long list keeps its order, and stays valid JSON, as does an empty one', async () => {
+test('a long list keeps its order, and stays valid JSON', async () => {
   const gate = laptop();
   const addresses = Array.from({ length: 30_000 }, (_, index) => `66.249.${index >> 8}.${index & 255}`);
   const { results } = JSON.parse((await gate.pipe(addresses.join('\r\n'), ...VERIFY, '--json')).stdout);
   expect(results.map(({ address }) => address)).toEqual(addresses);
   expect(results.filter(({ verdict }) => verdict === 'genuine')).toHaveLength(40 * 32);
-  expect(JSON.parse((await gate.pipe('', ...VERIFY, '--json')).stdout)).toEqual({ results: [] });
+});
+
+test('no address at all is no success', async () => {
+  const { stdout, stderr, exitCode } = await laptop().pipe('\n', ...VERIFY, '--json');
+  expect([exitCode, JSON.parse(stdout), stderr]).toEqual([2, { results: [] }, expect.stringContaining('no address')]);
 });
 
 test('a bad line is named, harmlessly, and the rest are judged', async () => {
