@@ -32,7 +32,7 @@ rect.customer { fill: #e3a32b } rect.unknown { fill: #c3c8ce }
 th, td { text-align: left; vertical-align: top; padding: .3rem .5rem; border-bottom: 1px solid #d5d9de }
 th { background: #f1f3f5; white-space: nowrap } tr { break-inside: avoid }
 .number { text-align: right; font-variant-numeric: tabular-nums } .number, .short { white-space: nowrap }
-code { display: block; font-size: .9em; overflow-wrap: anywhere; min-width: 9em; padding-left: 1em; text-indent: -1em }
+code { display: block; font-size: .9em; overflow-wrap: anywhere; min-width: 9.5em; padding-left: 1em; text-indent: -1em }
 @page { margin: 14mm }
 @media print { body { font-size: 10px; margin: 0; padding: 0; max-width: none } .table { overflow: visible } }
 `;
@@ -75,7 +75,7 @@ function details(report: Report, words: Words): Content {
   const { headings, columns, verdicts, reasons } = words;
   const section = <T>(heading: string, rows: readonly T[], shape: Column<T>[]): Content =>
     rows.length > 0 && html`<h2>${heading}</h2>\n${tableOf(rows, shape, words)}`;
-  const address: Column<ClientReport> = [columns.address, (row) => row.address, 'short'];
+  const address: Column<ClientReport> = [columns.address, (row) => literal([row.address])];
   const agents: Column<ClientReport> = [columns.agents, (row) => literal(row.agents?.slice(0, 3))];
   const requests: Column<{ requests: number }> = [columns.requests, (row) => grouped(row.requests), 'number'];
   const last: Column<{ last: Time | null }> = [columns.last, (row) => stamp(row.last), 'short'];
@@ -98,7 +98,7 @@ function details(report: Report, words: Words): Content {
       paths,
     ]),
     section(headings.fakes, fakesOf(report), [
-      [columns.address, (row) => [row.address, row.network ? html`<br>${words.network(row.network)}` : ''], 'short'],
+      [columns.address, (row) => [literal([row.address]), row.network ? words.network(row.network) : '']],
       requests,
       last,
       agents,
