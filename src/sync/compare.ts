@@ -11,6 +11,8 @@ export interface FilePlan {
   action: 'create' | 'update' | 'remove' | 'keep';
   content: string | Uint8Array;
   hash: string;
+  /** Of what is there now. */
+  foundHash?: string | undefined;
 }
 
 export interface SetPlan extends SetChange {
@@ -26,8 +28,8 @@ export function compareFiles(dir: string, files: Files, written: readonly string
   const wanted = Object.entries(files).map(([name, content]): FilePlan => {
     if (!/^[\w][\w.@+-]*$/.test(name)) throw new Error(`${quote(name)} is not a plain file name`);
     const found = readIfPresent(join(dir, name));
-    const hash = sha256(content);
-    return { name, content, hash, action: !found ? 'create' : sha256(found) === hash ? 'keep' : 'update' };
+    const [hash, foundHash] = [sha256(content), found && sha256(found)];
+    return { name, content, hash, foundHash, action: !found ? 'create' : foundHash === hash ? 'keep' : 'update' };
   });
   const surplus = written.filter((name) => !Object.hasOwn(files, name));
   return [...wanted, ...surplus.map((name): FilePlan => ({ name, content: '', hash: '', action: 'remove' }))];

@@ -1,3 +1,4 @@
+import { digestOfLines } from '../digest.js';
 import { cidrsOf, parseRange, toPrefixes } from '../ip/prefix.js';
 import { merge, type RangeSet, subtract } from '../ip/ranges.js';
 import type { Event } from '../state/journal.js';
@@ -13,11 +14,11 @@ const MAX_AN_HOUR = 10;
 /** What someone else did to a target, as opposed to what the ranges did. `atBoot`, sets are expected to be gone. */
 export function findDrift({ after, time }: Plan, plan: TargetPlan, atBoot: boolean): Event[] {
   const { target, last, files, sets, alsoLost } = plan;
-  const altered = files.filter(({ name, action, hash }) => action !== 'keep' && hash && last.files[name] === hash);
-  const moved = sets.filter(
-    ({ name, action, hash }) =>
-      action !== 'keep' && hash && last.sets[name] === hash && !(atBoot && action === 'create'),
+  const altered = files.filter(
+    ({ name, action, hash, foundHash }) =>
+      action !== 'keep' && hash && last.files[name] && last.files[name] !== foundHash,
   );
+  const moved = sets.filter(({ action, hash }) => action !== 'keep' && hash && !(atBoot && action === 'create'));
   const strangers = neverPublished(
     after,
     sets.flatMap(({ removed }) => removed),
@@ -26,7 +27,7 @@ export function findDrift({ after, time }: Plan, plan: TargetPlan, atBoot: boole
     ...altered.map(
       ({ name, action }) => `${target.dir}/${name} had been ${action === 'create' ? 'deleted' : 'edited'}.`,
     ),
-    ...moved.flatMap(describeSet),
+    ...moved.flatMap((set) => describeSet(set, last.sets[set.name])),
     ...(strangers.length > 0 ? [`No source ever published ${some(strangers, 50)}.`] : []),
     ...(alsoLost && !atBoot && Object.keys(last.sets).length > 0 ? [alsoLost] : []),
   ];
@@ -41,7 +42,14 @@ export function findDrift({ after, time }: Plan, plan: TargetPlan, atBoot: boole
   return [{ action: 'drift', target: target.label, reasons }];
 }
 
-function describeSet({ name, action, added, removed }: SetPlan): string[] {
+/** `delivered` is the digest of what the set was last given. */
+function describeSet({ name, action, added, removed, found, hash }: SetPlan, delivered: string | undefined): string[] {
+  if (!delivered) return [];
+  if (delivered !== hash) {
+    // The ranges change in this pass too, so the difference is not all someone's doing.
+    const intact = found && digestOfLines(cidrsOf(toPrefixes(coverage(found)))) === delivered;
+    return intact ? [] : [`The set ${name} ${found ? 'had been altered' : 'was gone'}.`];
+  }
   if (action === 'create') return [`The set ${name} was gone, with its ${plural(added.length, 'entry', 'entries')}.`];
   return [
     ...(added.length > 0 ? [`The set ${name} had lost ${some(added, 50)}.`] : []),
@@ -49,8 +57,12 @@ function describeSet({ name, action, added, removed }: SetPlan): string[] {
   ];
 }
 
+function coverage(entries: readonly string[]): RangeSet {
+  return merge(entries.flatMap((entry) => parseRange(entry) ?? []));
+}
+
 function neverPublished(state: State, entries: readonly string[]): string[] {
-  let rest: RangeSet = merge(entries.flatMap((entry) => parseRange(entry) ?? []));
+  let rest = coverage(entries);
   // Newest first: an ordinary removal is explained by the last few snapshots.
   for (const entry of state.entries.toReversed()) {
     if (rest.length === 0) break;

@@ -87,6 +87,15 @@ describe.each([
     expect(await gate.entries(SET)).toEqual(WHOLE);
   });
 
+  test('tampering is reported even when the ranges change in the same pass', async () => {
+    const gate = await synced();
+    gate.publish({ 'common-crawlers': [...COMMON, '66.249.78.0/27'] });
+    expect((await gate.run()).stderr).not.toContain('drift');
+    await gate.host.sh(`${tamper}; echo | tee -a ${gate.stateDir}/out/${type}/sets.*`);
+    gate.publish({ 'common-crawlers': [...COMMON, '66.249.79.0/27'] });
+    expect((await gate.run()).stderr).toMatch(/sets.\w+ had been edited[\s\S]*google_crawlers_v4 had been altered/);
+  });
+
   test('restore fills the sets with no feed, and the rules then load', async () => {
     const gate = await synced();
     await gate.host.sh(wipe);

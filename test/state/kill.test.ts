@@ -44,7 +44,10 @@ test.each(Object.keys(COMMANDS))('SIGKILL leaves %s whole', { timeout: 60_000 + 
   const targets = async () => [
     ...FILES.map(gate.out),
     // nftables changes all its sets in one transaction, and ipset swaps one at a time.
-    [...(await gate.entries('google_crawlers_v4', 'nftables')), ...(await gate.entries('google_crawlers_v6', 'nftables'))].join(),
+    [
+      ...(await gate.entries('google_crawlers_v4', 'nftables')),
+      ...(await gate.entries('google_crawlers_v6', 'nftables')),
+    ].join(),
     (await gate.entries('google_crawlers_v4', 'ipset')).join(),
     (await gate.entries('google_crawlers_v6', 'ipset')).join(),
   ];

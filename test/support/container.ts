@@ -9,7 +9,7 @@ import { ROOT } from './machine.js';
 /** For `needs(...)`. */
 export const CONTAINER = ['root', 'systemd-nspawn', 'debootstrap', 'dpkg-deb', 'rpmbuild', 'flock'];
 
-const PACKAGES = 'systemd,systemd-sysv,dbus,nftables,ipset,iptables,nginx-light,curl,procps,libstdc++6';
+const PACKAGES = 'systemd,systemd-sysv,dbus,nftables,ipset,iptables,nginx-light,curl,procps,rpm,libstdc++6';
 const BASE = `/var/cache/crawlgate-test/debian-${createHash('sha256').update(PACKAGES).digest('hex').slice(0, 8)}`;
 
 /** A minimal Debian, fetched once and kept. */
@@ -32,15 +32,16 @@ export async function buildPackages() {
 }
 
 /**
- * Debian under real systemd, with this Node, loopback and no route out, booted. The package is at /root/crawlgate.deb,
- * not yet installed. Paths under `root` can be read and written from outside.
+ * Debian under real systemd, with this Node, loopback and no route out, booted. The packages are at /root/crawlgate.deb
+ * and .rpm, not yet installed. Paths under `root` can be read and written from outside.
  */
 export async function container() {
   const root = join(tempDir(), 'root');
-  const [base, { deb }] = await Promise.all([baseSystem(), buildPackages()]);
+  const [base, { deb, rpm }] = await Promise.all([baseSystem(), buildPackages()]);
   await execa('cp', ['-a', base, root]);
   symlinkSync('/opt/node/bin/node', join(root, 'usr/local/bin/node'));
   renameSync(deb, join(root, 'root/crawlgate.deb'));
+  renameSync(rpm, join(root, 'root/crawlgate.rpm'));
 
   let nspawn: ReturnType<typeof local.start>;
   let init = '';

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { buildPackages, CONTAINER, container } from '../support/container.js';
+import { CONTAINER, container } from '../support/container.js';
 import { SAMPLE, writeFeeds } from '../support/feeds.js';
-import { local, until } from '../support/host.js';
+import { until } from '../support/host.js';
 import { ROOT } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 
@@ -20,15 +20,6 @@ from: /srv/feed
 exporters:
   - { type: nginx }
 `;
-
-test('the .deb and the .rpm ship the units and the drop-in', { timeout: 300_000 }, async () => {
-  const { deb, rpm } = await buildPackages();
-  for (const listing of [await local.sh(`dpkg-deb -c ${deb}`), await local.sh(`rpm -qlp ${rpm}`)]) {
-    expect(listing).toContain('/usr/lib/systemd/system/crawlgate-nginx.path');
-    expect(listing).toContain('/usr/lib/systemd/system/crawlgate-nginx.service');
-    expect(listing).toContain('/usr/share/doc/crawlgate/systemd/examples/write-paths.conf');
-  }
-});
 
 test('under systemd, nginx follows the list, and the drop-in opens one folder', { timeout: 900_000 }, async () => {
   const { root, sh, write, reboot } = await container();

@@ -1,0 +1,33 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { tempDir } from '../support/cleanup.js';
+import { local } from '../support/host.js';
+
+test('state of format 1 opens whole, and takes a new entry', async () => {
+  const dir = tempDir();
+  cpSync('test/fixtures/state-1', dir, { recursive: true });
+  const run = async (...words) => {
+    const { stdout, all } = await local.crawlgate(['--config', join(dir, 'config.yaml'), ...words]);
+    return words.includes('--json') ? JSON.parse(stdout) : all;
+  };
+  const lists = () => JSON.parse(readFileSync(join(dir, 'state/out/json/ranges.json'), 'utf8')).lists;
+
+  const { sources, undelivered } = await run('status', '--json');
+  expect(sources['common-crawlers']).toMatchObject({ status: 'held', ipv4: 5, ipv6: 5 });
+  expect(sources['special-crawlers']).toMatchObject({ status: 'unchanged', ipv4: 1, ipv6: 1 });
+  expect(sources['user-triggered-agents']).toMatchObject({ status: 'failed', ipv4: 1, ipv6: 1 });
+  expect(undelivered.command).toBeGreaterThan(5);
+  expect(await run('history')).toMatch(/first.*accept.*hold.*approve.*rollback.*hold.*drift.*retire/s);
+
+  const exported = lists();
+  await run('restore');
+  expect(lists()).toEqual(exported);
+  await run('approve', 'common-crawlers', sources['common-crawlers'].held.digest);
+  expect(lists().google_crawlers.ipv4).toEqual([
+    ...exported.google_crawlers.ipv4.slice(0, 5),
+    '66.249.9.0/27',
+    '108.177.0.0/27',
+  ]);
+  expect((await local.crawlgate(['--config', join(dir, 'config.yaml'), 'history', '--verify'])).exitCode).toBe(0);
+});
