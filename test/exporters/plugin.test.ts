@@ -1,7 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { gateway } from '../support/gateway.js';
+import { ROOT } from '../support/machine.js';
 
 const PLAIN = "{ type: 'mine', render: ([list]) => ({ 'first.txt': list.ipv4[0] }) }";
 const STACK = /^\s+at /m;
@@ -37,6 +39,14 @@ test("a function is handed the API, and its options are checked as a built-in ex
   const { exitCode, stderr } = await withPlugin(source, { size: 'big', sise: 1 }).run('sync');
   expect(exitCode).toBe(2);
   expect(stderr).toMatch(/exporters\[0\].size: expected number[\s\S]*exporters\[0\].sise: unknown key/);
+});
+
+test("the manual's plug-in and its configuration write the file that it names", async () => {
+  const page = readFileSync(join(ROOT, 'docs/plugins.md'), 'utf8');
+  const block = (language) => page.split(`\`\`\`${language}\n`)[1].split('```')[0];
+  const gate = withPlugin(block('js'), parse(block('yaml')).exporters[0]);
+  expect((await gate.run('sync')).exitCode).toBe(0);
+  expect(gate.out('csv/google_crawlers.csv')).toMatch(/^66\.249\.0\.0\/27,log$/m);
 });
 
 test('a plug-in that changes its input changes nothing for the other exporters', async () => {
