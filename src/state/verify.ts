@@ -31,8 +31,9 @@ export function faultsInFiles(state: State): { checked: number; faults: string[]
     (name) => /^(\w{64})\.json$/.exec(name)?.[1] ?? [],
   );
   const files = new Set([...namedFiles(state), ...present]);
+  const naming = state.entries.filter((entry) => 'file' in entry);
   const faults = [...files].flatMap((file) => {
-    const entries = state.entries.flatMap((entry) => ('file' in entry && entry.file === file ? entry : []));
+    const entries = naming.filter((entry) => entry.file === file);
     const where = entries[0] ? ` (${entries[0].source}, journal line ${entries[0].seq})` : '';
     try {
       if (entries.length === 0) readStored(state.home, file);

@@ -1,0 +1,71 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { sync } from '../../src/sync/pass.js';
+import { DAY } from '../../src/time.js';
+import { SAMPLE } from '../../test/support/feeds.js';
+import { gateway } from '../../test/support/gateway.js';
+import { CLI, LATEST } from '../../test/support/machine.js';
+import { type Contender, execute, race } from './harness.js';
+
+export const needs = ['data'];
+
+type Gateway = ReturnType<typeof gateway>;
+
+const SOURCE = 'common-crawlers';
+
+function published(name: string): string[] {
+  const { prefixes } = JSON.parse(readFileSync(join(LATEST, `${name}.json`), 'utf8'));
+  return prefixes.flatMap(Object.values);
+}
+
+/** Google's files, each of which changes every week, and then a held change. A pass with no change stores nothing. */
+async function aged(weeks: number): Promise<Gateway> {
+  const gate = gateway({ exporters: [{ type: 'json' }, { type: 'nftables' }] });
+  const config = await gate.config();
+  const feeds = Object.keys(SAMPLE).map((name) => [name, published(name)] as const);
+  for (let week = weeks; week >= 0; week--) {
+    const time = new Date(Date.now() - week * 7 * DAY).toISOString();
+    // A prefix inside a published one makes a new snapshot, and no sharp change.
+    const changed = feeds.map(([name, prefixes]) => {
+      const inner = prefixes.find((prefix) => prefix.includes('::/'))?.replace(/::\/.*/, `::${week + 1}/128`) ?? '';
+      return [name, [...prefixes, inner]];
+    });
+    gate.publish(Object.fromEntries(changed), time);
+    await sync(config, () => time);
+  }
+  gate.publish({ [SOURCE]: published(SOURCE).slice(100) });
+  return gate;
+}
+
+function contenders(gate: Gateway): Contender[] {
+  const run = (words: string): string =>
+    execute([process.execPath, CLI, '--config', gate.file, ...words.split(' ')], {}, [0, 3, 4]);
+  const { digest } = JSON.parse(run('sync --json')).sources[SOURCE];
+  const saved = join(gate.dir, 'saved');
+  const keep = { recursive: true, filter: (path: string) => !path.endsWith('/files') };
+  cpSync(gate.stateDir, saved, keep);
+  return [
+    'status',
+    'sync',
+    '--dry-run',
+    'restore',
+    `approve ${SOURCE} ${digest.slice(0, 12)}`,
+    `rollback ${SOURCE}`,
+    'doctor',
+    'history',
+    'history --verify',
+    '--help',
+  ].map((words) => ({
+    name: words.replace(/ common.*/, ''),
+    prepare: () => cpSync(saved, gate.stateDir, keep),
+    run: () => run(words),
+  }));
+}
+
+export default async function run(): Promise<void> {
+  for (const years of [1, 10]) {
+    const gate = await aged(years * 52);
+    const lines = readFileSync(join(gate.stateDir, 'journal.jsonl'), 'utf8').split('\n').length;
+    await race(`Each command, with ${years} x 52 weeks of changes (${lines} journal lines)`, contenders(gate), 5);
+  }
+}
