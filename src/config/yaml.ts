@@ -5,8 +5,10 @@ import { oneLine, utf8 } from '../text.js';
 /** A configuration file's YAML as plain data. */
 export function parseYaml(bytes: Uint8Array): unknown {
   const lineCounter = new LineCounter();
+  // The parser takes no lone CR for a line's end, so a first comment would swallow the whole file.
+  const text = utf8(bytes).replace(/\r\n?/g, '\n');
   // A pretty error quotes the line, which may hold a secret.
-  const document = parseDocument(utf8(bytes), { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) {
     const { line, col } = lineCounter.linePos(fault.pos[0]);

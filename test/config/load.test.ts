@@ -58,6 +58,7 @@ const CLEAN = 'stateDir: 상태\nexporters:\n  - type: nftables\n    table: inet
 
 test.each([
   `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`,
+  `# gateway\n${CLEAN}`.replaceAll('\n', '\r'),
   `---\n# 구글 크롤러\n\n${CLEAN.replaceAll('\n', '  # 설명\n\n')}alerts:\n  # - none yet`,
   '{\n\t"stateDir": "상태",\n\t"exporters": [{"type": "nftables", "table": "inet gate"}]\n}',
 ])('%j, in a Korean folder, is the clean file', async (content) => {
