@@ -111,20 +111,24 @@ function header(headers: Json, name: string): string {
 
 const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
 const CLF_TIME = /^(\d\d)\/([A-Z][a-z]{2})\/(\d{4}):(\d\d:\d\d:\d\d)(?:\.\d+)? ([+-]\d{4})$/;
-/** Where the seconds stand in both `21/Aug/2026:14:45:42 +0000` and, one earlier, `2026-08-21T14:45:42Z`. */
-const SECONDS = { clf: 18, iso: 17 };
-let minute = { head: '?', tail: '', start: 0 };
+/** Where the minutes stand in both `21/Aug/2026:14:45:42 +0000` and, one earlier, `2026-08-21T14:45:42Z`. */
+const MINUTES = { clf: 15, iso: 14 };
+let hour = { head: '?', tail: '', start: 0 };
 
-/** Neighbouring lines share their minute, which is then parsed once. */
+/** Neighbouring lines share their hour, which is then parsed once. */
 function timeOf(text: string): number {
-  const at = text[2] === '/' ? SECONDS.clf : SECONDS.iso;
-  const seconds = (text.charCodeAt(at) - 48) * 10 + text.charCodeAt(at + 1) - 48;
-  const [head, tail] = [text.slice(0, at), text.slice(at + 2)];
-  if (head === minute.head && tail === minute.tail && seconds >= 0 && seconds < 60)
-    return minute.start + seconds * 1000;
-  const time = parseStamp(text);
-  if (text[at - 1] === ':') minute = { head, tail, start: time - seconds * 1000 };
-  return time;
+  const at = text[2] === '/' ? MINUTES.clf : MINUTES.iso;
+  const offset = (sixtieths(text, at) * 60 + sixtieths(text, at + 3)) * 1000;
+  if (Number.isNaN(offset)) return parseStamp(text);
+  const [head, tail] = [text.slice(0, at), text.slice(at + 5)];
+  if (head !== hour.head || tail !== hour.tail) hour = { head, tail, start: parseStamp(text) - offset };
+  return hour.start + offset;
+}
+
+/** The minutes or seconds that follow a colon, or NaN. */
+function sixtieths(text: string, at: number): number {
+  const [tens, ones] = [text.charCodeAt(at) - 48, text.charCodeAt(at + 1) - 48];
+  return text[at - 1] === ':' && tens >= 0 && tens < 6 && ones >= 0 && ones < 10 ? tens * 10 + ones : Number.NaN;
 }
 
 function parseStamp(text: string): number {
