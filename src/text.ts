@@ -1,4 +1,4 @@
-const UNSAFE = /(?![\n\t])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029](?<![\n\t])/gu;
 
 /** Shows control and direction characters as `\uXXXX`, so that they cannot steer a terminal. JSON stays valid. */
 export function printable(text: string): string {
