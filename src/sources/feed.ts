@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { digestOfLines, sha256 } from '../digest.js';
 import { messageOf } from '../errors.js';
-import { FAMILIES, FAMILY_NAME } from '../ip/address.js';
+import { FAMILY_NAME } from '../ip/address.js';
 import { cidrsOf, type Prefix, parsePrefix } from '../ip/prefix.js';
 import { isPublic } from '../ip/public.js';
 import { byAddress, merge, type RangeSet } from '../ip/ranges.js';
@@ -23,7 +23,6 @@ export interface Feed {
 }
 
 const fileSchema = z.object({ creationTime: z.string().nullish(), prefixes: z.array(z.unknown()) });
-const entrySchema = z.object({ ipv4Prefix: z.string().optional(), ipv6Prefix: z.string().optional() });
 
 /** Reads a file in Google's schema, whole or not at all. `refuse` may give a reason against a well-formed entry. */
 export function parseFeed(bytes: Uint8Array, refuse?: (prefix: Prefix) => string | undefined): Feed {
@@ -93,9 +92,10 @@ function parseJson(bytes: Uint8Array): unknown {
 }
 
 function parseEntry(entry: unknown): Prefix | string {
-  const { data } = entrySchema.safeParse(entry);
-  const [family, other] = FAMILIES.filter((name) => data?.[`${name}Prefix`] !== undefined);
-  if (!family || other) return 'is not one ipv4Prefix or one ipv6Prefix';
-  const prefix = parsePrefix(data?.[`${family}Prefix`] ?? '');
+  const { ipv4Prefix, ipv6Prefix } = (entry ?? {}) as Record<string, unknown>;
+  const family = ipv4Prefix === undefined ? 'ipv6' : 'ipv4';
+  const [text, other] = family === 'ipv4' ? [ipv4Prefix, ipv6Prefix] : [ipv6Prefix, ipv4Prefix];
+  if (typeof text !== 'string' || other !== undefined) return 'is not one ipv4Prefix or one ipv6Prefix';
+  const prefix = parsePrefix(text);
   return typeof prefix === 'string' || prefix.family === family ? prefix : `is not ${FAMILY_NAME[family]}`;
 }
