@@ -1,5 +1,6 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { mock } from 'node:test';
 import { sync } from '../../src/sync/pass.js';
 import { DAY } from '../../src/time.js';
 import { SAMPLE } from '../../test/support/feeds.js';
@@ -23,6 +24,7 @@ async function aged(weeks: number): Promise<Gateway> {
   const gate = gateway({ exporters: [{ type: 'json' }, { type: 'nftables' }] });
   const config = await gate.config();
   const feeds = Object.keys(SAMPLE).map((name) => [name, published(name)] as const);
+  const silenced = mock.method(process.stderr, 'write', () => true);
   for (let week = weeks; week >= 0; week--) {
     const time = new Date(Date.now() - week * 7 * DAY).toISOString();
     // A prefix inside a published one makes a new snapshot, and no sharp change.
@@ -33,6 +35,7 @@ async function aged(weeks: number): Promise<Gateway> {
     gate.publish(Object.fromEntries(changed), time);
     await sync(config, () => time);
   }
+  silenced.mock.restore();
   gate.publish({ [SOURCE]: published(SOURCE).slice(100) });
   return gate;
 }
