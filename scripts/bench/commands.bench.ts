@@ -68,7 +68,7 @@ function contenders(gate: Gateway): Contender[] {
 export default async function run(): Promise<void> {
   for (const years of [1, 10]) {
     const gate = await aged(years * 52);
-    const lines = readFileSync(join(gate.stateDir, 'journal.jsonl'), 'utf8').split('\n').length;
+    const lines = readFileSync(join(gate.stateDir, 'journal.jsonl'), 'utf8').trimEnd().split('\n').length;
     await race(`Each command, with ${years} x 52 weeks of changes (${lines} journal lines)`, contenders(gate), 5);
   }
 }
