@@ -8,6 +8,8 @@ export function daemonCommand(program: Command): void {
   onRun(
     addCommand(program, 'daemon', summary, ['crawlgate daemon --config /etc/crawlgate/config.yaml']),
     async (flags) => {
+      // V8 spends memory on a large heap and on optimised code to save time. A daemon that mostly waits has time.
+      (await import('node:v8')).setFlagsFromString('--optimize-for-size --semi-space-growth-factor=1 --no-opt');
       const { runDaemon } = await import('../daemon/daemon.js');
       await runDaemon(flags, systemClock);
       return EXIT.ok;
