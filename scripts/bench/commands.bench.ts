@@ -5,7 +5,8 @@ import { sync } from '../../src/sync/pass.js';
 import { DAY } from '../../src/time.js';
 import { SAMPLE } from '../../test/support/feeds.js';
 import { gateway } from '../../test/support/gateway.js';
-import { CLI, LATEST } from '../../test/support/machine.js';
+import { CLI } from '../../test/support/machine.js';
+import { realPrefixes } from '../../test/support/ranges.js';
 import { type Contender, execute, race } from './harness.js';
 
 export const needs = ['data'];
@@ -14,16 +15,11 @@ type Gateway = ReturnType<typeof gateway>;
 
 const SOURCE = 'common-crawlers';
 
-function published(name: string): string[] {
-  const { prefixes } = JSON.parse(readFileSync(join(LATEST, `${name}.json`), 'utf8'));
-  return prefixes.flatMap(Object.values);
-}
-
 /** Google's files, each of which changes every week, and then a held change. A pass with no change stores nothing. */
 async function aged(weeks: number): Promise<Gateway> {
   const gate = gateway({ exporters: [{ type: 'json' }, { type: 'nftables' }] });
   const config = await gate.config();
-  const feeds = Object.keys(SAMPLE).map((name) => [name, published(name)] as const);
+  const feeds = Object.keys(SAMPLE).map((name) => [name, realPrefixes(name)] as const);
   const silenced = mock.method(process.stderr, 'write', () => true);
   for (let week = weeks; week >= 0; week--) {
     const time = new Date(Date.now() - week * 7 * DAY).toISOString();
@@ -36,7 +32,7 @@ async function aged(weeks: number): Promise<Gateway> {
     await sync(config, () => time);
   }
   silenced.mock.restore();
-  gate.publish({ [SOURCE]: published(SOURCE).slice(100) });
+  gate.publish({ [SOURCE]: realPrefixes(SOURCE).slice(100) });
   return gate;
 }
 

@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { DATA, LATEST } from '../support/machine.js';
+import { DATA } from '../support/machine.js';
 import { needs } from '../support/needs.js';
+import { realPrefixes } from '../support/ranges.js';
 import { timeline } from '../support/timeline.js';
 
 needs('data');
@@ -38,8 +39,7 @@ test("of Google's 155 real changes, the 7 that entered a new network are held, a
   ]);
 });
 
-const real = (): string[] =>
-  JSON.parse(readFileSync(join(LATEST, 'common-crawlers.json'), 'utf8')).prefixes.flatMap(Object.values);
+const real = () => realPrefixes('common-crawlers');
 const notice = (index: number) => {
   const folder = join(DATA, 'google/moved-notices');
   return readFileSync(join(folder, readdirSync(folder)[index]));

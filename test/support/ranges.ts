@@ -4,13 +4,14 @@ import { SAMPLE } from './feeds.js';
 import { gateway } from './gateway.js';
 import { LATEST } from './machine.js';
 
+/** The prefixes in one of Google's real files. */
+export function realPrefixes(source: string): string[] {
+  return JSON.parse(readFileSync(join(LATEST, `${source}.json`), 'utf8')).prefixes.flatMap(Object.values);
+}
+
 /** A gateway that has synced Google's real prefixes, dated today. It needs the reference data. */
 export async function realGateway() {
-  const prefixes: Record<string, string[]> = {};
-  for (const source of Object.keys(SAMPLE)) {
-    const file = JSON.parse(readFileSync(join(LATEST, `${source}.json`), 'utf8'));
-    prefixes[source] = file.prefixes.map((entry) => entry.ipv4Prefix ?? entry.ipv6Prefix);
-  }
+  const prefixes = Object.fromEntries(Object.keys(SAMPLE).map((source) => [source, realPrefixes(source)]));
   const gate = gateway();
   gate.publish(prefixes);
   const { exitCode, all } = await gate.run('sync');
