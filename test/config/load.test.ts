@@ -6,6 +6,7 @@ import { UsageError } from '../../src/errors.js';
 import { tempDir } from '../support/cleanup.js';
 import { gateway } from '../support/gateway.js';
 import { local } from '../support/host.js';
+import { codeBlocks } from '../support/manual.js';
 
 function load(content, dir = tempDir()) {
   writeFileSync(join(dir, 'config.yaml'), content);
@@ -79,13 +80,12 @@ test('by default no exporter touches the kernel', async () => {
 });
 
 test('every example in config/ and the docs loads', async () => {
-  const pages = readdirSync('docs').map((name) => readFileSync(join('docs', name), 'utf8'));
   const packaged = readFileSync('config/config.yaml', 'utf8');
   const examples = [
     packaged,
     packaged.replace(/^( *)# (?=- |proxy:| {2})/gm, '$1'),
     readFileSync('config/start.yaml', 'utf8'),
-    ...pages.flatMap((page) => [...page.matchAll(/^```yaml\n([\s\S]*?)^```/gm)].map((match) => match[1])),
+    ...readdirSync('docs').flatMap((page) => codeBlocks(page, 'yaml')),
   ];
   expect(examples.length).toBeGreaterThan(8);
   // test/exporters/plugin.test.ts loads those that need a plug-in's file.

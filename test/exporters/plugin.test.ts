@@ -1,9 +1,9 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { gateway } from '../support/gateway.js';
-import { ROOT } from '../support/machine.js';
+import { codeBlocks } from '../support/manual.js';
 
 const PLAIN = "{ type: 'mine', render: ([list]) => ({ 'first.txt': list.ipv4[0] }) }";
 const STACK = /^\s+at /m;
@@ -42,8 +42,7 @@ test("a function is handed the API, and its options are checked as a built-in ex
 });
 
 test("the manual's plug-in and its configuration write the file that it names", async () => {
-  const page = readFileSync(join(ROOT, 'docs/plugins.md'), 'utf8');
-  const block = (language) => page.split(`\`\`\`${language}\n`)[1].split('```')[0];
+  const block = (language) => codeBlocks('plugins.md', language)[0];
   const gate = withPlugin(block('js'), parse(block('yaml')).exporters[0]);
   expect((await gate.run('sync')).exitCode).toBe(0);
   expect(gate.out('csv/google_crawlers.csv')).toMatch(/^66\.249\.0\.0\/27,log$/m);

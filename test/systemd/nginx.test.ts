@@ -1,18 +1,18 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CONTAINER, container } from '../support/container.js';
 import { SAMPLE, writeFeeds } from '../support/feeds.js';
 import { until } from '../support/host.js';
-import { ROOT } from '../support/machine.js';
+import { codeBlocks } from '../support/manual.js';
 import { needs } from '../support/needs.js';
 
 needs(...CONTAINER);
 
 /** The code block of the manual that holds these words. */
 function documented(words: string) {
-  const blocks = readFileSync(join(ROOT, 'docs/exporters.md'), 'utf8').matchAll(/^```\w+\n(.*?)^```/gms);
-  return [...blocks].find(([, code]) => code.includes(words))[1].replaceAll('sudo ', '');
+  return codeBlocks('exporters.md')
+    .find((code) => code.includes(words))
+    .replaceAll('sudo ', '');
 }
 
 const CONFIG = `stateDir: /var/lib/crawlgate
