@@ -80,11 +80,21 @@ test('the package runs a gateway under systemd, from install to removal', { time
   await sh('systemctl stop crawlgate; systemctl disable --now nginx; systemctl reload nftables');
   expect(await set()).toHaveLength(60);
   await reboot();
+  expect(await sh('systemctl show crawlgate-restore -P Result')).toBe('success');
   expect(await set()).toHaveLength(60);
   expect(await sh('journalctl -b -o cat')).not.toMatch(/ordering cycle|drift found/);
   const started = (unit: string, mark: string) =>
     sh(`systemctl show ${unit} -P ${mark}TimestampMonotonic`).then(Number);
   expect(await started('crawlgate-restore', 'ExecMainExit')).toBeLessThan(await started('nftables', 'ExecMainStart'));
+
+  // Neither unit needs /tmp, which can be full, and which a boot empties while restore starts.
+  await sh(`
+    systemctl stop crawlgate
+    nft flush set inet filter google_crawlers_v4
+    mount -t tmpfs -o nr_inodes=1 full /tmp
+    systemctl restart crawlgate-restore`);
+  expect(await set()).toHaveLength(60);
+  await sh('systemctl start crawlgate; systemctl stop crawlgate; umount /tmp');
 
   // A hung daemon is restarted.
   write(
