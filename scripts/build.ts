@@ -1,6 +1,26 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, rmSync } from 'node:fs';
-import { build, type Plugin } from 'esbuild';
+import { chmodSync, rmSync } from 'node:fs';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
+
+/** Each library's entry point, by its name in dist. */
+const libraries: Record<string, string> = {};
+
+/** Makes each library a file of its own, read when it is first imported, so that a command loads only what it uses. */
+const loadOnDemand: Plugin = {
+  name: 'load-on-demand',
+  setup({ onResolve, onLoad }): void {
+    onResolve({ filter: /./ }, ({ path, namespace }) => {
+      if (namespace === 'library') return { external: true };
+      if (/^(node:|\.)/.test(path)) return undefined;
+      const name = `lib/${path.replace(/\.js$/, '').replaceAll('/', '-')}`;
+      libraries[name] = path;
+      return { path: name, namespace: 'library' };
+    });
+    onLoad({ filter: /./, namespace: 'library' }, ({ path }) => ({
+      contents: `module.exports = require('./${path}.cjs');`,
+    }));
+  },
+};
 
 /** Plug-ins get zod whole, and its translations would be half of what every command loads. */
 const englishOnly: Plugin = {
@@ -11,30 +31,33 @@ const englishOnly: Plugin = {
     })),
 };
 
-rmSync('dist', { recursive: true, force: true });
-
-const workers = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.worker.ts'));
-await build({
-  entryPoints: [
-    { in: 'src/cli/main.ts', out: 'crawlgate' },
-    { in: 'src/index.ts', out: 'index' },
-    ...workers.map((path) => ({ in: `src/${path}`, out: path.replace(/^.*\/|\.ts$/g, '') })),
-  ],
+const common = {
   outdir: 'dist',
   bundle: true,
-  // Each `import()` becomes a chunk, so that a command loads only what it uses. That of a CommonJS package gives
-  // `default` alone.
-  splitting: true,
-  format: 'esm',
   platform: 'node',
   target: 'node20.19',
   minify: true,
-  banner: {
-    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
-  },
-  define: { __filename: 'import.meta.url', 'process.env.NODE_ENV': '"production"' },
   plugins: [englishOnly],
   logLevel: 'warning',
+} satisfies BuildOptions;
+
+// Node's ES module loader takes about a millisecond a file, and several to start. CommonJS needs neither.
+const program = {
+  ...common,
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
+  banner: { js: "'use strict';const __url=require('node:url').pathToFileURL(__filename).href;" },
+  define: { 'import.meta.url': '__url', 'process.env.NODE_ENV': '"production"' },
+  logOverride: { 'empty-import-meta': 'error' },
+} satisfies BuildOptions;
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  ...program,
+  entryPoints: { crawlgate: './src/cli/main.ts', 'scan.worker': './src/audit/scan.worker.ts' },
+  plugins: [loadOnDemand],
 });
-chmodSync('dist/crawlgate.js', 0o755);
+await build({ ...program, entryPoints: libraries });
+await build({ ...common, format: 'esm', entryPoints: ['src/index.ts'] });
+chmodSync('dist/crawlgate.cjs', 0o755);
 execFileSync('node_modules/.bin/tsc', ['--project', 'tsconfig.types.json'], { stdio: 'inherit' });

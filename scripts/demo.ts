@@ -20,7 +20,7 @@ writeFileSync(
 
 async function step(story: string, args: string[], expected: number): Promise<string> {
   console.log(`\n== ${story}\n$ crawlgate ${args.join(' ')}`);
-  const { all, exitCode } = await execa(process.execPath, ['dist/crawlgate.js', '--config', config, ...args], {
+  const { all, exitCode } = await execa(process.execPath, ['dist/crawlgate.cjs', '--config', config, ...args], {
     all: true,
     reject: false,
   });

@@ -35,7 +35,7 @@ function stage(): void {
   write(`${DOC}/THIRD-PARTY-LICENSES.txt`, `${licences()}\n`);
   write(`${DOC}/sbom.cdx.json`, sbom());
   mkdirSync(join(root, 'usr/bin'));
-  symlinkSync('../lib/crawlgate/dist/crawlgate.js', join(root, 'usr/bin/crawlgate'));
+  symlinkSync('../lib/crawlgate/dist/crawlgate.cjs', join(root, 'usr/bin/crawlgate'));
   execaSync('chmod', ['-R', 'u=rwX,go=rX', root]);
 }
 

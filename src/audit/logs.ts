@@ -41,7 +41,7 @@ export function openLogs(paths: readonly string[]): Logs {
   const pieces = logs.flatMap((log) => log.pieces ?? []);
   const bytes = pieces.reduce((sum, { start, end }) => sum + end - start, 0);
   const length = Math.min(availableParallelism() - 1, MOST_WORKERS, Math.floor(bytes / BYTES_PER_WORKER));
-  const workers = Array.from({ length }, () => new Worker(new URL('scan.worker.js', import.meta.url), WORKER));
+  const workers = Array.from({ length }, () => new Worker(new URL('scan.worker.cjs', import.meta.url), WORKER));
   for (const worker of workers) worker.unref();
   return {
     logs,

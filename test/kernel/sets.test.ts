@@ -151,7 +151,7 @@ describe.each([
     const gate = await synced();
     // A user namespace of its own has no rights over this firewall.
     const asAuditor = (...flags) =>
-      gate.host.exec(['unshare', '-U', process.execPath, 'dist/crawlgate.js', '--config', gate.file, ...flags]);
+      gate.host.exec(['unshare', '-U', process.execPath, 'dist/crawlgate.cjs', '--config', gate.file, ...flags]);
     expect(await asAuditor('--dry-run')).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('not be read') });
     expect((await asAuditor('--dry-run', '--exit-code')).exitCode).toBe(1);
     expect((await gate.run('--dry-run', '--exit-code')).exitCode).toBe(0);
@@ -227,7 +227,7 @@ test('a hanging nft is ended, and holds up no other exporter', async () => {
 test('a missing nft is named', async () => {
   const gate = await firewall(['nftables']);
   symlinkSync(process.execPath, join(gate.dir, 'node'));
-  const hide = 'for d in /usr/sbin /sbin; do mount -t tmpfs none $d; done; PATH=$0 exec node dist/crawlgate.js "$@"';
+  const hide = 'for d in /usr/sbin /sbin; do mount -t tmpfs none $d; done; PATH=$0 exec node dist/crawlgate.cjs "$@"';
   const { exitCode, stderr } = await gate.host.exec([
     'unshare',
     '-m',

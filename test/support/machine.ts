@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
-export const CLI = join(ROOT, 'dist/crawlgate.js');
+export const CLI = join(ROOT, 'dist/crawlgate.cjs');
 
 /** Third-party reference data, which is not ours to ship: Google's files, their history, and robots.txt cases. */
 export const DATA = process.env.CRAWLGATE_DATA ?? resolve(ROOT, '../shared/data');
