@@ -55,6 +55,7 @@ export function namesClient(forwarded: string): boolean {
 
 function diagnose(line: string): string {
   if (line.includes('\0')) return 'its format is unknown: it is not UTF-8 text, nor gzip';
+  if (/\r[^\r]/.test(line)) return 'its lines end in carriage returns alone; save it with line feeds';
   const shown = quote(decoded(line), 160);
   if (/^[\w-]+(\.[\w-]+)*\.[a-z]+ - \S+ \[/i.test(line)) return `it logs host names and not addresses, as in ${shown}`;
   if (/\] ".*" \d{3} [\d-]+( "[^"]*")?( "(https?:|[\d.]{7})[^"]*")?\s*$|^\{(?!.*agent).*\}\s*$/i.test(line)) {

@@ -70,7 +70,7 @@ test.each([
   ['IIS', ['#Fields: date c-ip cs(User-Agent)', `2027-01-01 ${STRANGER} Googlebot/2.1`], 'format is unknown'],
   ['an error log', ['2027/01/01 00:00:00 [error] 7#7: open() failed'], 'format is unknown'],
   ['UTF-16', Buffer.from(`\ufeff${LINES.join('\r\n')}`, 'utf16le'), 'not UTF-8'],
-  ['bare carriage returns', `${LINES.join('\r')}\r`, 'format is unknown'],
+  ['bare carriage returns', `${LINES.join('\r')}\r`, 'end in carriage returns alone'],
 ])('a log with %s is an error, never "0 fakes"', async (_, content, cause) => {
   expect(await audited(content)).toMatchObject({ exitCode: 1, stdout: '', stderr: expect.stringContaining(cause) });
 });
