@@ -24,7 +24,7 @@ export async function applyPlan(plan: Plan, { atBoot = false } = {}): Promise<Ou
     const reason = deliveries[index]?.reason;
     return { ...describeTarget(target), ...(reason !== undefined && { status: 'failed', reasons: [reason] }) };
   });
-  return { dryRun: false, sources: plan.sources, exporters };
+  return { dryRun: false, sources: plan.sources, exporters, warnings: plan.warnings };
 }
 
 function findRetired({ after }: Plan, { target, last, retired }: TargetPlan): Event[] {

@@ -20,6 +20,7 @@ export interface Outcome {
   dryRun: boolean;
   sources: Record<string, SourceResult>;
   exporters: ExporterResult[];
+  warnings: string[];
 }
 
 export function describeTarget({ target, files, sets, pending, fault }: TargetPlan): ExporterResult {

@@ -19,5 +19,5 @@ export async function dryRun(config: Config, clock: Clock): Promise<Outcome> {
   const state = readState(config);
   const now = clock();
   const plan = await makePlan(config, state, decidePass(state, downloads, now), now);
-  return { dryRun: true, sources: plan.sources, exporters: plan.targets.map(describeTarget) };
+  return { dryRun: true, sources: plan.sources, exporters: plan.targets.map(describeTarget), warnings: plan.warnings };
 }

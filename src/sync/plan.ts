@@ -1,3 +1,4 @@
+import { conditionsOf } from '../alerts/conditions.js';
 import type { Config } from '../config/load.js';
 import type { Target } from '../config/targets.js';
 import { messageOf, UnreadableError } from '../errors.js';
@@ -18,6 +19,8 @@ export interface Plan {
   after: State;
   sources: Record<string, SourceResult>;
   targets: TargetPlan[];
+  /** The feeds that are stale or have moved, which no source's status shows. */
+  warnings: string[];
 }
 
 export interface TargetPlan {
@@ -44,7 +47,10 @@ export async function makePlan(config: Config, before: State, decision: PassDeci
   const filled = Object.fromEntries([...lists.values()].map(({ name, sources }) => [name, [...sources]]));
   const after = { ...decided, memo: { ...decided.memo, lists: { ...decided.memo.lists, ...filled } } };
   const targets = await Promise.all(config.targets.map((target) => planTarget(config, after, target, lists, views)));
-  return { time, before, after, sources: decision.results, targets };
+  const warnings = conditionsOf(config, after, time)
+    .filter(({ kind }) => kind === 'stale' || kind === 'moved')
+    .map(({ title, lines }) => `${title}. ${lines.join(' ')}`);
+  return { time, before, after, sources: decision.results, targets, warnings };
 }
 
 async function planTarget(

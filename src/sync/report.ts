@@ -3,14 +3,17 @@ import type { SourceResult } from './decide.js';
 import type { ExporterResult, Outcome } from './outcome.js';
 
 /** An outcome for people: a line for each source and exporter, and in a dry run every prefix, file and set. */
-export function describeOutcome({ dryRun, sources, exporters }: Outcome): string[] {
+export function describeOutcome({ dryRun, sources, exporters, warnings }: Outcome): string[] {
   const blocks = [
     ...Object.entries(sources).map(([name, source]) => sourceBlock(name, source, dryRun)),
     ...exporters.map((exporter) => exporterBlock(exporter, dryRun)),
   ];
   const heads = table(blocks.map(({ head }) => head));
   const body = blocks.flatMap(({ details }, index) => [heads[index] ?? '', ...details.map((line) => `    ${line}`)]);
-  return dryRun ? ['Dry run: nothing is written, and no alert is sent.', '', ...body] : body;
+  if (!dryRun) return body;
+  // A real pass has logged these as alerts.
+  const notes = warnings.map((text) => `Warning: ${text}`);
+  return ['Dry run: nothing is written, and no alert is sent.', ...notes, '', ...body];
 }
 
 interface Block {

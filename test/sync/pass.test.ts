@@ -127,6 +127,15 @@ describe('a dry run', () => {
     expect(existsSync(gate.stateDir)).toBe(false);
   });
 
+  test('warns of a stale feed, which changes no exit code', async () => {
+    const gate = gateway();
+    expect((await gate.json('--dry-run')).data.warnings).toEqual([]);
+    gate.publish({ 'common-crawlers': COMMON }, '2024-01-01T00:00:00.000Z');
+    const { exitCode, stdout } = await gate.run('--dry-run');
+    expect(stdout).toContain('Warning: common-crawlers: feed is stale. Its creationTime, 2024-01-01, is');
+    expect(exitCode).toBe(0);
+  });
+
   test('shows the plan that sync then carries out, with no write, lock or alert', async () => {
     const hook = await webhook();
     const gate = gateway({ metrics: {}, alerts: [{ type: 'webhook', url: hook.url }] });
