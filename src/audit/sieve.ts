@@ -31,11 +31,14 @@ export function tokenSieve(agents: readonly Agent[]): Sieve {
   }
 
   return (text, bytes, from) => {
+    const bitsAt = (at: number): number => table[hash(bytes.getInt32(at, true))] as number;
     for (let at = skip(table, bytes, from & ~3, text.length); at >= 0; at = skip(table, bytes, at + 4, text.length)) {
-      for (let bits = table[hash(bytes.getInt32(at, true))] as number; bits !== 0; bits &= bits - 1) {
+      for (let bits = bitsAt(at); bits !== 0; bits &= bits - 1) {
         const start = at + Math.clz32(bits & -bits) - 30;
+        // The token's first and third trigrams must fit too, which is far cheaper to ask than the expression.
+        if (start < from || !(bitsAt(start) & 2 && bitsAt(start + 2) & 8)) continue;
         pattern.lastIndex = start;
-        if (start >= from && pattern.test(text)) return start;
+        if (pattern.test(text)) return start;
       }
     }
     return -1;
