@@ -13,7 +13,7 @@ export type Address = bigint;
 
 export const IPV6_START: Address = 1n << 128n;
 
-const OCTET = '(25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)';
+const OCTET = '(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)';
 // ipaddr.js would read 010.0.0.1 as octal and 66.249 as 66.0.0.249.
 const IPV4 = new RegExp(`^${OCTET}\\.${OCTET}\\.${OCTET}\\.${OCTET}$`);
 
@@ -23,10 +23,14 @@ export function familyOf(address: Address): Family {
 
 /** An address exactly as written: four decimal parts, or IPv6 with no zone. */
 export function parseAddress(text: string): Address | undefined {
-  if (text.includes(':')) return parseIpv6(text);
-  const parts = IPV4.exec(text);
-  if (!parts) return undefined;
-  return BigInt(((Number(parts[1]) * 256 + Number(parts[2])) * 256 + Number(parts[3])) * 256 + Number(parts[4]));
+  if (!IPV4.test(text)) return text.includes(':') ? parseIpv6(text) : undefined;
+  let [value, octet] = [0, 0];
+  for (let at = 0; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - 48;
+    if (digit < 0) value = (value + octet) * 256;
+    octet = digit < 0 ? 0 : octet * 10 + digit;
+  }
+  return BigInt(value + octet);
 }
 
 function parseIpv6(text: string): Address | undefined {
