@@ -1,3 +1,4 @@
+import { textOf } from '../alerts/alert.js';
 import { conditionsOf } from '../alerts/conditions.js';
 import type { Config } from '../config/load.js';
 import type { Target } from '../config/targets.js';
@@ -49,7 +50,7 @@ export async function makePlan(config: Config, before: State, decision: PassDeci
   const targets = await Promise.all(config.targets.map((target) => planTarget(config, after, target, lists, views)));
   const warnings = conditionsOf(config, after, time)
     .filter(({ kind }) => kind === 'stale' || kind === 'moved')
-    .map(({ title, lines }) => `${title}. ${lines.join(' ')}`);
+    .map((condition) => textOf(condition).replaceAll('\n', ' '));
   return { time, before, after, sources: decision.results, targets, warnings };
 }
 
