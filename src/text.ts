@@ -55,6 +55,9 @@ export function jsonText(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
 
+/** As any system writes it: LF, CRLF, or CR alone. */
+export const LINE_END = /\r\n?|\n/g;
+
 /** UTF-8 bytes as text, without a byte order mark. */
 export function utf8(bytes: Uint8Array): string {
   try {

@@ -1,4 +1,5 @@
 import { merge, type Range, subtract } from '../ip/ranges.js';
+import { LINE_END } from '../text.js';
 import { findEntries } from './entries.js';
 import { type Passage, readSheet } from './sheet.js';
 
@@ -33,7 +34,7 @@ export function parseAllowlist(content: string): Allowlist {
   // Full-width digits and no-break spaces come along when a list is pasted from a document.
   const text = content
     .normalize('NFKC')
-    .replace(/\r\n?/g, '\n')
+    .replace(LINE_END, '\n')
     .replace(/\p{Cf}/gu, '');
   const lines = text.split('\n').map((line, index) => {
     if (line.length > LONGEST_LINE) throw new Error(`line ${index + 1} is over 1 MiB; give one entry a line`);

@@ -1,12 +1,12 @@
 import { LineCounter, parseDocument } from 'yaml';
 import { messageOf, UsageError } from '../errors.js';
-import { oneLine, utf8 } from '../text.js';
+import { LINE_END, oneLine, utf8 } from '../text.js';
 
 /** A configuration file's YAML as plain data. */
 export function parseYaml(bytes: Uint8Array): unknown {
   const lineCounter = new LineCounter();
   // The parser takes no lone CR for a line's end, so a first comment would swallow the whole file.
-  const text = utf8(bytes).replace(/\r\n?/g, '\n');
+  const text = utf8(bytes).replace(LINE_END, '\n');
   // A pretty error quotes the line, which may hold a secret.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const [fault] = [...document.errors, ...document.warnings];

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { fileError, messageOf, UsageError } from '../errors.js';
-import { grouped, utf8 } from '../text.js';
+import { grouped, LINE_END, utf8 } from '../text.js';
 import { type Address, parseAddress } from './address.js';
 
 const MAX_LIST_MIB = 128;
@@ -30,7 +30,7 @@ export async function readAddresses(path: string): Promise<Address[]> {
   let number = 0;
   try {
     if (bytes.length > limit) throw new Error(`the limit is ${MAX_LIST_MIB} MiB; split the list`);
-    const lines = utf8(bytes).split(/\r\n?|\n/, MAX_LINES + 2);
+    const lines = utf8(bytes).split(LINE_END, MAX_LINES + 2);
     if (lines.length > MAX_LINES + 1) throw new Error(`the limit is ${grouped(MAX_LINES)} lines; split the list`);
     for (const line of lines) {
       number++;

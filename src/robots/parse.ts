@@ -1,3 +1,5 @@
+import { LINE_END } from '../text.js';
+
 /** Google reads this much of a file, and RFC 9309 asks no more of any crawler. */
 export const MAX_BYTES = 512_000;
 /** Google cuts a line here. */
@@ -38,7 +40,7 @@ export function parseRobots(bytes: Buffer): Robots {
   const raw = bytes
     .toString('latin1', 0, MAX_BYTES)
     .replace(/^\xEF(\xBB\xBF?)?/, '')
-    .split(/\r\n?|\n/);
+    .split(LINE_END);
   const lines = raw.map((text, index) => parseLine(text, index + 1)).filter((line) => line !== undefined);
   const groups: Group[] = [];
   for (const line of lines) {
