@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DamagedState, type Home } from './damage.js';
+import type { Entry } from './journal.js';
 import { FILES, feedOf, namedFiles, readState, readStored, type State, storedName } from './state.js';
 
 export interface Verification {
@@ -31,9 +32,12 @@ export function faultsInFiles(state: State): { checked: number; faults: string[]
     (name) => /^(\w{64})\.json$/.exec(name)?.[1] ?? [],
   );
   const files = new Set([...namedFiles(state), ...present]);
-  const naming = state.entries.filter((entry) => 'file' in entry);
+  const naming = new Map<string, Extract<Entry, { file: string }>[]>();
+  for (const entry of state.entries) {
+    if ('file' in entry) naming.set(entry.file, [...(naming.get(entry.file) ?? []), entry]);
+  }
   const faults = [...files].flatMap((file) => {
-    const entries = naming.filter((entry) => entry.file === file);
+    const entries = naming.get(file) ?? [];
     const where = entries[0] ? ` (${entries[0].source}, journal line ${entries[0].seq})` : '';
     try {
       if (entries.length === 0) readStored(state.home, file);
