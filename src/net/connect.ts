@@ -37,7 +37,7 @@ export async function connect(
   // The caller's deadline is the only clock.
   const timeouts = { headersTimeout: 0, bodyTimeout: 0 };
   const dispatcher = proxy
-    ? new (await import('undici')).default.ProxyAgent({
+    ? new (await import('undici')).ProxyAgent({
         ...timeouts,
         uri: proxy.origin,
         ...(proxy.username && { token: basicAuthorization(proxy) }),
