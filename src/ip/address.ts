@@ -24,6 +24,7 @@ export function familyOf(address: Address): Family {
 /** An address exactly as written: four decimal parts, or IPv6 with no zone. */
 export function parseAddress(text: string): Address | undefined {
   if (!IPV4.test(text)) return text.includes(':') ? parseIpv6(text) : undefined;
+  // A dot comes before "0" in ASCII. Capturing the parts instead costs a long list a tenth of its time.
   let [value, octet] = [0, 0];
   for (let at = 0; at < text.length; at++) {
     const digit = text.charCodeAt(at) - 48;
