@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { SAMPLE } from '../support/feeds.js';
 import { FIREWALL, firewall, standIns } from '../support/firewall.js';
+import { CLI } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 
 needs(...FIREWALL);
@@ -151,7 +152,7 @@ describe.each([
     const gate = await synced();
     // A user namespace of its own has no rights over this firewall.
     const asAuditor = (...flags) =>
-      gate.host.exec(['unshare', '-U', process.execPath, 'dist/crawlgate.cjs', '--config', gate.file, ...flags]);
+      gate.host.exec(['unshare', '-U', process.execPath, CLI, '--config', gate.file, ...flags]);
     expect(await asAuditor('--dry-run')).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('not be read') });
     expect((await asAuditor('--dry-run', '--exit-code')).exitCode).toBe(1);
     expect((await gate.run('--dry-run', '--exit-code')).exitCode).toBe(0);
@@ -227,7 +228,7 @@ test('a hanging nft is ended, and holds up no other exporter', async () => {
 test('a missing nft is named', async () => {
   const gate = await firewall(['nftables']);
   symlinkSync(process.execPath, join(gate.dir, 'node'));
-  const hide = 'for d in /usr/sbin /sbin; do mount -t tmpfs none $d; done; PATH=$0 exec node dist/crawlgate.cjs "$@"';
+  const hide = `for d in /usr/sbin /sbin; do mount -t tmpfs none $d; done; PATH=$0 exec node '${CLI}' "$@"`;
   const { exitCode, stderr } = await gate.host.exec([
     'unshare',
     '-m',
