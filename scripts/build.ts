@@ -54,7 +54,7 @@ const program = {
 rmSync('dist', { recursive: true, force: true });
 await build({
   ...program,
-  entryPoints: { crawlgate: './src/cli/main.ts', 'scan.worker': './src/audit/scan.worker.ts' },
+  entryPoints: { crawlgate: './src/cli/main.ts', 'scan.worker': './src/audit/scan/scan.worker.ts' },
   plugins: [loadOnDemand],
 });
 await build({ ...program, entryPoints: libraries });

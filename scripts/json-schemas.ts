@@ -1,16 +1,16 @@
 import * as z from 'zod';
 import { CHANNELS } from '../src/alerts/registry.js';
-import { pathField } from '../src/config/fields.js';
 import { settingsSchema } from '../src/config/schema.js';
 import { targetSchema } from '../src/config/targets.js';
-import { rangesSchema } from '../src/exporters/json.js';
 import { EXPORTERS } from '../src/exporters/registry.js';
+import { rangesSchema } from '../src/exporters/targets/json.js';
+import { pathField } from '../src/system/path-field.js';
 
 /** The published schemas, by file name. */
 export async function jsonSchemas(): Promise<Record<string, object>> {
   const path = pathField('.');
-  const exporters = await Promise.all([...EXPORTERS.values()].map(async (load) => targetSchema(await load(), path)));
-  const channels = await Promise.all([...CHANNELS.values()].map(async (load) => (await load()).options(path)));
+  const exporters = [...EXPORTERS.values()].map((exporter) => targetSchema(exporter, path));
+  const channels = [...CHANNELS.values()].map((channel) => channel.options(path));
   const settings = settingsSchema(path) as z.ZodObject;
   const { shape } = settings.extend({
     proxy: z.union([z.string(), settings.shape.proxy]),

@@ -25,7 +25,7 @@ export function plural(count: number | bigint, one: string, many = `${one}s`): s
 }
 
 /** "a, b, c and 7 more". */
-export function some(items: readonly string[], limit = 5): string {
+export function abbreviateList(items: readonly string[], limit = 5): string {
   const shown = items.slice(0, limit).join(', ');
   return items.length > limit ? `${shown} and ${grouped(items.length - limit)} more` : shown;
 }

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import type { PathField } from '../config/fields.js';
-import type { Network } from '../config/schema.js';
+import type { Network } from '../net/network.js';
+import type { PathField } from '../system/path-field.js';
 import type { Alert } from './alert.js';
 
 /** How long one delivery may take. */
@@ -22,4 +22,12 @@ export interface Channel<Options = unknown> {
 
 export function defineChannel<Options>(channel: Channel<Options>): Channel<Options> {
   return channel;
+}
+
+/** One entry of `alerts`: a channel with its options. */
+export interface ChannelEntry {
+  channel: Channel;
+  options: unknown;
+  /** The type, numbered from its second use. It holds no URL, so a corrected URL still gets what was not delivered. */
+  label: string;
 }

@@ -1,10 +1,11 @@
 import type { Channel } from './channel.js';
+import { command } from './channels/command.js';
+import { email } from './channels/email.js';
+import { heartbeat } from './channels/heartbeat.js';
+import { slack } from './channels/slack.js';
+import { webhook } from './channels/webhook.js';
 
-/** The alert channels. Each is loaded only when the configuration names it. */
-export const CHANNELS: ReadonlyMap<string, () => Promise<Channel>> = new Map<string, () => Promise<Channel>>([
-  ['webhook', async () => (await import('./channels/webhook.js')).webhook],
-  ['slack', async () => (await import('./channels/slack.js')).slack],
-  ['email', async () => (await import('./channels/email.js')).email],
-  ['command', async () => (await import('./channels/command.js')).command],
-  ['heartbeat', async () => (await import('./channels/heartbeat.js')).heartbeat],
-]);
+/** The alert channels, by type. */
+export const CHANNELS: ReadonlyMap<string, Channel> = new Map(
+  Object.entries<Channel>({ webhook, slack, email, command, heartbeat }),
+);

@@ -1,22 +1,28 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Config } from '../config/load.js';
-import type { Outlet } from '../config/outlets.js';
 import { messageOf } from '../errors.js';
+import type { Network } from '../net/network.js';
 import { log } from '../system/log.js';
 import { oneLine } from '../text.js';
 import type { Alert } from './alert.js';
-import { lockedIfPossible, readMemory, updateMemory } from './memory.js';
+import { lockedIfPossible, readAlertState, updateAlertState } from './alert-state.js';
+import type { ChannelEntry } from './channel.js';
+
+interface SendOptions {
+  stateDir: string;
+  network: Network;
+  channels: readonly ChannelEntry[];
+}
 
 /** Empties the outbox, and after a good pass pings the heartbeats. Each channel goes its own pace. True if all went. */
-export async function sendAlerts(config: Config, goodPass: boolean, signal?: AbortSignal): Promise<boolean> {
-  const sent = config.outlets.map(async (outlet) => {
+export async function sendAlerts(config: SendOptions, goodPass: boolean, signal?: AbortSignal): Promise<boolean> {
+  const sent = config.channels.map(async (entry) => {
     try {
-      if (goodPass) await outlet.channel.beat?.(outlet.options, { network: config.network, signal });
-      await drain(config, outlet, signal);
+      if (goodPass) await entry.channel.beat?.(entry.options, { network: config.network, signal });
+      await drain(config, entry, signal);
       return true;
     } catch (error) {
-      const later = outlet.channel.send ? ' It will be sent again.' : '';
-      if (!signal?.aborted) log('error', `${outlet.label}: not delivered: ${oneLine(messageOf(error), 300)}.${later}`);
+      const later = entry.channel.send ? ' It will be sent again.' : '';
+      if (!signal?.aborted) log('error', `${entry.label}: not delivered: ${oneLine(messageOf(error), 300)}.${later}`);
       return false;
     }
   });
@@ -24,11 +30,11 @@ export async function sendAlerts(config: Config, goodPass: boolean, signal?: Abo
 }
 
 async function drain(
-  { stateDir, network }: Config,
-  { channel, options, label }: Outlet,
+  { stateDir, network }: SendOptions,
+  { channel, options, label }: ChannelEntry,
   signal?: AbortSignal,
 ): Promise<void> {
-  const queue = (): Alert[] => readMemory(stateDir).outbox[label] ?? [];
+  const queue = (): Alert[] => readAlertState(stateDir).outbox[label] ?? [];
   if (queue().length === 0) return;
   await lockedIfPossible(stateDir, `alerts-${label}`, async () => {
     const sent: Alert[] = [];
@@ -40,9 +46,9 @@ async function drain(
         sent.push(alert);
       }
     } finally {
-      await updateMemory(stateDir, (memory) => {
-        const left = memory.outbox[label]?.filter((alert) => !sent.some((done) => isDeepStrictEqual(done, alert)));
-        return { ...memory, outbox: { ...memory.outbox, [label]: left ?? [] } };
+      await updateAlertState(stateDir, (alertState) => {
+        const left = alertState.outbox[label]?.filter((alert) => !sent.some((done) => isDeepStrictEqual(done, alert)));
+        return { ...alertState, outbox: { ...alertState.outbox, [label]: left ?? [] } };
       });
     }
   });

@@ -1,13 +1,13 @@
 import type { Config } from '../config/load.js';
 import type { RangeSet } from '../ip/ranges.js';
 import type { Time } from '../time.js';
-import { readHistory } from '../verify/history.js';
-import { operatorsOf, sourcesOf } from '../verify/operators.js';
-import { eachHit } from './batch.js';
+import { operatorsOf, sourcesOf } from '../verdict/operators.js';
+import { readHistory } from '../verify/load-ranges.js';
 import { Clients } from './clients.js';
-import type { Log, Step } from './logs.js';
 import { namesClient, Reading } from './reading.js';
-import { buildReport, type Report } from './report.js';
+import { buildReport, type Report } from './report/report.js';
+import { eachHit } from './scan/batch.js';
+import type { Log, Step } from './scan/logs.js';
 import { entry } from './tally.js';
 
 export interface AuditOptions {
@@ -29,7 +29,7 @@ export interface Progress {
 export async function audit(config: Config, steps: AsyncIterable<Step>, options: AuditOptions): Promise<Report> {
   const { now, proxies } = options;
   const sources = sourcesOf(operatorsOf(config.sources), config.sources);
-  const lookup = options.dns ? (await import('../verify/dns.js')).dnsLookup(sources, options.resolver) : undefined;
+  const lookup = options.dns ? (await import('../verdict/dns.js')).dnsLookup(sources, options.resolver) : undefined;
   const history = await readHistory(config, sources, { now });
   const clients = new Clients({ history, lookup, proxies, now: Date.parse(now) });
   const readings = new Map<Log, Reading>();

@@ -1,10 +1,11 @@
 import type { Address } from '../ip/address.js';
 import type { RangeSet } from '../ip/ranges.js';
-import { holds, parseClient } from '../verify/client.js';
-import type { DnsEvidence, Lookup } from '../verify/dns.js';
-import type { Era, History } from '../verify/history.js';
-import { type Finding, judge, wantsDns } from '../verify/verdict.js';
-import { detached, type Hit } from './batch.js';
+import { holds, parseClient } from '../verdict/client.js';
+import type { DnsEvidence, Lookup } from '../verdict/dns.js';
+import type { Era } from '../verdict/period.js';
+import { type Finding, judge, wantsDns } from '../verdict/verdict.js';
+import type { History } from '../verify/load-ranges.js';
+import { detached, type Hit } from './scan/batch.js';
 import { type Account, Tally } from './tally.js';
 
 /** How many requests may wait for DNS before reading pauses. */

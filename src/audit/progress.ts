@@ -1,7 +1,7 @@
 import type { WriteStream } from 'node:tty';
 import { grouped, plural } from '../text.js';
 import type { Progress } from './audit.js';
-import type { Log } from './logs.js';
+import type { Log } from './scan/logs.js';
 
 const CLEAR_LINE = '\r\x1b[K';
 

@@ -1,7 +1,7 @@
 import { quote } from '../text.js';
-import { parseClient } from '../verify/client.js';
-import { type Sample, SHOWN_UNPARSED } from './batch.js';
-import type { Step } from './logs.js';
+import { parseClient } from '../verdict/client.js';
+import { type Sample, SHOWN_UNPARSED } from './scan/batch.js';
+import type { Step } from './scan/logs.js';
 
 const FORMATS = "crawlgate reads Apache's and nginx's combined format, and JSON lines from nginx and Caddy";
 

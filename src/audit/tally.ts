@@ -1,9 +1,9 @@
 import type { Address } from '../ip/address.js';
 import type { Agent } from '../sources/agents.js';
 import { HOUR } from '../time.js';
-import type { Era } from '../verify/history.js';
-import type { Finding, Reason, Verdict } from '../verify/verdict.js';
-import type { Hit } from './batch.js';
+import type { Era } from '../verdict/period.js';
+import type { Finding, Reason, Verdict } from '../verdict/verdict.js';
+import type { Hit } from './scan/batch.js';
 import { Top } from './top.js';
 
 export type Counts = Record<Verdict, number>;

@@ -1,4 +1,4 @@
-import { detached } from './batch.js';
+import { detached } from './scan/batch.js';
 
 const SIZE = 5;
 

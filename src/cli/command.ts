@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Config, ConfigFlags } from '../config/load.js';
+import type { ConfigFlags } from '../config/load.js';
 import type { ExitCode } from '../errors.js';
 
 /** The flags that every command takes, before or after its name. */
@@ -16,16 +16,12 @@ export function withExamples(command: Command, examples: readonly string[]): Com
   return command.addHelpText('after', `\nExamples:\n${examples.map((line) => `  ${line}`).join('\n')}`);
 }
 
-/** Sets what a command does. The handler imports what it needs itself, so that no command pays for another. */
-export function onRun<Flags = object>(
+/** Sets what a command does. Its module in run/ is loaded only then, so that no command pays for another. */
+export function onRun<Flags>(
   command: Command,
-  handler: (flags: Flags & GlobalFlags, args: string[]) => Promise<ExitCode>,
+  load: () => Promise<{ run(flags: Flags, args: string[]): ExitCode | Promise<ExitCode> }>,
 ): void {
   command.action(async () => {
-    process.exitCode = await handler(command.optsWithGlobals() as Flags & GlobalFlags, command.args);
+    process.exitCode = await (await load()).run(command.optsWithGlobals() as Flags, command.args);
   });
-}
-
-export async function configFrom(flags: ConfigFlags): Promise<Config> {
-  return (await import('../config/load.js')).loadConfig(flags);
 }

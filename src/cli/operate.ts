@@ -1,9 +1,9 @@
 import type { Condition } from '../alerts/alert.js';
-import { passFailure } from '../alerts/conditions.js';
 import { sendAlerts } from '../alerts/send.js';
 import type { Config } from '../config/load.js';
 import { EXIT, type ExitCode } from '../errors.js';
-import { exitCodeOf, takeStock } from '../sync/aftermath.js';
+import { passFailure } from '../status/health.js';
+import { exitCodeOf, updateMetricsAndAlerts } from '../sync/aftermath.js';
 import type { Outcome } from '../sync/outcome.js';
 import { describeOutcome } from '../sync/report.js';
 import { systemClock } from '../time.js';
@@ -26,7 +26,7 @@ export async function operate(
   { isPass = false } = {},
 ): Promise<ExitCode> {
   const settle = async (troubles: Condition[]): Promise<ExitCode> => {
-    const code = exitCodeOf(await takeStock(config, systemClock, troubles));
+    const code = exitCodeOf(await updateMetricsAndAlerts(config, systemClock, troubles));
     return (await sendAlerts(config, isPass && code === EXIT.ok)) ? code : EXIT.failed;
   };
   const outcome = await operation().catch(async (error) => {

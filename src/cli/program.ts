@@ -1,34 +1,15 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { UsageError } from '../errors.js';
-import { approveCommand } from './approve.js';
+import { auditCommand } from './audit.js';
 import { withExamples } from './command.js';
-import { crawlerCommands } from './crawlers.js';
-import { daemonCommand } from './daemon.js';
-import { doctorCommand } from './doctor.js';
-import { forgetCommand } from './forget.js';
+import { compareCommand } from './compare.js';
+import { gatewayCommands } from './gateway.js';
 import { historyCommand } from './history.js';
-import { recoverCommand } from './recover.js';
-import { restoreCommand } from './restore.js';
 import { robotsCommand } from './robots.js';
-import { rollbackCommand } from './rollback.js';
-import { statusCommand } from './status.js';
-import { syncCommand } from './sync.js';
+import { verifyCommand } from './verify.js';
 
-const COMMANDS = [
-  syncCommand,
-  daemonCommand,
-  statusCommand,
-  doctorCommand,
-  approveCommand,
-  rollbackCommand,
-  restoreCommand,
-  recoverCommand,
-  forgetCommand,
-  historyCommand,
-  crawlerCommands,
-  robotsCommand,
-];
+const COMMANDS = [gatewayCommands, historyCommand, verifyCommand, auditCommand, compareCommand, robotsCommand];
 
 export function buildProgram(): Command {
   const program = new Command('crawlgate')

@@ -1,7 +1,5 @@
 import type { Command } from 'commander';
-import type { Wishes } from '../robots/generate.js';
 import { addCommand, onRun } from './command.js';
-import type { CheckFlags } from './robots-check.js';
 
 function repeated(value: string, earlier: string[] = []): string[] {
   earlier.push(value);
@@ -22,7 +20,7 @@ export function robotsCommand(program: Command): void {
     .option('--agent <token>', 'a crawler; repeat for more (default: Googlebot and Yeti)', repeated)
     .option('--url <url|path>', 'what to check; repeat for more (default: /)', repeated)
     .option('--urls <file>', 'a list with one URL or path a line; - is standard input', repeated);
-  onRun<CheckFlags>(check, async (flags, [target = '']) => (await import('./robots-check.js')).runCheck(target, flags));
+  onRun(check, () => import('./run/robots-check.js'));
 
   const generate = addCommand(robots, 'generate', 'print a robots.txt; with no option, one that allows everything', [
     'crawlgate robots generate --sitemap https://www.example.go.kr/sitemap.xml',
@@ -36,5 +34,5 @@ export function robotsCommand(program: Command): void {
       repeated,
     )
     .option('--sitemap <url>', "a sitemap's full URL; repeat for more", repeated);
-  onRun<Wishes>(generate, async (flags) => (await import('./robots-generate.js')).runGenerate(flags));
+  onRun(generate, () => import('./run/robots-generate.js'));
 }

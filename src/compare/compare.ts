@@ -4,7 +4,8 @@ import { cidrsOf, toPrefixes } from '../ip/prefix.js';
 import { intersect, merge, type RangeSet, subtract } from '../ip/ranges.js';
 import { quote } from '../text.js';
 import type { Time } from '../time.js';
-import { readHistory, type Standing } from '../verify/history.js';
+import type { Standing } from '../verdict/period.js';
+import { readHistory } from '../verify/load-ranges.js';
 import type { Allowlist, Entry, Fault } from './allowlist.js';
 
 /** The part of one entry that a finding is about. */

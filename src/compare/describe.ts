@@ -1,4 +1,4 @@
-import { oneLine, plural, quote, some } from '../text.js';
+import { abbreviateList, oneLine, plural, quote } from '../text.js';
 import type { Comparison, Excess } from './compare.js';
 
 export function describeComparison(name: string, comparison: Comparison): string[] {
@@ -27,5 +27,5 @@ function section(heading: string, lines: readonly string[]): string[] {
 
 function describeExcess({ line, entry, prefixes }: Excess): string {
   const isWhole = prefixes.length === 1 && [entry, `${entry}/32`, `${entry}/128`].includes(prefixes[0] as string);
-  return `line ${line}: ${oneLine(entry)}${isWhole ? '' : `, namely ${some(prefixes)}`}`;
+  return `line ${line}: ${oneLine(entry)}${isWhole ? '' : `, namely ${abbreviateList(prefixes)}`}`;
 }

@@ -1,14 +1,20 @@
+import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import type { ChannelEntry } from '../alerts/channel.js';
 import { messageOf, UsageError } from '../errors.js';
+import type { Target } from '../exporters/target.js';
+import type { Network } from '../net/network.js';
 import type { Source } from '../sources/catalogue.js';
 import { MIB, readFile, readIfPresent } from '../system/files.js';
-import { pathField } from './fields.js';
-import { type Outlet, resolveOutlets } from './outlets.js';
+import { pathField } from '../system/path-field.js';
+import { resolveChannels } from './channels.js';
 import { parseAt, problem } from './problem.js';
-import { isSecureUrl, type Network, SECURE_URL, type Settings, settingsSchema } from './schema.js';
+import { resolveProxies, type TrustedProxies } from './proxies.js';
+import { isSecureUrl, SECURE_URL, type Settings, settingsSchema } from './schema.js';
 import { resolveLists, resolveSources } from './sources.js';
-import { DEFAULT_EXPORTERS, resolveTargets, type Target } from './targets.js';
+import { DEFAULT_EXPORTERS, resolveTargets } from './targets.js';
+import { parseYaml } from './yaml.js';
 
 export const SYSTEM_CONFIG = '/etc/crawlgate/config.yaml';
 
@@ -24,6 +30,8 @@ export interface Config {
   file: string | undefined;
   /** How to start a command that works on this same state, for messages that suggest one. */
   command: string;
+  /** The same, for a command that changes something: with `sudo` where that takes root. */
+  adminCommand: string;
   stateDir: string;
   /** A mirror's URL, or a folder. */
   from: URL | string | undefined;
@@ -34,8 +42,9 @@ export interface Config {
   sources: readonly Source[];
   /** Each list's sources. */
   lists: ReadonlyMap<string, readonly string[]>;
+  trustedProxies: TrustedProxies;
   targets: readonly Target[];
-  outlets: readonly Outlet[];
+  channels: readonly ChannelEntry[];
 }
 
 export async function loadConfig(flags: ConfigFlags): Promise<Config> {
@@ -44,7 +53,7 @@ export async function loadConfig(flags: ConfigFlags): Promise<Config> {
     const from = flags.from === undefined ? undefined : parseFrom(flags.from, '.', '--from');
     const bytes = readConfig(flags);
     if (bytes) file = resolve(flags.config ?? SYSTEM_CONFIG);
-    const config = await resolveConfig(bytes ? (await import('./yaml.js')).parseYaml(bytes) : {}, file, flags);
+    const config = await resolveConfig(bytes ? parseYaml(bytes) : {}, file, flags);
     return { ...config, from: from ?? config.from };
   } catch (error) {
     throw new UsageError(file ? messageOf(error).replace(/^/gm, () => `${file}: `) : messageOf(error));
@@ -71,6 +80,7 @@ async function resolveConfig(input: unknown, file: string | undefined, flags: Co
   return {
     file,
     command: commandFor(flags),
+    adminCommand: `${needsSudo(file, stateDir) ? 'sudo ' : ''}${commandFor(flags)}`,
     stateDir,
     from: settings.from === undefined ? undefined : parseFrom(settings.from, base, 'from'),
     schedule: schedule ?? '17 */4 * * *',
@@ -79,8 +89,9 @@ async function resolveConfig(input: unknown, file: string | undefined, flags: Co
     metricsFile: metrics && join(metrics.dir ?? join(stateDir, 'out', 'metrics'), 'crawlgate.prom'),
     sources,
     lists,
+    trustedProxies: resolveProxies(settings.trustedProxies, sources),
     targets: await resolveTargets(settings.exporters ?? DEFAULT_EXPORTERS, { path, stateDir, lists }),
-    outlets: await resolveOutlets(settings.alerts, path),
+    channels: resolveChannels(settings.alerts, path),
   };
 }
 
@@ -99,6 +110,14 @@ function commandFor({ config, stateDir }: ConfigFlags): string {
     path === undefined ? '' : ` ${name} ${shellWord(resolve(path))}`;
   const isSystem = config === SYSTEM_CONFIG && stateDir === undefined;
   return isSystem ? 'crawlgate' : `crawlgate${flag('--config', config)}${flag('--state-dir', stateDir)}`;
+}
+
+const FIRST_PERSON_UID = 1000;
+
+/** Whoever reads a message is a person, and cannot write a state folder that belongs to root or to a service. */
+function needsSudo(file: string | undefined, stateDir: string): boolean {
+  const owner = existsSync(stateDir) ? statSync(stateDir).uid : (process.getuid?.() ?? FIRST_PERSON_UID);
+  return file === SYSTEM_CONFIG || (owner < FIRST_PERSON_UID && existsSync('/usr/bin/sudo'));
 }
 
 function shellWord(text: string): string {

@@ -1,14 +1,10 @@
 import * as z from 'zod';
 import { parsePrefix } from '../ip/prefix.js';
+import type { Network } from '../net/network.js';
 import { parseProxy } from '../net/proxy.js';
 import { isSecure } from '../net/url.js';
-import { listName, type PathField, sourceName } from './fields.js';
-
-/** How requests leave this host. */
-export interface Network {
-  proxy?: { url?: string; username?: string; passwordFile?: string; noProxy?: string[] } | undefined;
-  caFile?: string | undefined;
-}
+import type { PathField } from '../system/path-field.js';
+import { listName, sourceName } from './fields.js';
 
 export const SECURE_URL = 'expected an https:// URL (plain http:// is allowed on loopback only)';
 
@@ -51,6 +47,7 @@ export interface Settings extends Network {
   metrics?: { dir?: string };
   sources: Record<string, SourceSettings | null>;
   lists: Record<string, string[]>;
+  trustedProxies: string[];
   exporters?: Record<string, unknown>[];
   alerts: Record<string, unknown>[];
 }
@@ -79,6 +76,7 @@ export function settingsSchema(path: PathField): z.ZodType<Settings> {
     metrics: z.strictObject({ dir: path.optional() }).optional(),
     sources: z.record(sourceName, sourceSchema.nullable()).default({}),
     lists: z.record(listName, z.array(z.string()).min(1)).default({}),
+    trustedProxies: z.array(z.string()).default([]),
     exporters: entries.optional(),
     alerts: entries.default([]),
   });

@@ -2,21 +2,13 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
 import type { Exporter } from '../exporters/exporter.js';
+import { withFileOwnership } from '../exporters/file-ownership.js';
+import { loadPlugin } from '../exporters/plugin.js';
 import { EXPORTERS } from '../exporters/registry.js';
-import { shareFolders } from '../exporters/share.js';
-import { listName, type PathField } from './fields.js';
+import type { Target } from '../exporters/target.js';
+import type { PathField } from '../system/path-field.js';
+import { listName } from './fields.js';
 import { parseAt, problem } from './problem.js';
-
-/** One entry of `exporters`: an exporter with its options. */
-export interface Target {
-  exporter: Exporter;
-  options: unknown;
-  /** The type, numbered from its second use: `text`, `text#2`. */
-  label: string;
-  dir: string;
-  lists: readonly string[];
-  apply: boolean;
-}
 
 export interface TargetContext {
   path: PathField;
@@ -44,7 +36,7 @@ export async function resolveTargets(entries: readonly Entry[], context: TargetC
   for (const [index, entry] of entries.entries()) {
     const key = ['exporters', index];
     const { module, ...rest } = entry;
-    const exporter = await (module === undefined ? builtIn(entry.type, key) : plugIn(module, key, context.path));
+    const exporter = module === undefined ? builtIn(entry.type, key) : await plugIn(module, key, context.path);
     const target = resolveTarget(exporter, { type: exporter.type, ...rest }, key, context);
     const twins = targets.filter((other) => other.exporter.type === exporter.type);
     if (twins.some(({ dir }) => dir === target.dir)) {
@@ -52,18 +44,17 @@ export async function resolveTargets(entries: readonly Entry[], context: TargetC
     }
     targets.push(twins.length > 0 ? { ...target, label: `${target.label}#${twins.length + 1}` } : target);
   }
-  return shareFolders(targets);
+  return withFileOwnership(targets);
 }
 
-function builtIn(type: unknown, key: PropertyKey[]): Promise<Exporter> {
-  const load = EXPORTERS.get(type as string);
-  if (load) return load();
+function builtIn(type: unknown, key: PropertyKey[]): Exporter {
+  const exporter = EXPORTERS.get(type as string);
+  if (exporter) return exporter;
   throw problem([...key, 'type'], `expected one of ${[...EXPORTERS.keys()].join(', ')}; or module, for a plug-in`);
 }
 
 async function plugIn(module: unknown, key: PropertyKey[], path: PathField): Promise<Exporter> {
   const file = parseAt([...key, 'module'], path, module);
-  const { loadPlugin } = await import('../exporters/plugin.js');
   return loadPlugin(file).catch((error: unknown) => {
     throw problem([...key, 'module'], messageOf(error));
   });

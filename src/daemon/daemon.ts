@@ -3,7 +3,7 @@ import { type ConfigFlags, loadConfig } from '../config/load.js';
 import { messageOf } from '../errors.js';
 import { log } from '../system/log.js';
 import type { Clock } from '../time.js';
-import { startShift } from './shift.js';
+import { startScheduler } from './scheduler.js';
 import { feedWatchdog, notifySystemd } from './systemd.js';
 
 /** Runs until SIGTERM or SIGINT. SIGHUP reloads the configuration. */
@@ -15,22 +15,22 @@ export async function runDaemon(flags: ConfigFlags, clock: Clock): Promise<void>
   const first = await loadConfig(flags);
   log('info', `Started, with the schedule "${first.schedule}" (UTC) and the state in ${first.stateDir}.`);
   await notifySystemd('READY=1', 'STATUS=Running the first pass');
-  let shift = startShift(first, clock);
-  const stopFeeding = feedWatchdog(() => shift.overdueBy());
+  let scheduler = startScheduler(first, clock);
+  const stopFeeding = feedWatchdog(() => scheduler.overdueBy());
 
   for await (const [signal] of signals) {
     if (signal !== 'SIGHUP') break;
     try {
       const config = await loadConfig(flags);
-      await shift.end();
+      await scheduler.end();
       log('notice', 'Configuration reloaded.');
-      shift = startShift(config, clock);
+      scheduler = startScheduler(config, clock);
     } catch (error) {
       const lines = [
         ...messageOf(error).split('\n'),
         'The old configuration stays in force. Correct the file and reload: a restart would fail.',
       ];
-      shift.complain({
+      scheduler.complain({
         kind: 'config',
         subject: 'crawlgate',
         severity: 'error',
@@ -41,6 +41,6 @@ export async function runDaemon(flags: ConfigFlags, clock: Clock): Promise<void>
     }
   }
   stopFeeding();
-  await shift.end();
+  await scheduler.end();
   log('info', 'Stopped.');
 }

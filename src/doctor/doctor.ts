@@ -1,7 +1,7 @@
-import { toAlert } from '../alerts/raise.js';
 import type { Config } from '../config/load.js';
 import { EXIT, type ExitCode } from '../errors.js';
 import { type Download, downloadAll } from '../sources/download.js';
+import { toAlert } from '../status/raise.js';
 import { plural, table } from '../text.js';
 import type { Clock } from '../time.js';
 import { examine, type Finding, ok, type Report } from './finding.js';
@@ -33,11 +33,11 @@ function checkSource(download: Download): Finding {
 }
 
 async function checkChannels(
-  { outlets, network, command }: Config,
+  { channels, network, command }: Config,
   clock: Clock,
   sendTest: boolean,
 ): Promise<Finding[]> {
-  if (outlets.length === 0) {
+  if (channels.length === 0) {
     return [
       {
         check: 'alerts',
@@ -54,7 +54,7 @@ async function checkChannels(
     title: 'crawlgate: test alert',
     lines: ['Nothing needs doing.'],
   } as const;
-  const findings = outlets.map(({ channel, options, label }) =>
+  const findings = channels.map(({ channel, options, label }) =>
     examine(label, 'Correct its entry under "alerts", or let this host reach it.', async (): Promise<Report> => {
       if (!sendTest) return { status: 'note', message: 'not tried', fix: `${command} doctor --send-test` };
       await channel.send?.(toAlert(test, 'event', clock()), options, { network });

@@ -1,12 +1,12 @@
 import type { Config } from '../config/load.js';
 import { UnreadableError } from '../errors.js';
-import { nftablesOptions } from '../exporters/nftables.js';
 import { setName } from '../exporters/sets.js';
+import { nftablesOptions } from '../exporters/targets/nftables.js';
 import { FAMILIES } from '../ip/address.js';
 import { readState } from '../state/state.js';
 import { makePlan, NO_DECISION, type TargetPlan } from '../sync/plan.js';
 import { run } from '../system/run.js';
-import { some } from '../text.js';
+import { abbreviateList } from '../text.js';
 import type { Time } from '../time.js';
 import { examine, type Finding, ok, type Report } from './finding.js';
 import { iptablesUses, nftablesUses, type SetUse } from './rules.js';
@@ -79,12 +79,17 @@ function checkContents({ command }: Config, { fault, files, sets, pending, targe
   if (pending.length > 0)
     return {
       status: 'problem',
-      message: `${some(pending)}: not filled, for want of a snapshot`,
+      message: `${abbreviateList(pending)}: not filled, for want of a snapshot`,
       fix: `${command} sync`,
     };
-  if (missing.length > 0) return { status: 'problem', message: `missing: ${some(missing)}`, fix: `${command} restore` };
+  if (missing.length > 0)
+    return { status: 'problem', message: `missing: ${abbreviateList(missing)}`, fix: `${command} restore` };
   if (different.length > 0)
-    return { status: 'problem', message: `not as the snapshots say: ${some(different)}`, fix: `${command} restore` };
+    return {
+      status: 'problem',
+      message: `not as the snapshots say: ${abbreviateList(different)}`,
+      fix: `${command} restore`,
+    };
   return ok(`its ${target.apply ? 'sets and files' : 'files'} match the snapshots`);
 }
 

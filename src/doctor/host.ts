@@ -17,8 +17,8 @@ function stat(path: string): Stats {
 }
 
 /** Each key of the configuration that names a secret's file. */
-function secretFiles({ network, outlets }: Config): string[] {
-  return [network.proxy ?? {}, ...outlets.map(({ options }) => options as object)].flatMap((options) =>
+function secretFiles({ network, channels }: Config): string[] {
+  return [network.proxy ?? {}, ...channels.map(({ options }) => options as object)].flatMap((options) =>
     Object.entries(options).flatMap(([key, path]) => (key === 'urlFile' || key === 'passwordFile' ? path : [])),
   );
 }

@@ -1,24 +1,13 @@
 import type * as z from 'zod';
-import type { Family } from '../ip/address.js';
 import type { Cidrs } from '../ip/prefix.js';
+import type { LiveReading, NamedSet, SetChange } from '../kernel/sets.js';
 import type { Time } from '../time.js';
+import type { SourceView } from './source-view.js';
 
 /** A list whose sources all have a snapshot: the fewest prefixes that cover exactly their addresses. Never empty. */
 export interface AllowList extends Cidrs {
   name: string;
   sources: readonly string[];
-}
-
-export interface SourceView {
-  name: string;
-  /** The outcome of the last pass; `missing` before the first. */
-  status: 'new' | 'changed' | 'unchanged' | 'held' | 'failed' | 'missing';
-  lastAttempt: Time | null;
-  /** When a download last agreed with the snapshot in force. */
-  lastSuccess: Time | null;
-  creationTime: Time | null;
-  /** The prefixes in force, as published, and the latest file that held them. */
-  snapshot: (Cidrs & { digest: string; bytes: Uint8Array }) | null;
 }
 
 /** What an exporter may need beyond the lists. */
@@ -34,26 +23,6 @@ export interface RenderContext {
 
 /** Content by file name. A name has no folder in it. */
 export type Files = Record<string, string | Uint8Array>;
-
-/** One family of one list, as a live target holds it. */
-export interface NamedSet {
-  name: string;
-  family: Family;
-  /** Undefined while the list is pending: the set must exist, and its entries must be left alone. */
-  prefixes: readonly string[] | undefined;
-}
-
-export interface SetChange extends NamedSet {
-  /** What `read` found; undefined if there is no such set. */
-  found: readonly string[] | undefined;
-}
-
-export interface LiveReading {
-  /** The entries of each set that exists: addresses, prefixes or `first-last` ranges. */
-  sets: ReadonlyMap<string, readonly string[]>;
-  /** What else has gone with the sets, which putting them back does not repair. */
-  alsoLost?: string;
-}
 
 /** Something that holds the lists and can be read back, such as the kernel. Used only with `apply: true`. */
 export interface LiveTarget<Options> {

@@ -1,20 +1,36 @@
 import type { Exporter } from './exporter.js';
+import { apache } from './targets/apache.js';
+import { awsWafv2 } from './targets/aws-wafv2.js';
+import { azureAppGateway, azureFrontDoor } from './targets/azure.js';
+import { cloudArmor } from './targets/cloud-armor.js';
+import { cloudflare } from './targets/cloudflare.js';
+import { firewalld } from './targets/firewalld.js';
+import { ipset } from './targets/ipset.js';
+import { json } from './targets/json.js';
+import { mirror } from './targets/mirror.js';
+import { ncloudAcg } from './targets/ncloud-acg.js';
+import { nftables } from './targets/nftables.js';
+import { nginx } from './targets/nginx.js';
+import { terraform } from './targets/terraform.js';
+import { text } from './targets/text.js';
 
-/** The built-in exporters. Each is loaded only when the configuration names it. */
-export const EXPORTERS: ReadonlyMap<string, () => Promise<Exporter>> = new Map<string, () => Promise<Exporter>>([
-  ['json', async () => (await import('./json.js')).json],
-  ['nftables', async () => (await import('./nftables.js')).nftables],
-  ['ipset', async () => (await import('./ipset.js')).ipset],
-  ['mirror', async () => (await import('./mirror.js')).mirror],
-  ['text', async () => (await import('./text.js')).text],
-  ['nginx', async () => (await import('./nginx.js')).nginx],
-  ['apache', async () => (await import('./apache.js')).apache],
-  ['firewalld', async () => (await import('./firewalld.js')).firewalld],
-  ['terraform', async () => (await import('./terraform.js')).terraform],
-  ['aws-wafv2', async () => (await import('./aws-wafv2.js')).awsWafv2],
-  ['cloudflare', async () => (await import('./cloudflare.js')).cloudflare],
-  ['cloud-armor', async () => (await import('./cloud-armor.js')).cloudArmor],
-  ['azure-app-gateway', async () => (await import('./azure.js')).azureAppGateway],
-  ['azure-front-door', async () => (await import('./azure.js')).azureFrontDoor],
-  ['ncloud-acg', async () => (await import('./ncloud-acg.js')).ncloudAcg],
-]);
+const BUILT_IN: Exporter[] = [
+  json,
+  nftables,
+  ipset,
+  mirror,
+  text,
+  nginx,
+  apache,
+  firewalld,
+  terraform,
+  awsWafv2,
+  cloudflare,
+  cloudArmor,
+  azureAppGateway,
+  azureFrontDoor,
+  ncloudAcg,
+];
+
+/** The built-in exporters, by type. */
+export const EXPORTERS: ReadonlyMap<string, Exporter> = new Map(BUILT_IN.map((exporter) => [exporter.type, exporter]));

@@ -1,5 +1,6 @@
 import { FAMILIES, type Family } from '../ip/address.js';
-import type { AllowList, NamedSet, RenderContext } from './exporter.js';
+import type { NamedSet } from '../kernel/sets.js';
+import type { AllowList, RenderContext } from './exporter.js';
 
 export function setName(list: string, family: Family): string {
   return `${list}_${family === 'ipv4' ? 'v4' : 'v6'}`;

@@ -3,7 +3,7 @@ import { cidrsOf, type Prefix, prefixAround, prefixOf } from '../ip/prefix.js';
 import { covers, inFamily, intersect, merge, overlaps, type RangeSet, sizeOf, subtract } from '../ip/ranges.js';
 import type { GuardLimits } from '../sources/catalogue.js';
 import type { Feed } from '../sources/feed.js';
-import { grouped, some } from '../text.js';
+import { abbreviateList, grouped } from '../text.js';
 import { dayOf, minuteOf, type Time } from '../time.js';
 
 type Ranges = Pick<Feed, 'prefixes' | 'addresses' | 'created'>;
@@ -19,7 +19,7 @@ export interface Change {
 const NETWORK_LENGTH = { ipv4: 16, ipv6: 32 } as const;
 
 /** Every reason why a change is sharp; none if it is normal. It weighs addresses, so re-splitting a range is nothing. */
-export function judge({ before, after, baseline }: Change, limits: GuardLimits): string[] {
+export function checkChange({ before, after, baseline }: Change, limits: GuardLimits): string[] {
   const step = FAMILIES.flatMap((family) => weigh(before, after, family, limits));
   const creep =
     baseline && step.length === 0
@@ -70,11 +70,14 @@ function inspectAdditions(before: Ranges, after: Ranges, limits: GuardLimits): s
   const rules: [string, (prefix: Prefix) => boolean][] = [
     [`wider than /${widest.ipv4} or /${widest.ipv6}`, ({ family, length }) => length < widest[family]],
     ['in a /16 or /32 network where the source had nothing', (p) => limits.holdNewNetworks && overlaps(strange, p)],
-    [`inside ${some(limits.watched)}, where anyone can rent an address`, (prefix) => overlaps(watched, prefix)],
+    [
+      `inside ${abbreviateList(limits.watched)}, where anyone can rent an address`,
+      (prefix) => overlaps(watched, prefix),
+    ],
   ];
   return rules.flatMap(([rule, breaks]) => {
     const found = cidrsOf(adding.filter(breaks));
-    return found.length > 0 ? [`It adds ${some(found)}, ${rule}.`] : [];
+    return found.length > 0 ? [`It adds ${abbreviateList(found)}, ${rule}.`] : [];
   });
 }
 

@@ -1,5 +1,5 @@
-import type { LiveReading, NamedSet, SetChange } from '../exporters/exporter.js';
 import { run } from '../system/run.js';
+import type { LiveReading, NamedSet, SetChange } from './sets.js';
 
 const SCRATCH = '_t';
 /** The kernel allows 31 characters, and a list's name gets `_v4` and the scratch suffix. */

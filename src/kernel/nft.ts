@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
-import type { LiveReading, NamedSet, SetChange } from '../exporters/exporter.js';
 import { BITS, type Family } from '../ip/address.js';
 import { run } from '../system/run.js';
+import type { LiveReading, NamedSet, SetChange } from './sets.js';
 
 const valueSchema = z.union([
   z.string(),

@@ -2,8 +2,8 @@ import type { ConnectionOptions, SecureContext } from 'node:tls';
 import { setFlagsFromString } from 'node:v8';
 import type { Dispatcher } from 'undici';
 import Client from 'undici/lib/dispatcher/client.js';
-import type { Network } from '../config/schema.js';
 import { readFile, readIfPresent } from '../system/files.js';
+import type { Network } from './network.js';
 import { basicAuthorization } from './url.js';
 
 // undici parses HTTP in WebAssembly. Optimising that would cost 40 MB and 100 ms of CPU, to read five small files.

@@ -4,11 +4,11 @@ import { oneLine } from '../text.js';
 /** An exchange that gave no usable reply. The message names the cause, and no more of any URL than its host. */
 export class NetworkError extends Error {
   /** Whether trying again soon could help. */
-  readonly passing: boolean;
+  readonly retryable: boolean;
 
-  constructor(message: string, passing: boolean) {
+  constructor(message: string, retryable: boolean) {
     super(message);
-    this.passing = passing;
+    this.retryable = retryable;
   }
 }
 

@@ -4,10 +4,10 @@ import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import undiciRequest from 'undici/lib/api/api-request.js';
 import manifest from '../../package.json' with { type: 'json' };
-import type { Network } from '../config/schema.js';
 import { quote } from '../text.js';
 import { connect } from './connect.js';
 import { explain, NetworkError } from './explain.js';
+import type { Network } from './network.js';
 import { proxyFor } from './proxy.js';
 import { basicAuthorization } from './url.js';
 

@@ -1,8 +1,8 @@
-import type { Network } from '../config/schema.js';
 import { parseAddress } from '../ip/address.js';
 import { parseRange } from '../ip/prefix.js';
 import { readSecret } from '../system/secret.js';
 import { NetworkError } from './explain.js';
+import type { Network } from './network.js';
 
 function variable(name: string): string | undefined {
   return process.env[name.toLowerCase()] || process.env[name] || undefined;

@@ -1,5 +1,5 @@
 import { shown } from '../net/url.js';
-import { oneLine, quote, some } from '../text.js';
+import { abbreviateList, oneLine, quote } from '../text.js';
 import type { Address } from './address.js';
 import { type Stance, type Subject, stanceOf } from './crawler.js';
 import { effects } from './effects.js';
@@ -89,6 +89,6 @@ function* manySites(addresses: readonly Address[]): Generator<Warning> {
   const changes = addresses.filter(({ origin }, index) => origin !== addresses[index - 1]?.origin);
   const origins = [...new Set(changes.flatMap(({ origin }) => origin ?? []))];
   if (origins.length < 2) return;
-  const message = `a file counts for one scheme, host and port, so each of these must serve it: ${some(origins)}`;
+  const message = `a file counts for one scheme, host and port, so each of these must serve it: ${abbreviateList(origins)}`;
   yield { code: 'many-sites', line: null, message };
 }

@@ -1,6 +1,6 @@
 import { UsageError } from '../errors.js';
 import { findAgent } from '../sources/agents.js';
-import { quote, some } from '../text.js';
+import { abbreviateList, quote } from '../text.js';
 import type { Matcher, Rule } from './match.js';
 import { type Robots, tokenOf } from './parse.js';
 import { readFor } from './rules.js';
@@ -61,7 +61,7 @@ export function stanceOf(agent: string, { robots, html, site }: Subject): Stance
 
   const tokens = [agent, fallback, habit === 'own-group' ? undefined : '*'].filter((token) => token !== undefined);
   const { agents, rules, match } = readFor(robots, tokens, naver ? 'rfc' : 'google');
-  const lines = `line${agents.length > 1 ? 's' : ''} ${some(agents.map((line) => String(line.number)))}`;
+  const lines = `line${agents.length > 1 ? 's' : ''} ${abbreviateList(agents.map((line) => String(line.number)))}`;
   const reason = agents[0]
     ? `follows the group for ${tokenOf(agents[0]) === '*' ? '*' : quote(agents[0].value, 40)} (${lines})`
     : `${habit === 'own-group' ? 'ignores the * group and ' : ''}has no group, so it may crawl everything`;

@@ -1,4 +1,4 @@
-import { oneLine, some } from '../text.js';
+import { abbreviateList, oneLine } from '../text.js';
 import { allows, type Stance } from './crawler.js';
 import type { Warning } from './lint.js';
 import type { Rule } from './match.js';
@@ -57,7 +57,7 @@ export function* effects(engines: Stance[], others: Stance[], assets: string[] |
   }
   for (const [line, { agents, paths }] of blocked) {
     const what = assets ? 'what the home page loads:' : 'scripts, stylesheets or the favicon, such as';
-    const message = `${[...agents].join(' and ')} may not fetch ${what} ${some([...paths], 3)}`;
+    const message = `${[...agents].join(' and ')} may not fetch ${what} ${abbreviateList([...paths], 3)}`;
     yield { code: 'asset-blocked', line, message };
   }
 }

@@ -1,6 +1,6 @@
-import type { Network } from '../config/schema.js';
 import { NetworkError } from '../net/explain.js';
 import { type Reply, type RequestOptions, request } from '../net/http.js';
+import type { Network } from '../net/network.js';
 import { pathOf, webUrl } from './address.js';
 import { MAX_BYTES } from './parse.js';
 

@@ -19,6 +19,8 @@ export interface Agent {
   robotsOnly?: boolean;
   /** Phones and apps bear the name too, so it claims nothing as the first word of a phrase. */
   everyday?: boolean;
+  /** It gathers pages for an AI model or assistant, and not for a search engine's index. */
+  ai?: boolean;
 }
 
 function agents(operator: string, kind: Agent['kind'], robots: RobotsHabit, tokens: string[], more = {}): Agent[] {
@@ -26,6 +28,7 @@ function agents(operator: string, kind: Agent['kind'], robots: RobotsHabit, toke
 }
 
 const googlebot = { fallback: 'Googlebot' };
+const ai = { ai: true };
 
 /** The one table of agents, for `verify`, `audit` and `robots`. */
 export const AGENTS: readonly Agent[] = [
@@ -33,7 +36,7 @@ export const AGENTS: readonly Agent[] = [
   ...agents('Google', 'crawler', 'obeys', ['Googlebot-Image', 'Googlebot-Video'], googlebot),
   ...agents('Google', 'crawler', 'obeys', ['Google-InspectionTool', 'Google-CloudVertexBot'], googlebot),
   ...agents('Google', 'crawler', 'obeys', ['Googlebot-News'], { ...googlebot, robotsOnly: true }),
-  ...agents('Google', 'crawler', 'obeys', ['Google-Extended'], { robotsOnly: true }),
+  ...agents('Google', 'crawler', 'obeys', ['Google-Extended'], { ...ai, robotsOnly: true }),
   ...agents('Google', 'crawler', 'obeys', ['GoogleOther-Image', 'GoogleOther-Video'], { fallback: 'GoogleOther' }),
   ...agents('Google', 'crawler', 'own-group', ['AdsBot-Google', 'AdsBot-Google-Mobile']),
   ...agents('Google', 'crawler', 'own-group', ['APIs-Google', 'Mediapartners-Google']),
@@ -56,13 +59,13 @@ export const AGENTS: readonly Agent[] = [
   ...agents('Daum', 'crawler', 'obeys', ['Daum'], { everyday: true }),
   ...agents('Microsoft', 'crawler', 'obeys', ['bingbot']),
   ...agents('Apple', 'crawler', 'obeys', ['Applebot']),
-  ...agents('OpenAI', 'crawler', 'obeys', ['GPTBot', 'OAI-SearchBot']),
-  ...agents('OpenAI', 'fetcher', 'ignores', ['ChatGPT-User']),
-  ...agents('Anthropic', 'crawler', 'obeys', ['ClaudeBot', 'Claude-SearchBot']),
-  ...agents('Anthropic', 'fetcher', 'obeys', ['Claude-User']),
-  ...agents('Perplexity', 'crawler', 'obeys', ['PerplexityBot']),
+  ...agents('OpenAI', 'crawler', 'obeys', ['GPTBot', 'OAI-SearchBot'], ai),
+  ...agents('OpenAI', 'fetcher', 'ignores', ['ChatGPT-User'], ai),
+  ...agents('Anthropic', 'crawler', 'obeys', ['ClaudeBot', 'Claude-SearchBot'], ai),
+  ...agents('Anthropic', 'fetcher', 'obeys', ['Claude-User'], ai),
+  ...agents('Perplexity', 'crawler', 'obeys', ['PerplexityBot'], ai),
   ...agents('DuckDuckGo', 'crawler', 'obeys', ['DuckDuckBot']),
-  ...agents('Common Crawl', 'crawler', 'obeys', ['CCBot']),
+  ...agents('Common Crawl', 'crawler', 'obeys', ['CCBot'], ai),
 ];
 
 export function findAgent(token: string): Agent | undefined {

@@ -1,10 +1,10 @@
 import { STATUS_CODES } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Config } from '../config/load.js';
 import { messageOf } from '../errors.js';
 import { NetworkError } from '../net/explain.js';
 import { MAX_REDIRECTS, type Reply, request } from '../net/http.js';
+import type { Network } from '../net/network.js';
 import { isSecure, shown } from '../net/url.js';
 import { MIB, readFile } from '../system/files.js';
 import { plural } from '../text.js';
@@ -15,6 +15,14 @@ import { type Feed, validateFeed } from './feed.js';
 const MAX_BYTES = 16 * MIB;
 /** A longer Retry-After is left to the next pass. */
 export const MAX_WAIT_SECONDS = 30;
+
+export interface DownloadOptions {
+  sources: readonly Source[];
+  /** A mirror's URL, or a folder. */
+  from: URL | string | undefined;
+  network: Network;
+  download: { timeoutSeconds: number; retries: number };
+}
 
 export interface Failure {
   stage: 'download' | 'invalid';
@@ -31,7 +39,7 @@ interface Served {
 export type Download = { source: Source } & Omit<Served, 'body'> & ({ feed: Feed } | { failure: Failure });
 
 /** Fetches and validates every source at once. A source that fails is a result like any other. */
-export function downloadAll(config: Config, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
+export function downloadAll(config: DownloadOptions, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
   return Promise.all(
     config.sources.map(async (source): Promise<Download> => {
       const place = placeOf(source, config);
@@ -50,7 +58,7 @@ export function downloadAll(config: Config, clock: Clock, signal?: AbortSignal):
   );
 }
 
-function placeOf({ name, url }: Source, { from }: Config): URL | string {
+function placeOf({ name, url }: Source, { from }: DownloadOptions): URL | string {
   if (from === undefined) return new URL(url);
   if (typeof from === 'string') return join(from, `${name}.json`);
   const place = new URL(from);
@@ -58,7 +66,7 @@ function placeOf({ name, url }: Source, { from }: Config): URL | string {
   return place;
 }
 
-async function fetchFile(url: URL, config: Config, signal?: AbortSignal): Promise<Served> {
+async function fetchFile(url: URL, config: DownloadOptions, signal?: AbortSignal): Promise<Served> {
   const { timeoutSeconds, retries } = config.download;
   for (let attempt = 1; ; attempt++) {
     let waitSeconds = 2 ** (attempt - 2) * (0.75 + Math.random() / 2);
@@ -75,7 +83,7 @@ async function fetchFile(url: URL, config: Config, signal?: AbortSignal): Promis
         skew: Number.isNaN(skew) ? undefined : skew,
       };
     } catch (error) {
-      const again = error instanceof NetworkError && error.passing && attempt <= retries;
+      const again = error instanceof NetworkError && error.retryable && attempt <= retries;
       if (!again || waitSeconds > MAX_WAIT_SECONDS) {
         throw new Error(messageOf(error) + (attempt > 1 ? `, after ${plural(attempt, 'attempt')}` : ''));
       }
@@ -94,8 +102,8 @@ function check({ status, redirects, truncated }: Reply): void {
     throw new NetworkError(`it redirects more than ${MAX_REDIRECTS} times`, false);
   }
   if (status !== 200) {
-    const passing = status >= 500 || status === 408 || status === 429;
-    throw new NetworkError(`the server answered HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim(), passing);
+    const retryable = status >= 500 || status === 408 || status === 429;
+    throw new NetworkError(`the server answered HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim(), retryable);
   }
   if (truncated) throw new NetworkError(`the file is too large: the limit is ${MAX_BYTES / MIB} MiB`, false);
 }

@@ -1,15 +1,18 @@
-import type { Config } from '../config/load.js';
-
 /** Where the state is, and how a message names a command that works on it. */
-export type Home = Pick<Config, 'stateDir' | 'command'>;
+export interface Home {
+  stateDir: string;
+  command: string;
+  /** The same, for a command that changes something: with `sudo` where that takes root. */
+  adminCommand: string;
+}
 
 /** State that cannot be trusted. It is never taken for a first run, which would bypass the guard. */
 export class DamagedState extends Error {
   readonly detail: string;
 
-  constructor({ stateDir, command }: Home, detail: string) {
+  constructor({ stateDir, adminCommand }: Home, detail: string) {
     super(
-      `The state in ${stateDir} is damaged: ${detail}.\nThe firewall is left as it is.\nRecover: ${command} recover`,
+      `The state in ${stateDir} is damaged: ${detail}.\nThe firewall is left as it is.\nRecover: ${adminCommand} recover`,
     );
     this.detail = detail;
   }

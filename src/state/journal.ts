@@ -47,16 +47,16 @@ const entrySchema = z.discriminatedUnion('action', [
   }),
 ]);
 
-export type Entry = z.output<typeof entrySchema>;
+export type JournalEntry = z.output<typeof entrySchema>;
 
 type Unstamped<T> = T extends unknown ? Omit<T, 'seq' | 'time' | 'actor' | 'prev' | 'hash'> : never;
 /** Something that happened, before it has a place in the chain. */
-export type Event = Unstamped<Entry>;
+export type JournalEvent = Unstamped<JournalEntry>;
 
 const SEAL = /,"hash":"([0-9a-f]{64})"\}$/;
 
 /** An entry's hash is the SHA-256 of its line up to `,"hash"`, and that part names the hash before it. */
-export function chain(entries: readonly Entry[], events: readonly Event[], time: Time): Entry[] {
+export function chain(entries: readonly JournalEntry[], events: readonly JournalEvent[], time: Time): JournalEntry[] {
   const chained = [...entries];
   for (const event of events) {
     const open = { seq: chained.length + 1, time, actor: actor(), ...event, prev: chained.at(-1)?.hash ?? null };
@@ -76,7 +76,7 @@ function actor(): string {
 }
 
 /** The journal, with every link of its chain checked. */
-export function readJournal(home: Home): Entry[] {
+export function readJournal(home: Home): JournalEntry[] {
   const lines = (readIfPresent(join(home.stateDir, JOURNAL))?.toString() ?? '').split('\n');
   const fault = (seq: number, what: string): Error => new DamagedState(home, `${JOURNAL}, line ${seq}, ${what}`);
   const unfinished = lines.pop();
@@ -103,7 +103,7 @@ export function parseJsonAs<T>(schema: z.ZodType<T>, text: string): T | undefine
 }
 
 /** Appends by replacing the file, so that neither a full disk nor a power cut can leave half a line. */
-export function appendToJournal(home: Home, fresh: readonly Entry[]): void {
+export function appendToJournal(home: Home, fresh: readonly JournalEntry[]): void {
   const path = join(home.stateDir, JOURNAL);
   const prev = fresh[0]?.prev;
   const kept = (prev && readIfPresent(path)?.toString()) || '';

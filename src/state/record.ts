@@ -4,16 +4,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { readIfPresent, removeFile, writeAtomic } from '../system/files.js';
 import { log } from '../system/log.js';
 import { appendToJournal } from './journal.js';
-import { EMPTY_MEMO, MEMO, type Memo, writeMemo } from './memo.js';
 import { FILES, namedFiles, type State, storedName } from './state.js';
+import { EMPTY_STATE_FILE, STATE_FILE, type StateFile, writeStateFile } from './state-file.js';
 
 /** Stores the step from one state to the next, in an order that leaves valid state wherever it is cut short. */
 export function record(before: State, after: State): void {
   const { home } = after;
   const kept = namedFiles(before);
   const needed = namedFiles(after);
-  // Anything else in a folder with no memo is a sign of damage.
-  if (!existsSync(join(home.stateDir, MEMO))) writeMemo(home, EMPTY_MEMO);
+  // Anything else in a folder with no state file is a sign of damage.
+  if (!existsSync(join(home.stateDir, STATE_FILE))) writeStateFile(home, EMPTY_STATE_FILE);
 
   const arrivals = [...after.feeds.values()].filter(({ file }) => needed.has(file) && !kept.has(file));
   for (const { file, bytes } of arrivals) {
@@ -22,8 +22,8 @@ export function record(before: State, after: State): void {
   }
   const fresh = after.entries.slice(before.entries.length);
   if (fresh.length > 0) appendToJournal(home, fresh);
-  if (!isDeepStrictEqual(before.memo, after.memo)) writeMemo(home, after.memo);
-  if (fresh.length > 0) witness(after.memo.head);
+  if (!isDeepStrictEqual(before.stateFile, after.stateFile)) writeStateFile(home, after.stateFile);
+  if (fresh.length > 0) witness(after.stateFile.head);
   // A file just superseded stays until the next one comes, for readers who hold no lock.
   if (arrivals.length > 0) prune(home.stateDir, new Set([...kept, ...needed]));
 }
@@ -31,7 +31,7 @@ export function record(before: State, after: State): void {
 let witnessed: string | undefined;
 
 /** Logs a head once. The system log is the witness against a journal that is rewritten from end to end. */
-export function witness(head: Memo['head']): void {
+export function witness(head: StateFile['head']): void {
   if (head && head.hash !== witnessed) log('info', `Journal head: line ${head.seq}, hash ${head.hash}`);
   witnessed = head?.hash;
 }

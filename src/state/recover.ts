@@ -1,13 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Config } from '../config/load.js';
 import { readFile, removeFile, writeAtomic } from '../system/files.js';
 import type { Time } from '../time.js';
-import { DamagedState } from './damage.js';
-import { appendToJournal, type Entry, type Event, JOURNAL, readJournal } from './journal.js';
-import { ledgerOf } from './ledger.js';
-import { EMPTY_MEMO, MEMO, type Memo, readMemo, writeMemo } from './memo.js';
+import { DamagedState, type Home } from './damage.js';
+import { appendToJournal, JOURNAL, type JournalEntry, type JournalEvent, readJournal } from './journal.js';
+import { sourceHistory } from './source-history.js';
 import { advance, checkHead, emptyState, FILES, feedOf, type State } from './state.js';
+import { EMPTY_STATE_FILE, readStateFile, STATE_FILE, type StateFile, writeStateFile } from './state-file.js';
 import { faultsInFiles, verifyState } from './verify.js';
 
 function unlessDamaged<T>(read: () => T): T | undefined {
@@ -23,46 +22,46 @@ function unlessDamaged<T>(read: () => T): T | undefined {
  * Rebuilds damaged state from what can still be trusted, and says what it did. The damaged files are kept as
  * evidence. It never makes a source new again, which would let the next download past the guard.
  */
-export function recoverState(config: Config, now: Time): string[] {
+export function recoverState(config: Home & { sources: readonly { name: string }[] }, now: Time): string[] {
   if (verifyState(config).ok) return ['The state is not damaged.'];
-  const memo = unlessDamaged(() => readMemo(config));
+  const stateFile = unlessDamaged(() => readStateFile(config));
   const entries = unlessDamaged(() => {
     const read = readJournal(config);
-    if (memo) checkHead(config, read, memo);
+    if (stateFile) checkHead(config, read, stateFile);
     return read.length > 0 ? read : undefined;
   });
   const evidence = setAside(config.stateDir, now);
   const kept = `The damaged state is kept in ${evidence}.`;
-  const fresh = { ...emptyState(config), memo: { ...(memo ?? EMPTY_MEMO), sources: {} } };
+  const fresh = { ...emptyState(config), stateFile: { ...(stateFile ?? EMPTY_STATE_FILE), sources: {} } };
 
   if (entries && faultsInFiles({ ...fresh, entries }).faults.length === 0) {
-    writeMemo(config, advance({ ...fresh, entries }, { events: [] }, now).memo);
+    writeStateFile(config, advance({ ...fresh, entries }, { events: [] }, now).stateFile);
     return [kept, 'The journal and every snapshot are whole, and stay in force.'];
   }
-  const events = config.sources.map(({ name }) => salvage(fresh, name, entries, memo, kept));
+  const events = config.sources.map(({ name }) => salvage(fresh, name, entries, stateFile, kept));
   const after = advance(fresh, { events }, now);
   appendToJournal(config, after.entries);
-  writeMemo(config, after.memo);
+  writeStateFile(config, after.stateFile);
   const needed = events.flatMap((event) => ('file' in event ? `${event.file}.json` : []));
   for (const name of storedFiles(config.stateDir)) {
     if (!needed.some((file) => name.endsWith(file))) removeFile(join(config.stateDir, name));
   }
-  const fate = (event: Event): string =>
+  const fate = (event: JournalEvent): string =>
     event.action === 'recover'
       ? 'its snapshot is recovered; its next change will be held'
       : 'its snapshot is lost; its next download is held unless it is known to be the same';
   return [kept, 'A new journal begins.', ...events.map((event) => `${event.source}: ${fate(event)}.`)];
 }
 
-/** The snapshot in force, from the journal if that is sound and else from the memo, out of whichever copy is whole. */
+/** The snapshot in force, from the journal if that is sound and else from the state file, out of whichever copy is whole. */
 function salvage(
   state: State,
   source: string,
-  entries: Entry[] | undefined,
-  memo: Memo | undefined,
+  entries: JournalEntry[] | undefined,
+  stateFile: StateFile | undefined,
   reason: string,
-): Event & { source: string } {
-  const copies = [entries && ledgerOf(entries, source).stack.at(-1), memo?.sources[source]?.latest].filter(
+): JournalEvent & { source: string } {
+  const copies = [entries && sourceHistory(entries, source).stack.at(-1), stateFile?.sources[source]?.latest].filter(
     (copy) => copy !== undefined,
   );
   const digest = copies[0]?.digest ?? null;
@@ -88,7 +87,9 @@ function storedFiles(stateDir: string): string[] {
 
 function setAside(stateDir: string, now: Time): string {
   const folder = join(stateDir, `damaged-${now.replace(/[-:.]/g, '')}`);
-  for (const name of [MEMO, JOURNAL, ...storedFiles(stateDir)].filter((path) => existsSync(join(stateDir, path)))) {
+  for (const name of [STATE_FILE, JOURNAL, ...storedFiles(stateDir)].filter((path) =>
+    existsSync(join(stateDir, path)),
+  )) {
     writeAtomic(join(folder, name), readFile(join(stateDir, name)));
   }
   return folder;

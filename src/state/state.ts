@@ -5,24 +5,24 @@ import { type Feed, parseFeed } from '../sources/feed.js';
 import { readIfPresent } from '../system/files.js';
 import type { Time } from '../time.js';
 import { DamagedState, type Home } from './damage.js';
-import { chain, type Entry, type Event, JOURNAL, readJournal } from './journal.js';
-import { ledgerOf } from './ledger.js';
-import { EMPTY_MEMO, MEMO, type Memo, type Observation, readMemo } from './memo.js';
+import { chain, JOURNAL, type JournalEntry, type JournalEvent, readJournal } from './journal.js';
+import { sourceHistory } from './source-history.js';
+import { EMPTY_STATE_FILE, type Observation, readStateFile, STATE_FILE, type StateFile } from './state-file.js';
 
 export const FILES = 'files';
 
 /** The state as read at one moment, or as it will be once a plan is recorded. */
 export interface State {
   readonly home: Home;
-  readonly entries: readonly Entry[];
-  readonly memo: Memo;
+  readonly entries: readonly JournalEntry[];
+  readonly stateFile: StateFile;
   /** Stored files parsed so far, and downloads about to be stored. */
   readonly feeds: Map<string, Feed>;
 }
 
 /** What a pass or a person has decided. */
 export interface Decision {
-  events: readonly Event[];
+  events: readonly JournalEvent[];
   feeds?: readonly Feed[];
   sources?: Record<string, Observation>;
   /** It comes from a pass that downloaded. */
@@ -30,42 +30,42 @@ export interface Decision {
 }
 
 export function emptyState(home: Home): State {
-  return { home, entries: [], memo: EMPTY_MEMO, feeds: new Map() };
+  return { home, entries: [], stateFile: EMPTY_STATE_FILE, feeds: new Map() };
 }
 
-/** Reads and checks the state. It writes nothing and needs no lock: the memo is read first and written last. */
+/** Reads and checks the state. It writes nothing and needs no lock: the state file is read first and written last. */
 export function readState(home: Home): State {
   const traces = [JOURNAL, FILES, 'out/json/ranges.json'].some((name) => existsSync(join(home.stateDir, name)));
-  const memo = readMemo(home);
-  if (!memo && traces) throw new DamagedState(home, `${MEMO} is missing`);
-  if (!memo) return emptyState(home);
+  const stateFile = readStateFile(home);
+  if (!stateFile && traces) throw new DamagedState(home, `${STATE_FILE} is missing`);
+  if (!stateFile) return emptyState(home);
   const entries = readJournal(home);
-  checkHead(home, entries, memo);
-  return { home, entries, memo, feeds: new Map() };
+  checkHead(home, entries, stateFile);
+  return { home, entries, stateFile, feeds: new Map() };
 }
 
-export function checkHead(home: Home, entries: readonly Entry[], { head }: Memo): void {
+export function checkHead(home: Home, entries: readonly JournalEntry[], { head }: StateFile): void {
   if (!head || entries[head.seq - 1]?.hash === head.hash) return;
   const fault =
     entries.length < head.seq
       ? `${JOURNAL} is missing or shortened: it has ${entries.length} of its ${head.seq} lines`
-      : `${JOURNAL}, line ${head.seq}, is not the one that ${MEMO} names`;
+      : `${JOURNAL}, line ${head.seq}, is not the one that ${STATE_FILE} names`;
   throw new DamagedState(home, fault);
 }
 
 /** The state after a decision, in memory alone. */
 export function advance(state: State, decision: Decision, now: Time): State {
-  const { memo } = state;
+  const { stateFile } = state;
   const entries = chain(state.entries, decision.events, now);
   const last = entries.at(-1);
   return {
     home: state.home,
     entries,
-    memo: {
-      ...memo,
+    stateFile: {
+      ...stateFile,
       head: last ? { seq: last.seq, hash: last.hash } : null,
-      lastPass: decision.isPass ? now : memo.lastPass,
-      sources: { ...memo.sources, ...decision.sources },
+      lastPass: decision.isPass ? now : stateFile.lastPass,
+      sources: { ...stateFile.sources, ...decision.sources },
     },
     feeds: new Map([...state.feeds, ...(decision.feeds ?? []).map((feed) => [feed.file, feed] as const)]),
   };
@@ -90,15 +90,15 @@ export function feedOf(state: State, file: string): Feed {
 
 /** The prefixes in force for a source, from the newest download that held them. */
 export function currentFeed(state: State, source: string): Feed | undefined {
-  const snapshot = ledgerOf(state.entries, source).stack.at(-1);
-  const latest = state.memo.sources[source]?.latest;
+  const snapshot = sourceHistory(state.entries, source).stack.at(-1);
+  const latest = state.stateFile.sources[source]?.latest;
   return snapshot && feedOf(state, latest?.digest === snapshot.digest ? latest.file : snapshot.file);
 }
 
 /** Every stored file that the state names. */
-export function namedFiles({ entries, memo }: State): Set<string> {
+export function namedFiles({ entries, stateFile }: State): Set<string> {
   return new Set([
     ...entries.flatMap((entry) => ('file' in entry ? entry.file : [])),
-    ...Object.values(memo.sources).flatMap(({ latest }) => latest?.file ?? []),
+    ...Object.values(stateFile.sources).flatMap(({ latest }) => latest?.file ?? []),
   ]);
 }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DamagedState, type Home } from './damage.js';
-import type { Entry } from './journal.js';
+import type { JournalEntry } from './journal.js';
 import { FILES, feedOf, namedFiles, readState, readStored, type State, storedName } from './state.js';
 
 export interface Verification {
@@ -32,7 +32,7 @@ export function faultsInFiles(state: State): { checked: number; faults: string[]
     (name) => /^(\w{64})\.json$/.exec(name)?.[1] ?? [],
   );
   const files = new Set([...namedFiles(state), ...present]);
-  const naming = new Map<string, Extract<Entry, { file: string }>[]>();
+  const naming = new Map<string, Extract<JournalEntry, { file: string }>[]>();
   for (const entry of state.entries) {
     if ('file' in entry) naming.set(entry.file, [...(naming.get(entry.file) ?? []), entry]);
   }

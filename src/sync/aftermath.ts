@@ -1,7 +1,7 @@
 import type { Condition } from '../alerts/alert.js';
-import { raise } from '../alerts/raise.js';
 import type { Config } from '../config/load.js';
 import { EXIT, type ExitCode, messageOf } from '../errors.js';
+import { raise } from '../status/raise.js';
 import type { Clock } from '../time.js';
 
 /** A warning, staleness included, changes no exit code. */
@@ -11,10 +11,14 @@ export function exitCodeOf(conditions: readonly Condition[]): ExitCode {
 }
 
 /** What follows every operation, whether it worked or not: metrics, then alerts into the log and the outbox. */
-export async function takeStock(config: Config, clock: Clock, troubles: readonly Condition[]): Promise<Condition[]> {
+export async function updateMetricsAndAlerts(
+  config: Config,
+  clock: Clock,
+  troubles: readonly Condition[],
+): Promise<Condition[]> {
   const all = [...troubles];
   if (config.metricsFile) {
-    const { writeMetrics } = await import('./metrics.js');
+    const { writeMetrics } = await import('../status/metrics.js');
     await writeMetrics(config, config.metricsFile, clock(), troubles).catch((error) => {
       all.push({
         kind: 'exporter',

@@ -1,7 +1,7 @@
-import type { Event } from '../state/journal.js';
-import { type Delivery, targetKey } from '../state/memo.js';
+import type { JournalEvent } from '../state/journal.js';
 import { record } from '../state/record.js';
 import { advance, type State } from '../state/state.js';
+import { type Delivery, targetKey } from '../state/state-file.js';
 import { deliver, underWay } from './deliver.js';
 import { findDrift } from './drift.js';
 import { describeTarget, type ExporterResult, type Outcome } from './outcome.js';
@@ -12,7 +12,10 @@ export async function applyPlan(plan: Plan, { atBoot = false } = {}): Promise<Ou
   const { before, after, targets, time } = plan;
   const withDeliveries = (state: State, deliveries: readonly Delivery[]): State => {
     const keyed = targets.map(({ target }, index) => [targetKey(state.home, target), deliveries[index]]);
-    return { ...state, memo: { ...state.memo, targets: { ...state.memo.targets, ...Object.fromEntries(keyed) } } };
+    return {
+      ...state,
+      stateFile: { ...state.stateFile, targets: { ...state.stateFile.targets, ...Object.fromEntries(keyed) } },
+    };
   };
   const events = targets.flatMap((target) => [...findDrift(plan, target, atBoot), ...findRetired(plan, target)]);
   const recorded = withDeliveries(advance(after, { events }, time), targets.map(underWay));
@@ -27,7 +30,7 @@ export async function applyPlan(plan: Plan, { atBoot = false } = {}): Promise<Ou
   return { dryRun: false, sources: plan.sources, exporters, warnings: plan.warnings };
 }
 
-function findRetired({ after }: Plan, { target, last, retired }: TargetPlan): Event[] {
+function findRetired({ after }: Plan, { target, last, retired }: TargetPlan): JournalEvent[] {
   const lists = target.exporter.live ? retired.filter((list) => !last.retired.includes(list)) : [];
   return lists.map((list) => ({
     action: 'retire',

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { digestOfLines, sha256 } from '../digest.js';
-import type { Files, LiveReading, NamedSet, SetChange } from '../exporters/exporter.js';
+import type { Files } from '../exporters/exporter.js';
 import { cidrsOf, parseRange, prefixOf, toPrefixes } from '../ip/prefix.js';
 import { merge, subtract } from '../ip/ranges.js';
+import type { LiveReading, NamedSet, SetChange } from '../kernel/sets.js';
 import { readIfPresent } from '../system/files.js';
 import { quote } from '../text.js';
 

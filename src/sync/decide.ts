@@ -1,12 +1,12 @@
-import { judge } from '../guard/guard.js';
+import { checkChange } from '../guard/guard.js';
 import { cidrsOf } from '../ip/prefix.js';
 import type { Source } from '../sources/catalogue.js';
 import type { Download } from '../sources/download.js';
 import { type Feed, isAhead } from '../sources/feed.js';
-import type { Event } from '../state/journal.js';
-import { baselineOf, type Ledger, ledgerOf } from '../state/ledger.js';
-import type { Observation } from '../state/memo.js';
+import type { JournalEvent } from '../state/journal.js';
+import { baselineOf, type SourceHistory, sourceHistory } from '../state/source-history.js';
 import { currentFeed, type Decision, feedOf, type State } from '../state/state.js';
+import type { Observation } from '../state/state-file.js';
 import type { Time } from '../time.js';
 
 export interface PrefixDiff {
@@ -30,7 +30,7 @@ export interface PassDecision extends Decision {
 interface Verdict {
   result: SourceResult;
   observation: Observation;
-  event?: Event | undefined;
+  event?: JournalEvent | undefined;
 }
 
 export function decidePass(state: State, downloads: readonly Download[], now: Time): PassDecision {
@@ -46,8 +46,8 @@ export function decidePass(state: State, downloads: readonly Download[], now: Ti
 
 function decide(state: State, download: Download, now: Time): Verdict {
   const source = download.source.name;
-  const { failure: _, ...last } = state.memo.sources[source] ?? {};
-  const ledger = ledgerOf(state.entries, source);
+  const { failure: _, ...last } = state.stateFile.sources[source] ?? {};
+  const history = sourceHistory(state.entries, source);
   const before = currentFeed(state, source);
   if ('failure' in download) {
     const { failure } = download;
@@ -60,35 +60,35 @@ function decide(state: State, download: Download, now: Time): Verdict {
   const { feed, movedTo } = download;
   const { digest } = feed;
   const same = before?.digest === digest;
-  const reasons = same ? [] : objections(state, ledger, download.source, feed, now);
+  const reasons = same ? [] : objections(state, history, download.source, feed, now);
   const status = reasons.length > 0 ? 'held' : same ? 'unchanged' : before ? 'changed' : 'new';
   const result = { status, digest, ...diffPrefixes(before, feed), reasons } satisfies SourceResult;
   const observation: Observation = { ...last, status, lastAttempt: now, movedTo };
   if (status === 'held') {
-    const event = ledger.held?.digest === digest ? undefined : changeEvent('hold', source, before, feed, reasons);
+    const event = history.held?.digest === digest ? undefined : changeEvent('hold', source, before, feed, reasons);
     return { result, observation, event };
   }
   return {
     result,
     observation: { ...observation, lastSuccess: now, latest: latestOf(same ? newer(before, feed, now) : feed) },
     event: same
-      ? ledger.held && { action: 'release', source, digest: ledger.held.digest, reasons: [] }
+      ? history.held && { action: 'release', source, digest: history.held.digest, reasons: [] }
       : changeEvent(before ? 'accept' : 'first', source, before, feed),
   };
 }
 
-function objections(state: State, ledger: Ledger, source: Source, after: Feed, now: Time): string[] {
+function objections(state: State, history: SourceHistory, source: Source, after: Feed, now: Time): string[] {
   const before = currentFeed(state, source.name);
   if (!before) {
-    const unproven = ledger.lost && ledger.lost.digest !== after.digest;
+    const unproven = history.lost && history.lost.digest !== after.digest;
     return unproven
       ? ['The last snapshot was lost with the damaged state, so there is nothing to compare it with.']
       : [];
   }
-  const old = baselineOf(ledger, now);
+  const old = baselineOf(history, now);
   const baseline = old && { ranges: feedOf(state, old.file), time: old.time };
-  const pinned = ledger.pinned ? [`After "${ledger.pinned}", every change is held until the next approval.`] : [];
-  return [...pinned, ...judge({ before, after, baseline }, source.guard)];
+  const pinned = history.pinned ? [`After "${history.pinned}", every change is held until the next approval.`] : [];
+  return [...pinned, ...checkChange({ before, after, baseline }, source.guard)];
 }
 
 /** Caches serve older copies now and then, which must not turn a mirror's clock back. */
@@ -106,12 +106,12 @@ export function diffPrefixes(before: Feed | undefined, after: Feed): PrefixDiff 
 }
 
 export function changeEvent(
-  action: Extract<Event, { file: string }>['action'],
+  action: Extract<JournalEvent, { file: string }>['action'],
   source: string,
   before: Feed | undefined,
   after: Feed,
   reasons: string[] = [],
-): Event {
+): JournalEvent {
   const { added, removed } = diffPrefixes(before, after);
   return {
     action,

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { messageOf } from '../errors.js';
-import type { Delivery } from '../state/memo.js';
+import type { Delivery } from '../state/state-file.js';
 import { removeFile, writeAtomic } from '../system/files.js';
-import { oneLine, some } from '../text.js';
+import { abbreviateList, oneLine } from '../text.js';
 import { compareSets, type FilePlan, type SetPlan } from './compare.js';
 import type { TargetPlan } from './plan.js';
 
@@ -61,6 +61,6 @@ async function updateLive({ target: { exporter, options }, sets }: TargetPlan): 
     ({ action }) => action !== 'keep',
   );
   if (wrong.length > 0) {
-    throw new Error(`after the update, ${some(wrong.map(({ name }) => name))} did not read back as written`);
+    throw new Error(`after the update, ${abbreviateList(wrong.map(({ name }) => name))} did not read back as written`);
   }
 }

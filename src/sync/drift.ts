@@ -1,9 +1,9 @@
 import { digestOfLines } from '../digest.js';
 import { cidrsOf, parseRange, toPrefixes } from '../ip/prefix.js';
 import { merge, type RangeSet, subtract } from '../ip/ranges.js';
-import type { Event } from '../state/journal.js';
+import type { JournalEvent } from '../state/journal.js';
 import { feedOf, type State } from '../state/state.js';
-import { plural, some } from '../text.js';
+import { abbreviateList, plural } from '../text.js';
 import { between, HOUR } from '../time.js';
 import type { SetPlan } from './compare.js';
 import type { Plan, TargetPlan } from './plan.js';
@@ -12,7 +12,7 @@ import type { Plan, TargetPlan } from './plan.js';
 const MAX_AN_HOUR = 10;
 
 /** What someone else did to a target, as opposed to what the ranges did. `atBoot`, sets are expected to be gone. */
-export function findDrift({ after, time }: Plan, plan: TargetPlan, atBoot: boolean): Event[] {
+export function findDrift({ after, time }: Plan, plan: TargetPlan, atBoot: boolean): JournalEvent[] {
   const { target, last, files, sets, alsoLost } = plan;
   const altered = files.filter(
     ({ name, action, hash, foundHash }) =>
@@ -28,7 +28,7 @@ export function findDrift({ after, time }: Plan, plan: TargetPlan, atBoot: boole
       ({ name, action }) => `${target.dir}/${name} had been ${action === 'create' ? 'deleted' : 'edited'}.`,
     ),
     ...moved.flatMap((set) => describeSet(set, last.sets[set.name])),
-    ...(strangers.length > 0 ? [`No source ever published ${some(strangers, 50)}.`] : []),
+    ...(strangers.length > 0 ? [`No source ever published ${abbreviateList(strangers, 50)}.`] : []),
     ...(alsoLost && !atBoot && Object.keys(last.sets).length > 0 ? [alsoLost] : []),
   ];
   const recent = after.entries.filter(
@@ -52,8 +52,8 @@ function describeSet({ name, action, added, removed, found, hash }: SetPlan, del
   }
   if (action === 'create') return [`The set ${name} was gone, with its ${plural(added.length, 'entry', 'entries')}.`];
   return [
-    ...(added.length > 0 ? [`The set ${name} had lost ${some(added, 50)}.`] : []),
-    ...(removed.length > 0 ? [`The set ${name} had gained ${some(removed, 50)}.`] : []),
+    ...(added.length > 0 ? [`The set ${name} had lost ${abbreviateList(added, 50)}.`] : []),
+    ...(removed.length > 0 ? [`The set ${name} had gained ${abbreviateList(removed, 50)}.`] : []),
   ];
 }
 

@@ -8,10 +8,10 @@ import { quote } from '../text.js';
 export function forget(config: Config, list: string): Promise<void> {
   return withLock(config.stateDir, 'state', () => {
     const state = readState(config);
-    const memo = structuredClone(state.memo);
-    const keepers = Object.values(memo.targets).filter(({ retired }) => retired.includes(list));
+    const stateFile = structuredClone(state.stateFile);
+    const keepers = Object.values(stateFile.targets).filter(({ retired }) => retired.includes(list));
     if (keepers.length === 0) throw new Error(`${quote(list)} is not a removed list whose sets are still kept.`);
     for (const delivery of keepers) delivery.retired = delivery.retired.filter((name) => name !== list);
-    record(state, { ...state, memo });
+    record(state, { ...state, stateFile });
   });
 }

@@ -1,14 +1,14 @@
 import type { Config } from '../config/load.js';
 import { UsageError } from '../errors.js';
 import type { Feed } from '../sources/feed.js';
-import { ledgerOf } from '../state/ledger.js';
-import type { Observation } from '../state/memo.js';
+import { sourceHistory } from '../state/source-history.js';
 import { currentFeed, feedOf, type State } from '../state/state.js';
+import type { Observation } from '../state/state-file.js';
 import { quote, shortDigest } from '../text.js';
 import type { Clock, Time } from '../time.js';
-import { carryOut } from './carry-out.js';
 import { changeEvent, diffPrefixes, latestOf, type PassDecision } from './decide.js';
 import type { Outcome } from './outcome.js';
+import { reconcile } from './reconcile.js';
 
 /** Puts the held copy in force, provided that it is the one which the person reviewed. */
 export function approve(config: Config, clock: Clock, source: string, start: string): Promise<Outcome> {
@@ -16,11 +16,11 @@ export function approve(config: Config, clock: Clock, source: string, start: str
   if (!/^[0-9a-f]{4,64}$/i.test(start)) {
     throw new UsageError(`${quote(start)} is not a digest; give at least its first 4 hexadecimal digits`);
   }
-  return carryOut(config, clock, (state) => decideApproval(config, state, source, start));
+  return reconcile(config, clock, (state) => decideApproval(config, state, source, start));
 }
 
 function decideApproval(config: Config, state: State, source: string, start: string): PassDecision {
-  const { held } = ledgerOf(state.entries, source);
+  const { held } = sourceHistory(state.entries, source);
   if (!held) throw new Error(`${source} has no held change to approve.`);
   const everHeld = state.entries.flatMap((entry) =>
     entry.action === 'hold' && entry.source === source ? entry.digest : [],
@@ -38,8 +38,8 @@ function decideApproval(config: Config, state: State, source: string, start: str
 /** Steps one snapshot back. */
 export function rollBack(config: Config, clock: Clock, source: string): Promise<Outcome> {
   checkSource(config, source);
-  return carryOut(config, clock, (state) => {
-    const previous = ledgerOf(state.entries, source).stack.at(-2);
+  return reconcile(config, clock, (state) => {
+    const previous = sourceHistory(state.entries, source).stack.at(-2);
     if (!previous) throw new Error(`${source} has no earlier snapshot to roll back to.`);
     return putInForce(state, 'rollback', source, feedOf(state, previous.file), previous.time);
   });
@@ -58,7 +58,7 @@ function putInForce(
   seen: Time,
 ): PassDecision {
   const before = currentFeed(state, source);
-  const last = state.memo.sources[source];
+  const last = state.stateFile.sources[source];
   const lastAttempt = last?.lastAttempt ?? seen;
   const observation: Observation = {
     ...last,

@@ -2,15 +2,15 @@ import type { Config } from '../config/load.js';
 import { downloadAll } from '../sources/download.js';
 import { readState } from '../state/state.js';
 import type { Clock } from '../time.js';
-import { carryOut } from './carry-out.js';
 import { decidePass } from './decide.js';
 import { describeTarget, type Outcome } from './outcome.js';
 import { makePlan } from './plan.js';
+import { reconcile } from './reconcile.js';
 
 /** One pass. The download comes before the lock, so that a slow server holds up no approval and no repair. */
 export async function sync(config: Config, clock: Clock, signal?: AbortSignal): Promise<Outcome> {
   const downloads = await downloadAll(config, clock, signal);
-  return carryOut(config, clock, (state, now) => decidePass(state, downloads, now));
+  return reconcile(config, clock, (state, now) => decidePass(state, downloads, now));
 }
 
 /** The same decision and the same plan, with no lock and no write. */

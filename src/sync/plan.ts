@@ -1,17 +1,19 @@
 import { textOf } from '../alerts/alert.js';
-import { conditionsOf } from '../alerts/conditions.js';
 import type { Config } from '../config/load.js';
-import type { Target } from '../config/targets.js';
 import { messageOf, UnreadableError } from '../errors.js';
-import type { AllowList, SourceView } from '../exporters/exporter.js';
+import type { AllowList } from '../exporters/exporter.js';
 import { namedSets } from '../exporters/sets.js';
-import { type Delivery, targetKey } from '../state/memo.js';
+import type { SourceView } from '../exporters/source-view.js';
+import type { Target } from '../exporters/target.js';
 import { advance, type State } from '../state/state.js';
+import { type Delivery, targetKey } from '../state/state-file.js';
+import { conditionsOf } from '../status/health.js';
+import { filledLists, isLost } from '../status/lists.js';
+import { sourceViews } from '../status/source-views.js';
 import { oneLine } from '../text.js';
 import type { Time } from '../time.js';
 import { compareFiles, compareSets, type FilePlan, type SetPlan } from './compare.js';
 import type { PassDecision, SourceResult } from './decide.js';
-import { filledLists, isLost, sourceViews } from './lists.js';
 
 /** Everything that one operation will do. `--dry-run` prints it, and `applyPlan` carries it out. */
 export interface Plan {
@@ -46,7 +48,7 @@ export async function makePlan(config: Config, before: State, decision: PassDeci
   const lists = filledLists(config, decided);
   const views = sourceViews(config, decided);
   const filled = Object.fromEntries([...lists.values()].map(({ name, sources }) => [name, [...sources]]));
-  const after = { ...decided, memo: { ...decided.memo, lists: { ...decided.memo.lists, ...filled } } };
+  const after = { ...decided, stateFile: { ...decided.stateFile, lists: { ...decided.stateFile.lists, ...filled } } };
   const targets = await Promise.all(config.targets.map((target) => planTarget(config, after, target, lists, views)));
   const warnings = conditionsOf(config, after, time)
     .filter(({ kind }) => kind === 'stale' || kind === 'moved')
@@ -62,7 +64,7 @@ async function planTarget(
   sources: readonly SourceView[],
 ): Promise<TargetPlan> {
   const { exporter, options } = target;
-  const last = state.memo.targets[targetKey(config, target)] ?? {
+  const last = state.stateFile.targets[targetKey(config, target)] ?? {
     lists: [],
     retired: [],
     files: {},
@@ -75,7 +77,7 @@ async function planTarget(
   const plan: TargetPlan = { target, last, retired, pending, files: [], sets: [] };
   if (pending.length > 0 && !exporter.partial) return plan;
 
-  const context = { time: state.memo.lastPass, sources, pending, retired };
+  const context = { time: state.stateFile.lastPass, sources, pending, retired };
   try {
     // While a list is pending, a file that is not rendered, or that may still hold a lost list, is better than none.
     const written = pending.length > 0 ? [] : Object.keys(last.files);

@@ -1,15 +1,15 @@
 import type { Config } from '../config/load.js';
 import { emptyState, readState } from '../state/state.js';
 import type { Clock } from '../time.js';
-import { carryOut } from './carry-out.js';
 import { deliver } from './deliver.js';
 import type { Outcome } from './outcome.js';
 import { makePlan, NO_DECISION, type TargetPlan } from './plan.js';
+import { reconcile } from './reconcile.js';
 
 /** Exports from the state alone. A ruleset loads right after this, and fails whole if one of its sets is missing. */
 export async function restore(config: Config, clock: Clock): Promise<Outcome> {
   try {
-    return await carryOut(config, clock, () => NO_DECISION, { atBoot: true });
+    return await reconcile(config, clock, () => NO_DECISION, { atBoot: true });
   } catch (error) {
     await Promise.all((await lastResort(config, clock)).map(deliver));
     throw error;

@@ -1,9 +1,9 @@
 import type { RobotsHabit } from '../sources/agents.js';
 import type { Source } from '../sources/catalogue.js';
 import { oneLine } from '../text.js';
-import type { DnsStep } from './dns.js';
-import { classOf } from './operators.js';
-import { REASONS } from './reasons.js';
+import type { DnsStep } from '../verdict/dns.js';
+import { classOf } from '../verdict/operators.js';
+import { REASONS } from '../verdict/reasons.js';
 import type { Answer } from './verify.js';
 
 const ROBOTS: Record<RobotsHabit, string> = {

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { Address } from '../ip/address.js';
 import { quote } from '../text.js';
-import { parseClient } from './client.js';
+import { parseClient } from '../verdict/client.js';
 
 const LONGEST_LINE = 16 * 1024 * 1024;
 

@@ -2,10 +2,10 @@ import type { Config } from '../config/load.js';
 import { type Address, formatAddress } from '../ip/address.js';
 import type { Agent } from '../sources/agents.js';
 import { minuteOf, type Time } from '../time.js';
-import type { DnsEvidence, DnsStep } from './dns.js';
-import { readHistory } from './history.js';
-import { operatorsOf, sourcesOf } from './operators.js';
-import { type Finding, judge, type Question, wantsDns } from './verdict.js';
+import type { DnsEvidence, DnsStep } from '../verdict/dns.js';
+import { operatorsOf, sourcesOf } from '../verdict/operators.js';
+import { type Finding, judge, type Question, wantsDns } from '../verdict/verdict.js';
+import { readHistory } from './load-ranges.js';
 
 export interface VerifyOptions {
   now: Time;
@@ -32,7 +32,8 @@ export interface Verifier {
 export async function openVerifier(config: Config, options: VerifyOptions): Promise<Verifier> {
   const { now, at, claim } = options;
   const sources = sourcesOf(claim ? [claim.operator] : operatorsOf(config.sources), config.sources);
-  const lookup = options.dns === 'never' ? undefined : (await import('./dns.js')).dnsLookup(sources, options.resolver);
+  const lookup =
+    options.dns === 'never' ? undefined : (await import('../verdict/dns.js')).dnsLookup(sources, options.resolver);
   const history = await readHistory(config, sources, { now, strict: at !== undefined });
   const era = history.eraAt(Date.parse(at ?? now));
   // Naver is known by DNS while its source is off, and its missing ranges must not cloud every other verdict.

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseLine } from '../../src/audit/formats.js';
+import { parseLine } from '../../src/audit/scan/formats.js';
 
 function timeOf(time) {
   const line = `${JSON.stringify({ remote_addr: '192.0.2.1', http_user_agent: 'Googlebot', time })}\n`;

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { eachHit } from '../../src/audit/batch.js';
-import { Scanner } from '../../src/audit/scanner.js';
+import { eachHit } from '../../src/audit/scan/batch.js';
+import { Scanner } from '../../src/audit/scan/scanner.js';
 import { AGENTS } from '../../src/sources/agents.js';
-import { claimReader } from '../../src/verify/claim.js';
+import { claimReader } from '../../src/verdict/claim.js';
 import { caddyJson, combined, FIREFOX, nginxJson } from '../support/logs.js';
 
 const RUNS = { seed: 5, numRuns: 1000 };

@@ -38,13 +38,13 @@ test('a pass that outlasts the schedule is never joined by another, nor does it 
 test('passes that fail do not end it, and alert once', async () => {
   const gate = gateway({ schedule: EVERY_SECOND });
   await gate.run();
-  const memo = join(gate.stateDir, 'state.json');
-  const whole = readFileSync(memo);
-  writeFileSync(memo, '{');
+  const stateFile = join(gate.stateDir, 'state.json');
+  const whole = readFileSync(stateFile);
+  writeFileSync(stateFile, '{');
   const daemon = launchDaemon(gate);
   await until(() => daemon.output().includes('is damaged'));
   await sleep(3000);
-  writeFileSync(memo, whole);
+  writeFileSync(stateFile, whole);
   await until(() => daemon.output().includes('Resolved: crawlgate: pass failed'));
   expect(daemon.output().match(/is damaged/g)).toHaveLength(1);
 });

@@ -4,7 +4,6 @@ import { describe, expect, test } from 'vitest';
 import { SAMPLE } from '../support/feeds.js';
 import { gateway } from '../support/gateway.js';
 import { namespace, until } from '../support/host.js';
-import { lacking } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 
 needs('namespace');
@@ -207,29 +206,32 @@ describe('the AWS CLI', () => {
   });
 });
 
-// Debian does not package Terraform, so its absence fails no CI run.
-test.skipIf(lacking(['terraform']).length > 0).each([
-  [
-    'terraform',
-    { google_crawlers_ipv4: 'list(string)', google_crawlers_ipv6: 'list(string)' },
-    'var.google_crawlers_ipv6[0]',
-    '2001:4860:4801:2::/64',
-  ],
-  [
-    'ncloud-acg',
-    { crawlgate_acg_rules: 'list(list(map(string)))' },
-    'var.crawlgate_acg_rules[1][0].ip_block',
-    '108.177.10.0/27',
-  ],
-])('Terraform loads the variables of %s with no warning', async (type, variables, expression, value) => {
-  const { host, dir, out } = await exported(type);
-  const declarations = Object.entries(variables).map(([name, kind]) => `variable "${name}" { type = ${kind} }\n`);
-  writeFileSync(join(out, 'main.tf'), declarations.join(''));
-  const env = { HOME: dir, CHECKPOINT_DISABLE: '1', PATH: process.env.PATH };
-  const { all } = await host.exec(['terraform', `-chdir=${out}`, 'console'], {
-    input: expression,
-    env,
-    extendEnv: false,
+describe('OpenTofu', () => {
+  needs('tofu');
+
+  test.each([
+    [
+      'terraform',
+      { google_crawlers_ipv4: 'list(string)', google_crawlers_ipv6: 'list(string)' },
+      'var.google_crawlers_ipv6[0]',
+      '2001:4860:4801:2::/64',
+    ],
+    [
+      'ncloud-acg',
+      { crawlgate_acg_rules: 'list(list(map(string)))' },
+      'var.crawlgate_acg_rules[1][0].ip_block',
+      '108.177.10.0/27',
+    ],
+  ])('loads the variables of %s with no warning', async (type, variables, expression, value) => {
+    const { host, dir, out } = await exported(type);
+    const declarations = Object.entries(variables).map(([name, kind]) => `variable "${name}" { type = ${kind} }\n`);
+    writeFileSync(join(out, 'main.tf'), declarations.join(''));
+    const env = { HOME: dir, CHECKPOINT_DISABLE: '1', PATH: process.env.PATH };
+    const { all } = await host.exec(['tofu', `-chdir=${out}`, 'console'], {
+      input: expression,
+      env,
+      extendEnv: false,
+    });
+    expect(all.trim()).toBe(`"${value}"`);
   });
-  expect(all.trim()).toBe(`"${value}"`);
 });

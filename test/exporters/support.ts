@@ -22,7 +22,7 @@ export function manyLists(count: number) {
 
 /** A built-in exporter's files, with the JSON ones parsed. */
 export async function render(type: string, lists, options = {}) {
-  const exporter = await EXPORTERS.get(type)();
+  const exporter = EXPORTERS.get(type);
   const context = { time: null, sources: [], pending: [], retired: [] };
   return parsed(exporter.render(lists, exporter.options?.parse(options), context));
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { judge } from '../../src/guard/guard.js';
+import { checkChange } from '../../src/guard/guard.js';
 import { CATALOGUE, DEFAULT_SOURCES } from '../../src/sources/catalogue.js';
 import { parseFeed } from '../../src/sources/feed.js';
 import { feedText, SAMPLE } from '../support/feeds.js';
@@ -22,7 +22,7 @@ function realFile(name) {
 const feedOf = (cidrs) => parseFeed(Buffer.from(feedText(cidrs, null)));
 const cidrsOf = (name) => parseFeed(Buffer.from(realFile(name))).prefixes.map(({ cidr }) => cidr);
 const reasons = (name, before, after) =>
-  judge({ before: feedOf(before), after: feedOf(after) }, CATALOGUE.get(name).guard);
+  checkChange({ before: feedOf(before), after: feedOf(after) }, CATALOGUE.get(name).guard);
 
 test("only Google's five files are on by default", async () => {
   expect((await gateway().config()).sources.map(({ name }) => name)).toEqual(Object.keys(SAMPLE));

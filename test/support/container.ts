@@ -1,24 +1,13 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { later, tempDir } from './cleanup.js';
+import { debianRoot } from './debian.js';
 import { local, until } from './host.js';
 import { ROOT } from './machine.js';
 
 /** For `needs(...)`. */
 export const CONTAINER = ['root', 'systemd-nspawn', 'debootstrap', 'dpkg-deb', 'rpmbuild', 'flock'];
-
-const PACKAGES = 'systemd,systemd-sysv,dbus,nftables,ipset,iptables,nginx-light,curl,procps,rpm,libstdc++6';
-const BASE = `/var/cache/crawlgate-test/debian-${createHash('sha256').update(PACKAGES).digest('hex').slice(0, 8)}`;
-
-/** A minimal Debian, fetched once and kept. */
-async function baseSystem() {
-  mkdirSync(join(BASE, '..'), { recursive: true });
-  const script = `[ -d "$0" ] || { rm -rf "$0.new"; debootstrap --variant=minbase --include=${PACKAGES} bookworm "$0.new" && mv "$0.new" "$0"; }`;
-  await execa('flock', [`${BASE}.lock`, 'sh', '-c', script, BASE]);
-  return BASE;
-}
 
 export async function buildPackages() {
   const dir = tempDir();
@@ -37,7 +26,7 @@ export async function buildPackages() {
  */
 export async function container() {
   const root = join(tempDir(), 'root');
-  const [base, { deb, rpm }] = await Promise.all([baseSystem(), buildPackages()]);
+  const [base, { deb, rpm }] = await Promise.all([debianRoot('bookworm'), buildPackages()]);
   await execa('cp', ['-a', base, root]);
   symlinkSync('/opt/node/bin/node', join(root, 'usr/local/bin/node'));
   renameSync(deb, join(root, 'root/crawlgate.deb'));

@@ -9,7 +9,10 @@ export const CLI = join(ROOT, 'dist/crawlgate.cjs');
 export const DATA = process.env.CRAWLGATE_DATA ?? resolve(ROOT, '../shared/data');
 export const LATEST = join(DATA, 'google/latest');
 
-process.env.PATH += ':/usr/sbin:/sbin';
+/** Where .ci/run keeps Debian systems, and the tools that Debian does not package. */
+export const CACHE = '/var/cache/crawlgate-test';
+
+process.env.PATH += `:/usr/sbin:/sbin:${CACHE}/tools/bin`;
 
 const SPECIAL = {
   data: () => existsSync(DATA) || 'the reference data (set CRAWLGATE_DATA)',

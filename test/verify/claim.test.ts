@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { AGENTS } from '../../src/sources/agents.js';
-import { claimReader } from '../../src/verify/claim.js';
+import { claimReader } from '../../src/verdict/claim.js';
 import { FIREFOX, GOOGLEBOT, YETI } from '../support/logs.js';
 
 const claimOf = (header: string) => claimReader(AGENTS)(header)?.token;

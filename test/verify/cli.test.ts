@@ -78,8 +78,8 @@ test('a bad line is named, harmlessly, and the rest are judged', async () => {
 test.each([
   [['066.249.1.1'], 'is not an IP address'],
   [['66.249.1.0/27'], 'use crawlgate compare'],
-  [['--at', '01/02/2027', CRAWLER], '--at: expected a date'],
-  [['--at', '2027-02-30', CRAWLER], '--at: expected a date'],
+  [['--at', '01/02/2027', CRAWLER], 'is not a date'],
+  [['--at', '2027-02-30', CRAWLER], 'is not a date'],
   [['--agent', 'curl/8', CRAWLER], 'claims no crawler'],
 ])('%j is bad usage', async (args, message) => {
   const { stdout, stderr, exitCode } = await laptop().run(...VERIFY, ...args);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { PathField } from '../../config/fields.js';
 import { NetworkError } from '../../net/explain.js';
 import { request } from '../../net/http.js';
+import type { PathField } from '../../system/path-field.js';
 import { readSecret } from '../../system/secret.js';
 import { SEND_SECONDS, type SendContext } from '../channel.js';
 

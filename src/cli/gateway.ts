@@ -1,0 +1,63 @@
+import type { Command } from 'commander';
+import { addCommand, onRun } from './command.js';
+
+/** The commands that keep the ranges in step, and those that look after a gateway. */
+export function gatewayCommands(program: Command): void {
+  const sync = addCommand(program, 'sync', 'download, check and export the ranges, once', [
+    'crawlgate sync',
+    'crawlgate sync --dry-run --exit-code',
+    'crawlgate sync --from /media/usb/google',
+  ]);
+  for (const command of [sync, program]) onRun(command, () => import('./run/sync.js'));
+
+  const daemon = addCommand(program, 'daemon', 'run a pass now and on the schedule, and repair drift every 30 s', [
+    'crawlgate daemon --config /etc/crawlgate/config.yaml',
+  ]);
+  onRun(daemon, () => import('./run/daemon.js'));
+
+  const status = addCommand(program, 'status', 'show what is in force, held or failing', [
+    'crawlgate status',
+    'crawlgate status --json',
+  ]);
+  onRun(status, () => import('./run/status.js'));
+
+  const doctor = addCommand(program, 'doctor', 'check the set-up, from the downloads to the rules', [
+    'sudo crawlgate doctor',
+    'sudo crawlgate doctor --send-test',
+  ]).option('--send-test', 'send a test through each alert channel');
+  onRun(doctor, () => import('./run/doctor.js'));
+
+  const approve = addCommand(
+    program,
+    'approve <source> <digest>',
+    'accept a held change and export it, with no download',
+    ['sudo crawlgate approve common-crawlers 3fa9c1d2e07b'],
+  );
+  onRun(approve, () => import('./run/approve.js'));
+
+  const rollback = addCommand(
+    program,
+    'rollback <source>',
+    'return to the snapshot before, and hold every change until the next approve',
+    ['sudo crawlgate rollback common-crawlers'],
+  );
+  onRun(rollback, () => import('./run/rollback.js'));
+
+  const restore = addCommand(program, 'restore', 'export from the state alone, with no network', [
+    'sudo crawlgate restore',
+  ]);
+  onRun(restore, () => import('./run/restore.js'));
+
+  const recover = addCommand(program, 'recover', 'rebuild damaged state from what is still whole', [
+    'sudo crawlgate recover',
+  ]);
+  onRun(recover, () => import('./run/recover.js'));
+
+  const forget = addCommand(
+    program,
+    'forget <list>',
+    'stop declaring the empty sets of a list that has left the configuration',
+    ['sudo crawlgate forget search_engines'],
+  );
+  onRun(forget, () => import('./run/forget.js'));
+}

@@ -1,0 +1,29 @@
+import { loadConfig } from '../../config/load.js';
+import { EXIT, type ExitCode, UsageError } from '../../errors.js';
+import type { Outcome } from '../../sync/outcome.js';
+import { dryRun, sync } from '../../sync/pass.js';
+import { quote } from '../../text.js';
+import { systemClock } from '../../time.js';
+import type { GlobalFlags } from '../command.js';
+import { operate, printOutcome } from '../operate.js';
+
+interface Flags {
+  dryRun?: boolean;
+  exitCode?: boolean;
+}
+
+export async function run(flags: Flags & GlobalFlags, [word]: string[]): Promise<ExitCode> {
+  if (word !== undefined) throw new UsageError(`unknown command ${quote(word)}; see crawlgate --help`);
+  const config = await loadConfig(flags);
+  if (!flags.dryRun) return operate(config, flags, () => sync(config, systemClock), { isPass: true });
+  const outcome = await dryRun(config, systemClock);
+  printOutcome(outcome, flags);
+  return dryRunExitCode(outcome, flags.exitCode === true);
+}
+
+function dryRunExitCode({ sources, exporters }: Outcome, strict: boolean): ExitCode {
+  const statuses = new Set<string>([...Object.values(sources), ...exporters].map(({ status }) => status));
+  if (statuses.has('failed') || (strict && statuses.has('unread'))) return EXIT.failed;
+  if (statuses.has('held')) return EXIT.held;
+  return strict && (statuses.has('new') || statuses.has('changed')) ? EXIT.finding : EXIT.ok;
+}

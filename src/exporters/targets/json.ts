@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import { digestOfLines } from '../../digest.js';
+import { jsonText } from '../../text.js';
+import { type AllowList, defineExporter, type Files, type RenderContext } from '../exporter.js';
+
+const digest = z.string().regex(/^[0-9a-f]{64}$/);
+const cidrs = { ipv4: z.array(z.cidrv4()), ipv6: z.array(z.cidrv6()) };
+
+/** Later versions may add keys without raising `schemaVersion`. */
+export const rangesSchema = z.object({
+  schemaVersion: z.literal(1),
+  digest: digest.describe('SHA-256 of one line "LIST CIDR" for each prefix of each list, lists in name order'),
+  lists: z.record(z.string(), z.object({ sources: z.array(z.string()), ...cidrs })).describe('Merged prefixes'),
+  sources: z.record(z.string(), z.object({ digest, ...cidrs })).describe('Prefixes as published'),
+});
+
+function ranges(lists: readonly AllowList[], { sources }: RenderContext): z.input<typeof rangesSchema> {
+  const sorted = lists.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  return {
+    schemaVersion: 1,
+    digest: digestOfLines(
+      sorted.flatMap(({ name, ipv4, ipv6 }) => [...ipv4, ...ipv6].map((cidr) => `${name} ${cidr}`)),
+    ),
+    lists: Object.fromEntries(
+      lists.map(({ name, sources, ipv4, ipv6 }) => [name, { sources: [...sources], ipv4: [...ipv4], ipv6: [...ipv6] }]),
+    ),
+    sources: Object.fromEntries(
+      sources.flatMap(({ name, snapshot }) =>
+        snapshot ? [[name, { digest: snapshot.digest, ipv4: [...snapshot.ipv4], ipv6: [...snapshot.ipv6] }]] : [],
+      ),
+    ),
+  };
+}
+
+function status({ time, sources }: RenderContext): object {
+  const rows = sources.map(({ name, snapshot, ...rest }) => [name, { ...rest, digest: snapshot?.digest ?? null }]);
+  return { schemaVersion: 1, time, sources: Object.fromEntries(rows) };
+}
+
+export const json = defineExporter({
+  type: 'json',
+  everyList: true,
+  partial: true,
+  volatile: ['status.json'],
+  render: (lists, _options, context): Files => ({
+    ...(context.pending.length === 0 && { 'ranges.json': jsonText(ranges(lists, context)) }),
+    'status.json': jsonText(status(context)),
+  }),
+});
