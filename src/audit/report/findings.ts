@@ -1,10 +1,6 @@
+import type { Statement } from '../../html/page.js';
 import type { Words } from './messages.js';
 import { type ClientReport, type Report, sum } from './report.js';
-
-export interface Statement {
-  tone: 'bad' | 'good' | 'note';
-  text: string;
-}
 
 export function fakesOf({ clients }: Report): ClientReport[] {
   return clients.filter(({ verdict }) => verdict === 'fake');

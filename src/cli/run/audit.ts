@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
-import type { Language } from '../../audit/report/page.js';
 import type { Report } from '../../audit/report/report.js';
 import { loadConfig } from '../../config/load.js';
 import { EXIT, type ExitCode, UsageError } from '../../errors.js';
+import type { Language } from '../../html/page.js';
 import type { RangeSet } from '../../ip/ranges.js';
 import { quote } from '../../text.js';
 import { systemClock } from '../../time.js';
