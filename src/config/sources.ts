@@ -1,10 +1,18 @@
-import { CATALOGUE, DEFAULT_LISTS, DEFAULT_SOURCES, SOURCE_DEFAULTS, type Source } from '../sources/catalogue.js';
+import {
+  CATALOGUE,
+  DEFAULT_LISTS,
+  DEFAULT_SOURCES,
+  PROXY_SOURCES,
+  SOURCE_DEFAULTS,
+  type Source,
+} from '../sources/catalogue.js';
 import { problem } from './problem.js';
 import type { Settings, SourceSettings } from './schema.js';
 
-/** The default sources, with the configuration's changes and additions. */
-export function resolveSources(settings: Settings['sources']): Source[] {
-  const wanted = new Map<string, SourceSettings | null>([...DEFAULT_SOURCES.keys()].map((name) => [name, null]));
+/** The default sources and those of the trusted CDNs, with the configuration's changes and additions. */
+export function resolveSources(settings: Settings['sources'], trustedProxies: readonly string[] = []): Source[] {
+  const defaults = [...DEFAULT_SOURCES.keys(), ...PROXY_SOURCES.filter((name) => trustedProxies.includes(name))];
+  const wanted = new Map<string, SourceSettings | null>(defaults.map((name) => [name, null]));
   for (const [name, changes] of Object.entries(settings)) wanted.set(name, changes);
   const sources = [...wanted].flatMap(([name, changes]) => {
     const { enabled = true, guard, ...rest } = changes ?? {};
@@ -29,7 +37,8 @@ export function resolveLists(settings: Settings['lists'], sources: readonly Sour
     members.forEach((member, index) => {
       const key = ['lists', name, index];
       if (CATALOGUE.get(member)?.listable === false) {
-        throw problem(key, `${member} holds every address of its operator, customers' too, so it cannot be in a list`);
+        const use = PROXY_SOURCES.includes(member) ? '; it is for trustedProxies' : '';
+        throw problem(key, `${member} has addresses that any customer can use, so it cannot be in a list${use}`);
       }
       if (enabled.has(member)) return;
       if (CATALOGUE.has(member)) throw problem(key, `${member} is off; turn it on with "${member}: {}" under sources`);

@@ -1,3 +1,5 @@
+import type { FeedFormat } from './feed-formats.js';
+
 /** Who decides what a source's addresses request. */
 export type Control =
   /** The operator's own crawl. */
@@ -23,6 +25,8 @@ export interface GuardLimits {
 export interface Source {
   name: string;
   url: string;
+  /** A download in another format is invalid. Without this, any format is read. */
+  format?: FeedFormat | undefined;
   /** Who publishes it. A source defined in the configuration is its own operator. */
   operator: string;
   control: Control;
@@ -38,7 +42,7 @@ export interface Source {
   guard: GuardLimits;
 }
 
-type Entry = Pick<Source, 'url' | 'operator'> &
+type CatalogueEntry = Pick<Source, 'url' | 'operator'> &
   Partial<Omit<Source, 'name' | 'guard'>> & { guard?: Partial<GuardLimits> };
 
 export const SOURCE_DEFAULTS = {
@@ -58,7 +62,7 @@ export const SOURCE_DEFAULTS = {
   },
 } as const satisfies Omit<Source, 'name' | 'url' | 'operator'>;
 
-function google(name: string, control: Control, dnsMasks: string[]): [string, Entry] {
+function google(name: string, control: Control, dnsMasks: string[]): [string, CatalogueEntry] {
   const url = `https://developers.google.com/static/crawling/ipranges/${name}.json`;
   // Anyone can rent a neighbouring address in 34.0.0.0/7. The customers' file lives there anyway.
   const watched = control === 'customers' ? [] : ['34.0.0.0/7'];
@@ -66,7 +70,7 @@ function google(name: string, control: Control, dnsMasks: string[]): [string, En
 }
 
 /** The sources that are on unless the configuration says otherwise. */
-export const DEFAULT_SOURCES: ReadonlyMap<string, Entry> = new Map([
+export const DEFAULT_SOURCES: ReadonlyMap<string, CatalogueEntry> = new Map([
   google('common-crawlers', 'operator', ['crawl-*.googlebot.com', 'geo-crawl-*.geo.googlebot.com']),
   google('special-crawlers', 'operator', ['rate-limited-proxy-*.google.com']),
   google('user-triggered-fetchers', 'customers', ['*.gae.googleusercontent.com']),
@@ -76,10 +80,10 @@ export const DEFAULT_SOURCES: ReadonlyMap<string, Entry> = new Map([
 
 /**
  * These feeds are short, so one prefix is a large share of each. The limits let one of a feed's usual prefixes come
- * or go, and hold the loss of half. Their creationTime moves only with the list, or never, so its age is checked only
- * where the addresses are rented and change often.
+ * or go within its known networks, and hold the loss of half. Their creationTime moves only with the list, or never,
+ * so its age is checked only where the addresses are rented and change often.
  */
-const OTHER_SOURCES: Record<string, Entry> = {
+const OTHER_SOURCES: Record<string, CatalogueEntry> = {
   naverbot: {
     url: 'https://searchadvisor.naver.com/doc/naverbot.json',
     operator: 'Naver',
@@ -149,13 +153,27 @@ const OTHER_SOURCES: Record<string, Entry> = {
     // It admits no one, so only a change in bulk is worth a person's time.
     guard: { maxRemovedPercent: 20, widestNewIpv4: 8, widestNewIpv6: 20, holdNewNetworks: false },
   },
+  cloudflare: {
+    // Both families in one file. Cloudflare also publishes each as a plain list, which `url` may name.
+    url: 'https://api.cloudflare.com/client/v4/ips',
+    format: undefined,
+    operator: 'Cloudflare',
+    control: 'customers',
+    listable: false,
+    // It has listed a /12 and a /29.
+    widestIpv4: 12,
+    widestIpv6: 28,
+  },
 };
+
+/** The sources that list a CDN's proxies. Naming one in `trustedProxies` turns it on. */
+export const PROXY_SOURCES: readonly string[] = ['cloudflare'];
 
 /** Every built-in source, on or off. */
 export const CATALOGUE: ReadonlyMap<string, Source> = new Map(
   [...DEFAULT_SOURCES, ...Object.entries(OTHER_SOURCES)].map(([name, entry]) => [
     name,
-    { ...SOURCE_DEFAULTS, ...entry, name, guard: { ...SOURCE_DEFAULTS.guard, ...entry.guard } },
+    { ...SOURCE_DEFAULTS, format: 'google', ...entry, name, guard: { ...SOURCE_DEFAULTS.guard, ...entry.guard } },
   ]),
 );
 

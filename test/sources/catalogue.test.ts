@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { resolveSources } from '../../src/config/sources.js';
 import { checkChange } from '../../src/guard/guard.js';
 import { CATALOGUE, DEFAULT_SOURCES } from '../../src/sources/catalogue.js';
 import { parseFeed } from '../../src/sources/feed.js';
@@ -10,7 +11,7 @@ import { DATA, LATEST } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { serve } from '../support/servers.js';
 
-const OTHERS = [...CATALOGUE.keys()].filter((name) => !DEFAULT_SOURCES.has(name));
+const OTHERS = [...CATALOGUE.keys()].filter((name) => !DEFAULT_SOURCES.has(name) && name !== 'cloudflare');
 const CRAWLERS = OTHERS.filter((name) => name !== 'goog');
 
 function realFile(name) {
@@ -28,9 +29,29 @@ test("only Google's five files are on by default", async () => {
   expect((await gateway().config()).sources.map(({ name }) => name)).toEqual(Object.keys(SAMPLE));
 });
 
-test('goog is refused in a list', async () => {
-  const gate = gateway({ sources: { goog: {} }, lists: { everything: ['goog'] } });
+test.each(['goog', 'cloudflare'])('%s is refused in a list', async (name) => {
+  const gate = gateway({ sources: { [name]: {} }, lists: { everything: [name] } });
   await expect(gate.config()).rejects.toThrow('cannot be in a list');
+});
+
+test('trusting cloudflare turns its source on, and trusting a crawler does not', () => {
+  const names = resolveSources({}, ['cloudflare', 'bingbot', '10.0.0.0/8']).map(({ name }) => name);
+  expect(names).toEqual([...Object.keys(SAMPLE), 'cloudflare']);
+});
+
+test('a plain list is synced, guarded and mirrored like any source', async () => {
+  const lines = (count) => Array.from({ length: count }, (_, index) => `151.101.0.${index * 2}\n`).join('');
+  const gate = gateway({
+    sources: { partner: { url: 'https://partner.example/ips.txt' } },
+    lists: { partners: ['partner'] },
+    exporters: [{ type: 'text', lists: ['partners'] }, { type: 'mirror' }],
+  });
+  gate.publish({ partner: lines(40) });
+  expect((await gate.run('sync')).exitCode).toBe(0);
+  gate.publish({ partner: lines(20) });
+  expect((await gate.json('sync')).data.sources.partner.status).toBe('held');
+  expect(gate.out('text/partners.txt')).toBe(lines(40).replaceAll('\n', '/32\n'));
+  expect(gate.out('mirror/partner.json')).toBe(lines(40));
 });
 
 test("any URL in Google's schema works as a source", async () => {

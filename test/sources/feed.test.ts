@@ -1,14 +1,16 @@
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { cidrsOf } from '../../src/ip/prefix.js';
-import { CATALOGUE } from '../../src/sources/catalogue.js';
-import { validateFeed } from '../../src/sources/feed.js';
+import { CATALOGUE, SOURCE_DEFAULTS } from '../../src/sources/catalogue.js';
+import { parseFeed, validateFeed } from '../../src/sources/feed.js';
 import { feedText } from '../support/feeds.js';
 
 const NOW = '2027-01-01T00:00:00.000Z';
 const GOOD = ['66.249.64.0/27', '66.249.100.0/27', '2001:4860:4801:10::/64'];
 const file = (prefixes: string[], created = NOW) => feedText(prefixes, created);
 const read = (content: string | Buffer) => validateFeed(Buffer.from(content), CATALOGUE.get('common-crawlers'), NOW);
+const cloudflare = (ipv4_cidrs, ipv6_cidrs, success = true) =>
+  JSON.stringify({ result: { ipv4_cidrs, ipv6_cidrs, etag: 'a1' }, success, errors: [], messages: [] });
 
 test.each([
   ['nothing', '', 'it is empty'],
@@ -48,6 +50,15 @@ test.each([
     'the future',
     file(GOOD, '2027-01-03T00:01:00.000Z'),
     "is in the future: this host's clock says 2027-01-01 00:00 UTC",
+  ],
+  ['a zero-width space', file(['66.249.64.0/27\u200b']), '{"ipv4Prefix":"66.249.64.0/27<U+200B>"}, is not a CIDR'],
+  ['a no-break space', file(['\u00a066.249.64.0/27']), '"<U+00A0>66.249.64.0/27"'],
+  ['a tag character', file(['66.249.64.0/27\u{e0001}']), '/27<U+E0001>"'],
+  ['a plain list in place of JSON', GOOD.join('\n'), "it is a plain list, and this source publishes JSON in Google's"],
+  [
+    "Cloudflare's file in place of Google's",
+    cloudflare(GOOD.slice(0, 2), GOOD.slice(2)),
+    "in Cloudflare's schema, and",
   ],
   ['30 February', file(GOOD, '2026-02-30T00:00:00.000Z'), 'is not a date'],
 ])('%s is refused, with the cause', (_, content, cause) => {
@@ -93,4 +104,77 @@ test('a mangled file is refused in one printable line, or gives only prefixes th
     }),
     { seed: 7, numRuns: 5000 },
   );
+});
+
+describe("a source of one's own", () => {
+  const own = (content) => validateFeed(Buffer.from(content), { ...SOURCE_DEFAULTS, name: 'partner' }, NOW);
+
+  test.each([
+    ['a final line end', `${GOOD.join('\n')}\n`],
+    ['no final line end', GOOD.join('\n')],
+    ['a byte order mark and CRLF', `\ufeff${GOOD.join('\r\n')}\r\n`],
+    ['IPv6 first', GOOD.toReversed().join('\r')],
+    [
+      'comments, blanks and repeats',
+      `\n# 10.0.0.0/8\n\n${[...GOOD, GOOD[0]].map((cidr) => `\t${cidr}  # x\n`).join('')}`,
+    ],
+  ])('reads a plain list with %s as it reads JSON, and again once stored', (_, content) => {
+    expect(cidrsOf(own(content).prefixes)).toEqual(GOOD);
+    expect(parseFeed(Buffer.from(content)).digest).toBe(read(file(GOOD)).digest);
+  });
+
+  test('reads an address as a prefix of one', () => {
+    const { prefixes } = own('66.249.64.1\n66.249.65.0/24\n2001:4860::1');
+    expect(cidrsOf(prefixes)).toEqual(['66.249.64.1/32', '66.249.65.0/24', '2001:4860::1/128']);
+  });
+
+  test.each([
+    ['only comments', '# moved\n', 'it has only comments'],
+    ['a notice', 'Service unavailable', 'it is not JSON'],
+    ['a notice after the entries', `${GOOD[0]}\n\nTimeout\n`, 'line 3, "Timeout", is not an address or a CIDR prefix'],
+    ['two entries on a line', `${GOOD[0]} ${GOOD[1]}\n`, 'is not a CIDR prefix'],
+    ['an invisible character', `\u200b${GOOD[0]}\n`, 'line 1, "<U+200B>66.249.64.0/27", is not a CIDR prefix'],
+    ['host bits', '66.249.64.1/27\n', 'has host bits set'],
+    ['a wide prefix', '66.0.0.0/8\n', 'is wider than /16'],
+    ['a private address', '10.0.0.1\n', 'is not public unicast'],
+    ['a prefix cut before its slash', `${GOOD[0]}\n66.249.65.12`, 'line 2, "66.249.65.12", looks cut off'],
+  ])('refuses a plain list with %s', (_, content, cause) => {
+    expect(() => own(content)).toThrow(cause);
+  });
+
+  test('wherever a list of prefixes is cut, it is refused or gives only whole entries', () => {
+    const cidrs = [GOOD[0], '66.249.65.128/25', '2001:4860:4801:10::/124', '2001:4860::/64', '66.249.0.0/24'];
+    const text = cidrs.join('\n');
+    const accepted = Array.from(text.slice(GOOD[0].length - 1), (_, at) => {
+      try {
+        return [cidrsOf(own(text.slice(0, GOOD[0].length + at)).prefixes)];
+      } catch {
+        return [];
+      }
+    }).flat();
+    expect(accepted).toHaveLength(cidrs.length * 2 - 1);
+    expect(new Set(accepted.flat())).toEqual(new Set(cidrs));
+  });
+
+  test('wherever JSON is cut, it is never taken for a plain list', () => {
+    const text = JSON.stringify(JSON.parse(file(GOOD)), null, 1);
+    for (let end = 1; end < text.length; end++) expect(() => own(text.slice(0, end))).toThrow('is cut off');
+  });
+});
+
+describe("Cloudflare's file", () => {
+  const proxies = (content) => validateFeed(Buffer.from(content), CATALOGUE.get('cloudflare'), NOW);
+
+  test('gives both families, wide as they are', () => {
+    const { prefixes } = proxies(cloudflare(['104.16.0.0/13'], ['2a06:98c0::/29']));
+    expect(cidrsOf(prefixes)).toEqual(['104.16.0.0/13', '2a06:98c0::/29']);
+  });
+
+  test.each([
+    [cloudflare(['104.16.0.0/13'], ['2a06:98c0::/29'], false), '"success":false'],
+    [cloudflare(['104.16.0.0/13'], []), 'its "ipv6_cidrs" list is empty or missing'],
+    [cloudflare(['104.0.0.0/8'], ['2a06:98c0::/29']), 'entry 1, "104.0.0.0/8", is wider than /12'],
+  ])('%s is refused', (content, cause) => {
+    expect(() => proxies(content)).toThrow(cause);
+  });
 });
