@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import robotsParser from 'robots-parser';
-import { parseAddress } from '../../src/robots/address.js';
 import { parseRobots } from '../../src/robots/parse.js';
-import { readFor } from '../../src/robots/rules.js';
+import { rulesFor } from '../../src/robots/rules.js';
+import { parseUrl } from '../../src/robots/url.js';
 import { grouped, plural } from '../../src/text.js';
 import { tempDir } from '../../test/support/cleanup.js';
 import { CLI, ROOT } from '../../test/support/machine.js';
@@ -81,8 +81,8 @@ async function compare(name: string, text: string, count: number, spread: number
   };
   const same = (verdicts: boolean[]): boolean[] => verdicts;
   const ours = (): boolean[] => {
-    const { match } = readFor(parseRobots(Buffer.from(text)), ['Googlebot', '*'], 'google');
-    return urls.map((url) => match(parseAddress(url).path)?.allow ?? true);
+    const { match } = rulesFor(parseRobots(Buffer.from(text)), ['Googlebot', '*'], 'google');
+    return urls.map((url) => match(parseUrl(url).path)?.allow ?? true);
   };
   const theirs = (): boolean[] => {
     const robots = robotsParser(`${SITE}/robots.txt`, text);

@@ -1,11 +1,11 @@
 import { UsageError } from '../errors.js';
 import { AGENTS } from '../sources/agents.js';
 import { quote } from '../text.js';
-import { parseAddress, webUrl } from './address.js';
-import { parseToken } from './crawler.js';
 import { MAX_BYTES, MAX_LINE_BYTES } from './parse.js';
+import { parseToken } from './policy.js';
+import { parseUrl, webUrl } from './url.js';
 
-export interface Wishes {
+export interface GenerateOptions {
   /** Admit these crawlers and no others. */
   only?: string[];
   rootOnly?: boolean;
@@ -14,7 +14,7 @@ export interface Wishes {
 }
 
 /** Every argument is parsed and written out again in ASCII, so none can add a line or a comment. */
-export function generate({ only = [], rootOnly, disallow = [], sitemap = [] }: Wishes): string {
+export function generate({ only = [], rootOnly, disallow = [], sitemap = [] }: GenerateOptions): string {
   if (rootOnly && disallow.length > 0) throw new UsageError('--root-only already disallows every other path');
   const named = only.map(parseToken);
   const limits = rootOnly ? ['Disallow: /', 'Allow: /$'] : disallow.map((path) => `Disallow: ${patternOf(path)}`);
@@ -45,12 +45,12 @@ function patternOf(text: string): string {
   if (/#|[/\\](\.|%2e){1,2}([/\\?]|\s*$)/i.test(text)) {
     throw new UsageError(`--disallow ${quote(text)}: no crawler requests a path with #, /./ or /../ in it`);
   }
-  return parseAddress(text).path;
+  return parseUrl(text).path;
 }
 
 function sitemapOf(text: string): string {
   const url = webUrl(text);
   if (!url) throw new UsageError(`--sitemap ${quote(text)}: a sitemap needs a full http(s):// URL`);
   if (url.username || url.password) throw new UsageError('--sitemap holds a login, and robots.txt is public');
-  return url.origin + parseAddress(text).path;
+  return url.origin + parseUrl(text).path;
 }

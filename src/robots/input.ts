@@ -1,32 +1,27 @@
 import { createReadStream } from 'node:fs';
 import { fileError, messageOf, UsageError } from '../errors.js';
+import { readBounded } from '../system/stream.js';
 import { grouped, LINE_END, utf8 } from '../text.js';
-import { type Address, parseAddress } from './address.js';
+import { type CheckedUrl, parseUrl } from './url.js';
 
 const MAX_LIST_MIB = 128;
 const MAX_LINES = 1_000_000;
 
-/** Reads a file, a pipe or, for `-`, standard input, and stops once it has more than `limit` bytes. */
+/** Reads a file, a pipe or, for `-`, standard input. It gives one byte more than `limit` if there is more. */
 export async function readStart(path: string, limit: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
   try {
-    for await (const chunk of path === '-' ? process.stdin : createReadStream(path, { highWaterMark: 2 ** 20 })) {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > limit) break;
-    }
+    const stream = path === '-' ? process.stdin : createReadStream(path, { highWaterMark: 2 ** 20 });
+    return (await readBounded(stream, limit + 1)).bytes;
   } catch (error) {
     throw fileError('read', path, error);
   }
-  return Buffer.concat(chunks);
 }
 
-/** One URL or path a line. Blank lines and lines that start with `#` are passed over. */
-export async function readAddresses(path: string): Promise<Address[]> {
+/** One URL or path a line. Blank lines and lines that start with `#` are skipped. */
+export async function readUrls(path: string): Promise<CheckedUrl[]> {
   const limit = MAX_LIST_MIB * 2 ** 20;
   const bytes = await readStart(path, limit);
-  const addresses: Address[] = [];
+  const urls: CheckedUrl[] = [];
   let number = 0;
   try {
     if (bytes.length > limit) throw new Error(`the limit is ${MAX_LIST_MIB} MiB; split the list`);
@@ -35,12 +30,12 @@ export async function readAddresses(path: string): Promise<Address[]> {
     for (const line of lines) {
       number++;
       const text = line.trim();
-      if (text && !text.startsWith('#')) addresses.push(parseAddress(text));
+      if (text && !text.startsWith('#')) urls.push(parseUrl(text));
     }
-    if (addresses.length === 0) throw new Error('it holds no URL');
+    if (urls.length === 0) throw new Error('it holds no URL');
   } catch (error) {
     const where = error instanceof UsageError ? `, line ${number}` : '';
     throw new UsageError(`${path === '-' ? 'standard input' : path}${where}: ${messageOf(error)}`);
   }
-  return addresses;
+  return urls;
 }

@@ -2,9 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import { unescape as percentDecode } from 'node:querystring';
 import { findAgent } from '../sources/agents.js';
 import { grouped, quote } from '../text.js';
-import { webUrl } from './address.js';
-import type { Subject } from './crawler.js';
+import type { RobotsFile } from './file.js';
 import { type Line, MAX_LINE_BYTES, type Robots, textOf, tokenOf } from './parse.js';
+import { webUrl } from './url.js';
 
 export interface Warning {
   code: string;
@@ -17,7 +17,7 @@ const PRIVATE =
   /admin|private|secret|confidential|internal|intranet|backup|passw|\/\.(git|env)|\.(sql|bak)\b|관리자|비공개|개인정보/i;
 
 /** What is wrong with the text of a file, whoever reads it. */
-export function* lint({ robots, truncated, html }: Subject): Generator<Warning> {
+export function* lint({ robots, truncated, html }: RobotsFile): Generator<Warning> {
   if (truncated) {
     const message = 'the file passes 500 KiB in this line; Google reads no further, and no crawler has to';
     yield { code: 'too-large', line: robots.raw.length, message };
@@ -79,7 +79,7 @@ function faultOf(line: Line, robots: Robots): [code: string, fault: string] | un
   } else if (/\s|%C2%A0|%E3%80%80|%E2%80%8B/.test(value)) {
     return ['misspelt-line', 'holds a space, perhaps invisible; write one path a line, and a space as %20'];
   }
-  if (!line.sloppy) return undefined;
+  if (!line.misspelt) return undefined;
   return ['misspelt-line', `is read as "${field}:" by Google, but Yeti is assumed to ignore it`];
 }
 

@@ -11,7 +11,7 @@ export type Matcher = (path: string) => Rule | undefined;
 /** The patterns that share their first `depth` characters. */
 interface Node {
   depth: number;
-  /** The rules still to be sorted into the fields below. That waits until a path gets this far. */
+  /** The rules still to be sorted into the fields below. They are sorted when a path first reaches this node. */
   unsorted: Rule[] | undefined;
   /** The best rule that ends here, and the best that ends here with `$`. */
   open: Rule | undefined;
@@ -21,8 +21,8 @@ interface Node {
   code: number;
   child: Node | undefined;
   sibling: Node | undefined;
-  /** A bit for each child's code, modulo 32. After a star, it passes quickly over what cannot match. */
-  sieve: number;
+  /** A bit for each child's code, modulo 32. After a star, the search uses it to skip characters quickly. */
+  childMask: number;
   /** The last search that reached this node through its star. */
   search: number;
 }
@@ -46,7 +46,7 @@ export function compile(rules: readonly Rule[]): Matcher {
     for (let entry = pending.pop(); entry; entry = pending.pop()) {
       const { top, first, last } = entry;
       for (let start = first; start <= last; start++) {
-        while (start > first && start < last && !(top.sieve & (1 << path.charCodeAt(start)))) start++;
+        while (start > first && start < last && !(top.childMask & (1 << path.charCodeAt(start)))) start++;
         let node: Node | undefined = top;
         for (let at = start; node; node = step(node, path.charCodeAt(at++))) {
           if (node.unsorted) branch(node, node.unsorted);
@@ -76,7 +76,7 @@ function nodeAt(depth: number, code: number, sibling?: Node): Node {
     code,
     child: none,
     sibling,
-    sieve: 0,
+    childMask: 0,
     search: 0,
   };
 }
@@ -100,7 +100,7 @@ function branch(node: Node, rules: readonly Rule[]): void {
     } else {
       if (!step(node, code)) node.child = nodeAt(node.depth + 1, code, node.child);
       step(node, code)?.unsorted?.push(rule);
-      node.sieve |= 1 << code;
+      node.childMask |= 1 << code;
     }
   }
 }

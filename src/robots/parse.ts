@@ -12,7 +12,7 @@ export interface Line {
   key: string;
   value: string;
   /** Only Google's leniency makes it this field: the name is misspelt, or the colon is missing. */
-  sloppy: boolean;
+  misspelt: boolean;
 }
 
 export interface Group {
@@ -35,7 +35,7 @@ const SPELLINGS: readonly [Line['field'], RegExp][] = [
   ['sitemap', /^site-?map/],
 ];
 
-/** Reads any bytes at all: what is not a rule is passed over, as crawlers do. */
+/** Reads any bytes at all: what is not a rule is skipped, as crawlers do. */
 export function parseRobots(bytes: Buffer): Robots {
   const raw = bytes
     .toString('latin1', 0, MAX_BYTES)
@@ -64,11 +64,11 @@ function parseLine(raw: string, number: number): Line | undefined {
   if (!text) return undefined;
   const colon = text.indexOf(':');
   const gap = colon < 0 ? /^(\S+)[ \t]+\S+$/.exec(text)?.[1]?.length : colon;
-  if (!gap) return { number, field: 'other', key: '', value: text, sloppy: false };
+  if (!gap) return { number, field: 'other', key: '', value: text, misspelt: false };
   const key = text.slice(0, gap).trimEnd().toLowerCase();
   const field = SPELLINGS.find(([, spelling]) => spelling.test(key))?.[0] ?? 'other';
-  const sloppy = field !== 'other' && (key !== field || colon < 0);
-  return { number, field, key, value: text.slice(gap + 1).trimStart(), sloppy };
+  const misspelt = field !== 'other' && (key !== field || colon < 0);
+  return { number, field, key, value: text.slice(gap + 1).trimStart(), misspelt };
 }
 
 /** Whom a User-agent line names: `*`, or its value up to the first character that no token has. */

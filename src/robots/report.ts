@@ -1,6 +1,6 @@
 import { shown } from '../net/url.js';
 import { jsonText, oneLine, plural } from '../text.js';
-import type { Report } from './check.js';
+import type { CheckResult } from './check.js';
 import type { Warning } from './lint.js';
 import type { Rule } from './match.js';
 import { textOf } from './parse.js';
@@ -12,15 +12,15 @@ const WARNINGS_OF_A_KIND = 10;
 
 /** Each agent's cell for each URL. `cell` is called once for each agent and deciding rule. */
 function cellsOf(
-  { columns }: Report,
+  { columns }: CheckResult,
   cell: (agent: string, allowed: boolean, line: number | null) => string,
 ): string[][] {
-  return columns.map(({ stance, deciders }) => {
+  return columns.map(({ policy, matches }) => {
     const known = new Map<Rule | undefined, string>();
-    return deciders.map((rule) => {
+    return matches.map((rule) => {
       let text = known.get(rule);
       if (text === undefined) {
-        text = cell(stance.agent, rule?.allow ?? stance.otherwise, rule?.line ?? null);
+        text = cell(policy.agent, rule?.allow ?? policy.defaultAllow, rule?.line ?? null);
         known.set(rule, text);
       }
       return text;
@@ -28,9 +28,9 @@ function cellsOf(
   });
 }
 
-function* batches({ addresses }: Report, row: (url: string, index: number) => string): Generator<string> {
-  for (let start = 0; start < addresses.length; start += BATCH) {
-    yield addresses
+function* batches({ urls }: CheckResult, row: (url: string, index: number) => string): Generator<string> {
+  for (let start = 0; start < urls.length; start += BATCH) {
+    yield urls
       .slice(start, start + BATCH)
       .map(({ text }, offset) => row(text, start + offset))
       .join('\n');
@@ -38,7 +38,7 @@ function* batches({ addresses }: Report, row: (url: string, index: number) => st
 }
 
 /** The report as JSON, in pieces that each end a line. The results for one URL share a line. */
-export function* jsonReport(report: Report): Generator<string> {
+export function* jsonReport(report: CheckResult): Generator<string> {
   const cells = cellsOf(
     report,
     (agent, allowed, line) => `{"agent":${JSON.stringify(agent)},"allowed":${allowed},"line":${line},"url":`,
@@ -47,10 +47,10 @@ export function* jsonReport(report: Report): Generator<string> {
   yield* batches(report, (text, index) => {
     const url = JSON.stringify(text);
     const row = cells.reduce((before, column) => `${before}${column[index]}${url}},`, '    ');
-    return index < report.addresses.length - 1 ? row : row.slice(0, -1);
+    return index < report.urls.length - 1 ? row : row.slice(0, -1);
   });
-  const { site } = report.subject;
-  const agents = report.columns.map(({ stance: { agent, reason, assumed } }) => ({ agent, reason, assumed }));
+  const { site } = report.file;
+  const agents = report.columns.map(({ policy: { agent, reason, assumed } }) => ({ agent, reason, assumed }));
   yield `  ],${jsonText({ agents, warnings: report.warnings, reply: site ? replyOf(site) : null }).slice(1, -1)}`;
 }
 
@@ -60,25 +60,25 @@ function replyOf({ url, reply }: Site): { url: string; status: number | null; re
 }
 
 /** The report for people, in pieces that each end a line. */
-export function* textReport(report: Report): Generator<string> {
-  const { columns, subject, warnings } = report;
-  if (subject.site) {
-    const { url, status, redirects, error } = replyOf(subject.site);
+export function* textReport(report: CheckResult): Generator<string> {
+  const { columns, file, warnings } = report;
+  if (file.site) {
+    const { url, status, redirects, error } = replyOf(file.site);
     yield `${url}: ${error ?? `status ${status}`}${redirects > 0 ? ` after ${plural(redirects, 'redirect')}` : ''}\n`;
   }
-  const widest = `disallowed, line ${subject.robots.raw.length}`.length;
+  const widest = `disallowed, line ${file.robots.raw.length}`.length;
   const padded = (agent: string, text: string): string => text.padEnd(Math.max(widest, agent.length) + 2);
   const deciding = new Set<number>();
-  yield `${columns.map(({ stance }) => padded(stance.agent, stance.agent)).join('')}URL`;
+  yield `${columns.map(({ policy }) => padded(policy.agent, policy.agent)).join('')}URL`;
   const cells = cellsOf(report, (agent, allowed, line) => {
     if (line) deciding.add(line);
     return padded(agent, `${allowed ? 'allowed' : 'disallowed'}${line ? `, line ${line}` : ''}`);
   });
   yield* batches(report, (url, index) => cells.reduce((before, column) => before + column[index], '') + url);
   const sections = [
-    [...deciding].sort((a, b) => a - b).map((line) => `line ${line}: ${oneLine(textOf(subject.robots, line))}`),
+    [...deciding].sort((a, b) => a - b).map((line) => `line ${line}: ${oneLine(textOf(file.robots, line))}`),
     columns.map(
-      ({ stance: { agent, reason, assumed } }) => `${agent} ${reason}.${assumed ? ` Assumed: ${assumed}.` : ''}`,
+      ({ policy: { agent, reason, assumed } }) => `${agent} ${reason}.${assumed ? ` Assumed: ${assumed}.` : ''}`,
     ),
     describeWarnings(warnings),
   ];

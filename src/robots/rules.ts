@@ -1,13 +1,13 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { upperEscapes } from './address.js';
 import { compile, type Matcher, type Rule } from './match.js';
 import { type Group, type Line, type Robots, tokenOf } from './parse.js';
+import { upperEscapes } from './url.js';
 
-/** `google` is RFC 9309 as Google's parser bends it; `rfc` is the standard to the letter. */
+/** `google` is RFC 9309 with the leniencies of Google's parser; `rfc` is the standard exactly. */
 export type Dialect = 'google' | 'rfc';
 
 /** What a file says to one crawler. */
-export interface Reading {
+export interface AgentRules {
   /** The User-agent lines whose groups apply. */
   agents: Line[];
   rules: Rule[];
@@ -15,8 +15,8 @@ export interface Reading {
 }
 
 /** Merges the groups of the first of these tokens that the file names. */
-export function readFor(robots: Robots, tokens: readonly string[], dialect: Dialect): Reading {
-  const counts = (line: Line): boolean => dialect === 'google' || !line.sloppy;
+export function rulesFor(robots: Robots, tokens: readonly string[], dialect: Dialect): AgentRules {
+  const counts = (line: Line): boolean => dialect === 'google' || !line.misspelt;
   const naming = (group: Group, token: string): Line | undefined =>
     group.agents.find((line) => counts(line) && names(line, token.toLowerCase()));
   const token = tokens.find((candidate) => robots.groups.some((group) => naming(group, candidate)));
@@ -49,7 +49,7 @@ function rfcForm(text: string, special: RegExp): string {
   });
 }
 
-/** A crawler with a digit in its name, such as MJ12bot, knows that name, though Google reads only MJ. */
+/** A name with a digit, such as MJ12bot, is matched whole, as its crawler does. Google's parser reads only MJ. */
 function names(line: Line, token: string): boolean {
   return tokenOf(line).toLowerCase() === token || line.value.split(/[\s/]/, 1)[0]?.toLowerCase() === token;
 }

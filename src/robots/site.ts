@@ -1,8 +1,9 @@
 import { NetworkError } from '../net/explain.js';
 import { type Reply, type RequestOptions, request } from '../net/http.js';
 import type { Network } from '../net/network.js';
-import { pathOf, webUrl } from './address.js';
+import { assetsOf } from './assets.js';
 import { MAX_BYTES } from './parse.js';
+import { webUrl } from './url.js';
 
 const MAX_PAGE_BYTES = 4 * 1024 * 1024;
 
@@ -15,7 +16,7 @@ export interface Site {
   assets: string[] | string;
 }
 
-export async function visit(url: URL, network: Network, timeoutSeconds: number): Promise<Site> {
+export async function fetchSite(url: URL, network: Network, timeoutSeconds: number): Promise<Site> {
   const get = (path: string, options: Pick<RequestOptions, 'limit' | 'follow'>): Promise<Reply | string> =>
     request(new URL(path, url), { network, timeoutSeconds, ...options }).catch((error: unknown) => {
       if (error instanceof NetworkError) return error.message;
@@ -27,41 +28,4 @@ export async function visit(url: URL, network: Network, timeoutSeconds: number):
   ]);
   if (typeof home === 'string') return { url, reply, assets: home };
   return { url, reply, assets: home.status < 300 ? assetsOf(home.body.toString(), home.url) : `status ${home.status}` };
-}
-
-/** What follows a tag's name, where a quoted value may hold a `>`. */
-const IN_TAG = String.raw`((?:[^>=]+|=\s*(?:"[^"]*|'[^']*)?){0,200})`;
-/** A comment, an element whose content is not markup, or a tag that loads something. Unclosed, each runs to the end. */
-const MARKUP = new RegExp(
-  String.raw`<!--.*?(?:-->|$)|<(script|style|textarea|template)\b${IN_TAG}.*?(?:</\1|$)|<(link|base)\s${IN_TAG}`,
-  'gis',
-);
-const ATTRIBUTE = /([^\s=]+)(?:\s*=\s*(?:"([^"]*)|'([^']*)|(\S*)))?/g;
-
-export function assetsOf(html: string, page: URL): string[] {
-  const links: string[] = [];
-  let base: string | undefined;
-  let icon = false;
-  for (const [, element, inElement, tag, inTag] of html.matchAll(MARKUP)) {
-    const name = (element ?? tag)?.toLowerCase();
-    const { src, href, rel = '' } = attributesOf(inElement ?? inTag ?? '');
-    if (name === 'script' && src) links.push(src);
-    if (name === 'base' && href) base ??= webUrl(href, page.href)?.href;
-    if (name === 'link' && href && /\b(stylesheet|icon|modulepreload)\b/i.test(rel)) {
-      links.push(href);
-      icon ||= /(^|\s)icon\b/i.test(rel);
-    }
-  }
-  if (!icon) links.push(`${page.origin}/favicon.ico`);
-  const urls = links.flatMap((link) => webUrl(link, base ?? page.href) ?? []);
-  return [...new Set(urls.filter((url) => url.origin === page.origin).map(pathOf))];
-}
-
-function attributesOf(text: string): Record<string, string | undefined> {
-  return Object.fromEntries(
-    Array.from(text.matchAll(ATTRIBUTE), ([, name = '', double, single, bare]) => [
-      name.toLowerCase(),
-      (double ?? single ?? bare)?.replaceAll('&amp;', '&'),
-    ]),
-  );
 }

@@ -13,8 +13,8 @@ test.each([
   [{ only: ['AdsBot-Google', 'Googlebot', 'Yeti'] }, { 'AdsBot-Google': PATHS, 'AdsBot-Google-Mobile': [] }, []],
   [{ rootOnly: true }, { Googlebot: ['/'], Yeti: ['/'], 'AdsBot-Google': ['/'] }, ['asset-blocked:6']],
   [{ disallow: ['/민원 안내/', '/*.pdf$'] }, { Yeti: ['/', '/b'], 'AdsBot-Google': ['/', '/b'] }, []],
-])('%j has the intended result', (wishes, expected, codes) => {
-  const text = generate({ ...wishes, sitemap });
+])('%j has the intended result', (options, expected, codes) => {
+  const text = generate({ ...options, sitemap });
   for (const [agent, paths] of Object.entries(expected)) {
     const { allowed } = checked(text, PATHS, [agent]);
     expect(PATHS.filter((_, index) => allowed[index])).toEqual(paths);
@@ -37,8 +37,8 @@ test.each([
   { sitemap: ['https://a.example/\nDisallow: /'] },
   { sitemap: ['/sitemap.xml'] },
   { sitemap: ['https://me:s3cret@a.example/sitemap.xml'] },
-])('wish %# is refused', (wishes) => {
-  expect(() => generate(wishes)).toThrow(UsageError);
+])('wish %# is refused', (options) => {
+  expect(() => generate(options)).toThrow(UsageError);
 });
 
 test('no argument adds a line or a comment, and a disallowed path is disallowed', () => {

@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseAddress } from '../../src/robots/address.js';
 import { check, ENGINES } from '../../src/robots/check.js';
 import { compile } from '../../src/robots/match.js';
 import { parseRobots } from '../../src/robots/parse.js';
 import { textReport } from '../../src/robots/report.js';
-import { readFor } from '../../src/robots/rules.js';
+import { rulesFor } from '../../src/robots/rules.js';
+import { parseUrl } from '../../src/robots/url.js';
 import { DATA } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { checked } from './support.js';
@@ -18,7 +18,7 @@ describe("Google's conformance cases", () => {
     const cases = JSON.parse(readFileSync(join(DATA, 'robots/cases.json'), 'utf8'));
     const failed = cases.filter(({ robots, robotsBase64, agent, url, allowed }) => {
       const bytes = robotsBase64 ? Buffer.from(robotsBase64, 'base64') : Buffer.from(robots);
-      const { match } = readFor(parseRobots(bytes), [agent, '*'], 'google');
+      const { match } = rulesFor(parseRobots(bytes), [agent, '*'], 'google');
       return (match(url.replace(/^http:\/\/[^/]*/, '') || '/')?.allow ?? true) !== allowed;
     });
     expect(cases).toHaveLength(291);
@@ -117,7 +117,7 @@ test('a URL gives the origin and path that a browser would request', () => {
   const property = fc.property(origin, made([...'a//..?=:@;~+ \\민'], 6), (start, rest) => {
     const text = `${start}/${rest}`;
     const { origin, href } = new URL(text);
-    expect(parseAddress(text)).toEqual({ text, origin, path: href.slice(origin.length) });
+    expect(parseUrl(text)).toEqual({ text, origin, path: href.slice(origin.length) });
   });
   fc.assert(property, FUZZ);
 });

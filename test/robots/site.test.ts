@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { assetsOf, visit } from '../../src/robots/site.js';
+import { assetsOf } from '../../src/robots/assets.js';
+import { fetchSite } from '../../src/robots/site.js';
 import { tempDir } from '../support/cleanup.js';
 import { gateway } from '../support/gateway.js';
 import { local } from '../support/host.js';
@@ -22,7 +23,7 @@ function site(pages: object) {
   });
 }
 
-const fetched = async (url: string, paths = ['/a', '/b']) => checked(await visit(new URL(url), {}, 10), paths);
+const fetched = async (url: string, paths = ['/a', '/b']) => checked(await fetchSite(new URL(url), {}, 10), paths);
 const replying = async (...page: unknown[]) => fetched(await site({ '/robots.txt': page }));
 
 // Googlebot and Yeti for /a, then both for /b.
@@ -100,7 +101,7 @@ test('a file below the root does not count', async () => {
 });
 
 test('a server that never answers closes the site, which for Yeti is assumed', async () => {
-  const { allowed, agents } = checked(await visit(new URL(await serve(() => {})), {}, 0.2));
+  const { allowed, agents } = checked(await fetchSite(new URL(await serve(() => {})), {}, 0.2));
   expect(allowed).toEqual([false, false]);
   expect(agents.map((agent) => agent.assumed)).toEqual([null, expect.stringContaining('RFC 9309')]);
 });
@@ -127,8 +128,13 @@ test.each([
   ['<link title="a > b" rel=stylesheet href=/a.css>', ['/a.css', '/favicon.ico']],
   ['<!-- <script src=/a.js></script> --><script>"<link rel=icon href=/i>"</script>', ['/favicon.ico']],
   ['<script data-src=/a.js src=//cdn.example/b.js></script><link rel=canonical href=/c>', ['/favicon.ico']],
+  ['<template><script src=/a.js></script></template><script src="/b&#46;js"></script>', ['/b.js', '/favicon.ico']],
 ])('%s loads %j', (html, paths) => {
   expect(assetsOf(html, new URL('https://a.example/'))).toEqual(paths);
+});
+
+test('a page of a million open elements is given up, and said to be', () => {
+  expect(assetsOf('<b></i>'.repeat(1_000_000), new URL('https://a.example/'))).toContain('nested more than 2000');
 });
 
 test('the command goes through the configured proxy, and checks the page that it was given', async () => {
@@ -164,8 +170,8 @@ describe('over HTTPS', () => {
   needs('openssl');
   test('a site is read once its certificate is trusted through caFile', async () => {
     const cwd = tempDir();
-    const subject = '-subj /CN=site -addext subjectAltName=IP:127.0.0.1';
-    await local.sh(`openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert ${subject}`, { cwd });
+    const file = '-subj /CN=site -addext subjectAltName=IP:127.0.0.1';
+    await local.sh(`openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert ${file}`, { cwd });
     const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name)));
     const server = createServer({ key, cert }, (_, response) => response.writeHead(200, PLAIN).end(RULES));
     const args = ['robots', 'check', `https://127.0.0.1:${await listen(server)}/robots.txt`];

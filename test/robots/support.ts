@@ -1,15 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseAddress } from '../../src/robots/address.js';
 import { check, ENGINES } from '../../src/robots/check.js';
 import { jsonReport } from '../../src/robots/report.js';
 import type { Site } from '../../src/robots/site.js';
+import { parseUrl } from '../../src/robots/url.js';
 import { tempDir } from '../support/cleanup.js';
 import { local } from '../support/host.js';
 
 /** What `robots check --json` would print. `verdicts` has one `allowed:line` for each URL and agent. */
 export function checked(source: string | Buffer | Site, urls = ['/'], agents = ENGINES) {
-  const report = check(typeof source === 'string' ? Buffer.from(source) : source, agents, urls.map(parseAddress));
+  const report = check(typeof source === 'string' ? Buffer.from(source) : source, agents, urls.map(parseUrl));
   const data = JSON.parse([...jsonReport(report)].join('\n'));
   return {
     ...data,

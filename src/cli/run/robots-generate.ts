@@ -1,13 +1,13 @@
 import { EXIT, type ExitCode } from '../../errors.js';
 import { check } from '../../robots/check.js';
-import { parseToken } from '../../robots/crawler.js';
-import { generate, type Wishes } from '../../robots/generate.js';
+import { type GenerateOptions, generate } from '../../robots/generate.js';
+import { parseToken } from '../../robots/policy.js';
 import { describeWarnings } from '../../robots/report.js';
 import { findAgent } from '../../sources/agents.js';
 import type { GlobalFlags } from '../command.js';
 import { print, printJson, remark } from '../output.js';
 
-export function run(flags: Wishes & GlobalFlags): ExitCode {
+export function run(flags: GenerateOptions & GlobalFlags): ExitCode {
   const robots = generate(flags);
   const unknown = (flags.only ?? []).map(parseToken).filter((token) => !findAgent(token));
   const warnings = [

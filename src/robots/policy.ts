@@ -1,30 +1,20 @@
 import { UsageError } from '../errors.js';
 import { findAgent } from '../sources/agents.js';
 import { abbreviateList, quote } from '../text.js';
+import type { RobotsFile } from './file.js';
 import type { Matcher, Rule } from './match.js';
-import { type Robots, tokenOf } from './parse.js';
-import { readFor } from './rules.js';
-import type { Site } from './site.js';
-
-/** A robots.txt, from a file or a site. */
-export interface Subject {
-  /** Without rules if the site did not serve a file. */
-  robots: Robots;
-  /** It goes on past what crawlers read. */
-  truncated: boolean;
-  html: boolean;
-  site: Site | undefined;
-}
+import { tokenOf } from './parse.js';
+import { rulesFor } from './rules.js';
 
 /** How one crawler treats the site. */
-export interface Stance {
+export interface Policy {
   agent: string;
-  /** The verdict on a path that no rule matches. */
-  otherwise: boolean;
+  /** Whether it may fetch a path that no rule matches. */
+  defaultAllow: boolean;
   rules: Rule[];
   match: Matcher;
   reason: string;
-  /** What its operator does not document, and what stands in for that. */
+  /** What crawlgate assumes, where the operator documents nothing. */
   assumed: string | null;
 }
 
@@ -35,32 +25,37 @@ export function parseToken(text: string): string {
   return findAgent(token)?.token ?? token;
 }
 
-export function stanceOf(agent: string, { robots, html, site }: Subject): Stance {
+/** Chooses the crawler's group, or what it makes of a reply that is not a file. */
+export function policyFor(agent: string, { robots, html, site }: RobotsFile): Policy {
   const { operator, robots: habit, fallback } = findAgent(agent) ?? {};
   const [google, naver] = [operator === 'Google', operator === 'Naver'];
-  const blanket = (otherwise: boolean, reason: string, documented: boolean): Stance => {
+  const allOrNothing = (defaultAllow: boolean, reason: string, documented: boolean): Policy => {
     const assumed = documented ? null : 'it handles this reply as RFC 9309 says';
-    return { agent, otherwise, rules: [], match: () => undefined, reason, assumed };
+    return { agent, defaultAllow, rules: [], match: () => undefined, reason, assumed };
   };
-  if (habit === 'ignores') return blanket(true, 'ignores robots.txt', true);
+  if (habit === 'ignores') return allOrNothing(true, 'ignores robots.txt', true);
 
   const reply = site?.reply;
   const later = google ? 'for 12 hours, then uses its last good copy' : 'but may use an earlier copy for a while';
-  if (typeof reply === 'string') return blanket(false, `given no reply, crawls nothing ${later}`, google);
+  if (typeof reply === 'string') return allOrNothing(false, `given no reply, crawls nothing ${later}`, google);
   const status = reply?.status ?? 200;
   if (status >= 500 || (status === 429 && google)) {
-    return blanket(false, `takes status ${status} for a server error, and crawls nothing ${later}`, google || naver);
+    return allOrNothing(
+      false,
+      `takes status ${status} for a server error, and crawls nothing ${later}`,
+      google || naver,
+    );
   }
   if (status >= 300) {
     const endless = status < 400 && reply?.redirects.length === 5;
     const cause = endless ? 'more than 5 redirects' : `status ${status}`;
     const documented = google || (naver && (endless || status >= 400));
-    return blanket(true, `takes ${cause} for no file, and may crawl everything`, documented);
+    return allOrNothing(true, `takes ${cause} for no file, and may crawl everything`, documented);
   }
-  if (html && naver) return blanket(true, 'may take an HTML page for no file, and crawl everything', true);
+  if (html && naver) return allOrNothing(true, 'may take an HTML page for no file, and crawl everything', true);
 
   const tokens = [agent, fallback, habit === 'own-group' ? undefined : '*'].filter((token) => token !== undefined);
-  const { agents, rules, match } = readFor(robots, tokens, naver ? 'rfc' : 'google');
+  const { agents, rules, match } = rulesFor(robots, tokens, naver ? 'rfc' : 'google');
   const lines = `line${agents.length > 1 ? 's' : ''} ${abbreviateList(agents.map((line) => String(line.number)))}`;
   const reason = agents[0]
     ? `follows the group for ${tokenOf(agents[0]) === '*' ? '*' : quote(agents[0].value, 40)} (${lines})`
@@ -68,9 +63,9 @@ export function stanceOf(agent: string, { robots, html, site }: Subject): Stance
   const assumed = naver
     ? 'precedence, spelling and the size limit follow RFC 9309, since Naver documents none'
     : 'it reads the file as Google does';
-  return { agent, otherwise: true, rules, match, reason, assumed: google ? null : assumed };
+  return { agent, defaultAllow: true, rules, match, reason, assumed: google ? null : assumed };
 }
 
-export function allows(stance: Stance, path: string): boolean {
-  return stance.match(path)?.allow ?? stance.otherwise;
+export function allows(policy: Policy, path: string): boolean {
+  return policy.match(path)?.allow ?? policy.defaultAllow;
 }

@@ -2,7 +2,7 @@ import { UsageError } from '../errors.js';
 import { quote } from '../text.js';
 
 /** A URL or path to check. */
-export interface Address {
+export interface CheckedUrl {
   /** As the user gave it. */
   text: string;
   /** Scheme, host and port; undefined for a bare path. */
@@ -26,13 +26,13 @@ export function pathOf({ href }: URL): string {
   return upperEscapes(href.slice(href.indexOf('/', 'https://'.length), fragment < 0 ? undefined : fragment));
 }
 
-/** What the URL parser would leave as it is. Most of a long list is such, and parsing costs more than matching. */
+/** A URL that the URL parser would not change. Skipping the parser matters: it costs more than the matching. */
 const PLAIN = /^(https?:\/\/[a-z\d.-]+\.[a-z]+)?\/[\w/.~?=&,;:@+-]*$/;
 
-export function parseAddress(text: string): Address {
+export function parseUrl(text: string): CheckedUrl {
   const plain = PLAIN.exec(text);
   if (plain && !text.includes('/.')) return { text, origin: plain[1], path: text.slice(plain[1]?.length) };
-  // The URL parser would drop a tab or a line break without a word, and join what stands on either side.
+  // The URL parser would drop a tab or a line break silently, and join the text around it.
   if (/[\p{Cc}\p{Cf}\u2028\u2029]/u.test(text)) {
     throw new UsageError(`${quote(text)} holds a tab, a line break or an invisible character`);
   }
