@@ -1,8 +1,8 @@
 import type { Config } from '../config/load.js';
 import type { RangeSet } from '../ip/ranges.js';
 import type { Time } from '../time.js';
-import { operatorsOf, sourcesOf } from '../verdict/operators.js';
-import { readHistory } from '../verify/load-ranges.js';
+import { openDns } from '../verdict/dns.js';
+import { loadRanges } from '../verify/load-ranges.js';
 import { Clients } from './clients.js';
 import { namesClient, Reading } from './reading.js';
 import { buildReport, type Report } from './report/report.js';
@@ -28,10 +28,9 @@ export interface Progress {
 /** Judges every claim that the scan finds. It fails if no log could be read, and otherwise reports which could not. */
 export async function audit(config: Config, steps: AsyncIterable<Step>, options: AuditOptions): Promise<Report> {
   const { now, proxies } = options;
-  const sources = sourcesOf(operatorsOf(config.sources), config.sources);
-  const lookup = options.dns ? (await import('../verdict/dns.js')).dnsLookup(sources, options.resolver) : undefined;
-  const history = await readHistory(config, sources, { now });
-  const clients = new Clients({ history, lookup, proxies, now: Date.parse(now) });
+  const dns = options.dns ? openDns(options.resolver) : undefined;
+  const history = await loadRanges(config, { now });
+  const clients = new Clients({ history, lookup: dns?.lookup, proxies, now: Date.parse(now) });
   const readings = new Map<Log, Reading>();
   let [bytes, allForwarded] = [0, proxies.length === 0];
   options.watch?.(() => ({ bytes, lookups: clients.lookups.size }));
@@ -48,6 +47,7 @@ export async function audit(config: Config, steps: AsyncIterable<Step>, options:
     await clients.settle();
   }
   await clients.settle(0);
+  dns?.close();
 
   const anyAgent = [...readings.values()].some(({ sample }) => sample.hasAgent);
   const logs = [...readings].map(([{ name }, reading]) => ({ name, reading, problem: reading.problem(anyAgent) }));

@@ -1,16 +1,16 @@
 import type { Address } from '../ip/address.js';
 import type { RangeSet } from '../ip/ranges.js';
 import { holds, parseClient } from '../verdict/client.js';
-import type { DnsEvidence, Lookup } from '../verdict/dns.js';
-import type { Era } from '../verdict/period.js';
-import { type Finding, judge, wantsDns } from '../verdict/verdict.js';
-import type { History } from '../verify/load-ranges.js';
+import type { Dns, DnsEvidence } from '../verdict/dns.js';
+import type { Period } from '../verdict/period.js';
+import { type Judgement, judge, wantsDns } from '../verdict/verdict.js';
+import type { RangeHistory } from '../verify/load-ranges.js';
 import { detached, type Hit } from './scan/batch.js';
 import { type Account, Tally } from './tally.js';
 
 /** How many requests may wait for DNS before reading pauses. */
 const MOST_WAITING = 50_000;
-const PROXY: Finding = { verdict: 'unknown', reason: 'proxy' };
+const PROXY: Judgement = { verdict: 'unknown', reason: 'proxy' };
 
 interface Client {
   address: Address;
@@ -23,8 +23,8 @@ interface Client {
 }
 
 export interface Rules {
-  history: History;
-  lookup: Lookup | undefined;
+  history: RangeHistory;
+  lookup: Dns['lookup'] | undefined;
   proxies: RangeSet;
   /** Stands in for the time of a line that has none. */
   now: number;
@@ -34,7 +34,7 @@ export interface Rules {
 export class Clients {
   readonly tally = new Tally();
   readonly lookups = new Set<Promise<void>>();
-  readonly today: Era;
+  readonly today: Period;
   readonly #rules: Rules;
   /** By address and by each spelling of it. */
   readonly #known = new Map<string | Address, Client>();
@@ -42,7 +42,7 @@ export class Clients {
 
   constructor(rules: Rules) {
     this.#rules = rules;
-    this.today = rules.history.eraAt(rules.now);
+    this.today = rules.history.periodAt(rules.now);
   }
 
   /** `proxied`: the log shows that this request's peer is a proxy, though nobody has said to trust it. */
@@ -58,7 +58,7 @@ export class Clients {
 
   /** Whether the address is some crawler's today, whatever it once claimed to be. */
   isCrawler(address: Address): boolean {
-    const question = { address, claim: undefined, era: this.today };
+    const question = { address, claim: undefined, period: this.today };
     return judge(question, this.#known.get(address)?.dns).source !== undefined;
   }
 
@@ -92,24 +92,24 @@ export class Clients {
     const { claim } = hit;
     const time = Number.isNaN(hit.time) ? now : hit.time;
     for (const account of client.accounts) {
-      const { era, finding } = account;
-      if (account.claim === claim && era.from <= time && time < era.until && (finding === PROXY) === isProxy) {
+      const { period, judgement } = account;
+      if (account.claim === claim && period.from <= time && time < period.until && (judgement === PROXY) === isProxy) {
         this.tally.count(account, hit);
         return;
       }
     }
-    const question = { address: client.address, claim, era: history.eraAt(time) };
-    const finding = isProxy ? PROXY : judge(question, client.dns);
-    if (lookup && !client.dns && !isProxy && wantsDns(question, finding)) {
+    const question = { address: client.address, claim, period: history.periodAt(time) };
+    const judgement = isProxy ? PROXY : judge(question, client.dns);
+    if (lookup && !client.dns && !isProxy && wantsDns(question, judgement)) {
       this.#defer(client, hit, lookup);
       return;
     }
-    const account = this.tally.open(client.address, claim, question.era, finding, client.accounts);
+    const account = this.tally.open(client.address, claim, question.period, judgement, client.accounts);
     client.accounts = client.accounts.concat(account);
     this.tally.count(account, hit);
   }
 
-  #defer(client: Client, hit: Hit, lookup: Lookup): void {
+  #defer(client: Client, hit: Hit, lookup: Dns['lookup']): void {
     if (!client.waiting) {
       const waiting: Hit[] = [];
       client.waiting = waiting;

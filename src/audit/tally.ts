@@ -1,8 +1,8 @@
 import type { Address } from '../ip/address.js';
 import type { Agent } from '../sources/agents.js';
 import { HOUR } from '../time.js';
-import type { Era } from '../verdict/period.js';
-import type { Finding, Reason, Verdict } from '../verdict/verdict.js';
+import type { Period } from '../verdict/period.js';
+import type { Judgement, Reason, Verdict } from '../verdict/verdict.js';
 import type { Hit } from './scan/batch.js';
 import { Top } from './top.js';
 
@@ -22,7 +22,7 @@ export interface Run {
 /** One address's requests with one verdict. */
 export interface Row extends Run {
   address: Address;
-  finding: Finding;
+  judgement: Judgement;
   /** Kept for all but the genuine. */
   agents: Top | undefined;
   paths: Top | undefined;
@@ -36,11 +36,11 @@ export interface Refusal extends Run {
   clients: Set<Address>;
 }
 
-/** What the requests of one address, claim and era are added to, found once so that counting each is cheap. */
+/** What the requests of one address, claim and period are added to, found once so that counting each is cheap. */
 export interface Account {
   claim: Agent;
-  era: Era;
-  finding: Finding;
+  period: Period;
+  judgement: Judgement;
   row: Row;
   requests: number;
 }
@@ -54,27 +54,27 @@ export class Tally {
   readonly hours = new Map<number, Counts>();
 
   /** `others` are the accounts that the address has already. */
-  open(address: Address, claim: Agent, era: Era, finding: Finding, others: readonly Account[]): Account {
-    let row = others.find((other) => other.finding.verdict === finding.verdict)?.row;
+  open(address: Address, claim: Agent, period: Period, judgement: Judgement, others: readonly Account[]): Account {
+    let row = others.find((other) => other.judgement.verdict === judgement.verdict)?.row;
     if (!row) {
-      const [agents, paths] = finding.verdict === 'genuine' ? [] : [new Top(), new Top()];
-      row = { address, finding, requests: 0, first: Infinity, last: -Infinity, agents, paths };
+      const [agents, paths] = judgement.verdict === 'genuine' ? [] : [new Top(), new Top()];
+      row = { address, judgement, requests: 0, first: Infinity, last: -Infinity, agents, paths };
       this.rows.push(row);
     }
-    const account = { claim, era, finding, row, requests: 0 };
+    const account = { claim, period, judgement, row, requests: 0 };
     this.accounts.push(account);
     return account;
   }
 
   count(account: Account, hit: Hit): void {
-    const { row, finding } = account;
+    const { row, judgement } = account;
     const { time, status } = hit;
     account.requests++;
     extend(row, time);
     row.agents?.add(hit.agent);
     row.paths?.add(hit.path);
-    if (!Number.isNaN(time)) entry(this.hours, Math.floor(time / HOUR), noCounts)[finding.verdict]++;
-    if (finding.verdict === 'genuine' && (status === 403 || status === 429 || status >= 500)) this.#refuse(row, hit);
+    if (!Number.isNaN(time)) entry(this.hours, Math.floor(time / HOUR), noCounts)[judgement.verdict]++;
+    if (judgement.verdict === 'genuine' && (status === 403 || status === 429 || status >= 500)) this.#refuse(row, hit);
   }
 
   #refuse({ address }: Row, { claim, status, time, path }: Hit): void {
@@ -94,8 +94,8 @@ export class Tally {
   /** The requests whose verdict is unknown, by reason. */
   doubts(): Map<Reason, number> {
     const doubts = new Map<Reason, number>();
-    for (const { finding, requests } of this.accounts) {
-      if (finding.verdict === 'unknown') doubts.set(finding.reason, (doubts.get(finding.reason) ?? 0) + requests);
+    for (const { judgement, requests } of this.accounts) {
+      if (judgement.verdict === 'unknown') doubts.set(judgement.reason, (doubts.get(judgement.reason) ?? 0) + requests);
     }
     return doubts;
   }

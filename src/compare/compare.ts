@@ -4,8 +4,8 @@ import { cidrsOf, toPrefixes } from '../ip/prefix.js';
 import { intersect, merge, type RangeSet, subtract } from '../ip/ranges.js';
 import { quote } from '../text.js';
 import type { Time } from '../time.js';
-import type { Standing } from '../verdict/period.js';
-import { readHistory } from '../verify/load-ranges.js';
+import type { SourceRanges } from '../verdict/period.js';
+import { loadRanges } from '../verify/load-ranges.js';
 import type { Allowlist, Entry, Fault } from './allowlist.js';
 
 /** The part of one entry that a finding is about. */
@@ -37,10 +37,10 @@ export async function compare(config: Config, allowlist: Allowlist, list: string
   if (!members)
     throw new UsageError(`--list: expected one of ${[...config.lists.keys()].join(', ')}, not ${quote(list)}`);
   const sources = config.sources.filter(({ listable }) => listable);
-  const history = await readHistory(config, sources, { now });
-  const { standings } = history.eraAt(Date.parse(now));
-  const listed = standings.filter(({ source }) => members.includes(source.name));
-  const rented = standings.filter(({ source }) => source.control === 'customers');
+  const history = await loadRanges(config, { now, sources });
+  const { sources: known } = history.periodAt(Date.parse(now));
+  const listed = known.filter(({ source }) => members.includes(source.name));
+  const rented = known.filter(({ source }) => source.control === 'customers');
   const needed = [...new Set([...listed, ...rented])];
   if (needed.some(({ feeds }) => feeds.length === 0)) {
     throw new Error(['cannot compare without the published ranges', ...history.failures].join('\n'));
@@ -48,7 +48,7 @@ export async function compare(config: Config, allowlist: Allowlist, list: string
 
   const [published, customers] = [addressesOf(listed), addressesOf(rented)];
   const accounted = merge([...published, ...customers]);
-  const others = standings.filter((standing) => !needed.includes(standing));
+  const others = known.filter((ranges) => !needed.includes(ranges));
   const { entries, faults } = allowlist;
   const allowed = merge(entries.flatMap(({ ranges }) => ranges));
   const missing = subtract(published, allowed);
@@ -73,15 +73,15 @@ export async function compare(config: Config, allowlist: Allowlist, list: string
   };
 }
 
-function addressesOf(standings: readonly Standing[]): RangeSet {
-  return merge(standings.flatMap(({ feeds }) => feeds.flatMap(({ addresses }) => addresses)));
+function addressesOf(known: readonly SourceRanges[]): RangeSet {
+  return merge(known.flatMap(({ feeds }) => feeds.flatMap(({ addresses }) => addresses)));
 }
 
 function excess({ line, text }: Entry, part: RangeSet): Excess[] {
   return part.length > 0 ? [{ line, entry: text, prefixes: cidrsOf(toPrefixes(part)) }] : [];
 }
 
-function warningsOf({ source, stale, held }: Standing): string[] {
+function warningsOf({ source, stale, held }: SourceRanges): string[] {
   return [
     stale && `${source.name}: its ranges are stale, so the publisher may list others by now.`,
     held.length > 0 && `${source.name}: a change is held, and is left out of this comparison.`,

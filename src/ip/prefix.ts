@@ -23,6 +23,11 @@ export function prefixAround(address: Address, length: number): Prefix {
   return { family, length, first, last: first | hostMask, cidr: `${formatAddress(first)}/${length}` };
 }
 
+/** The /16 or the IPv6 /32 in which the address lies: about what a registry gives one organisation. */
+export function networkAround(address: Address): Prefix {
+  return prefixAround(address, familyOf(address) === 'ipv4' ? 16 : 32);
+}
+
 /** A download, its snapshots and the kernel's sets hold nearly the same prefixes, so each is parsed once. */
 const parsed = new Map<string, Prefix>();
 const MOST_PARSED = 10_000;

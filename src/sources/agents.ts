@@ -17,22 +17,32 @@ export interface Agent {
   fallback?: string;
   /** It is used in robots.txt only, and never sent in a header. */
   robotsOnly?: boolean;
-  /** Phones and apps bear the name too, so it claims nothing as the first word of a phrase. */
-  everyday?: boolean;
+  /** A pattern. Followed by this, the token names something on a person's own device, and is no claim. */
+  notBefore?: string;
+  /** The source of its addresses, where the operator publishes a list for each agent. */
+  source?: string;
   /** It gathers pages for an AI model or assistant, and not for a search engine's index. */
   ai?: boolean;
 }
 
-function agents(operator: string, kind: Agent['kind'], robots: RobotsHabit, tokens: string[], more = {}): Agent[] {
+function agents(
+  operator: string,
+  kind: Agent['kind'],
+  robots: RobotsHabit,
+  tokens: string[],
+  more: Partial<Agent> = {},
+): Agent[] {
   return tokens.map((token) => ({ token, operator, kind, robots, ...more }));
 }
 
 const googlebot = { fallback: 'Googlebot' };
 const ai = { ai: true };
+/** Phones and apps have these names too, as in "Yeti Pro". */
+const commonWord = { notBefore: ' [a-z]' };
 
-/** The one table of agents, for `verify`, `audit` and `robots`. */
+/** The one table of agents, for verdicts and for `robots`. */
 export const AGENTS: readonly Agent[] = [
-  ...agents('Google', 'crawler', 'obeys', ['Googlebot', 'GoogleOther', 'Storebot-Google']),
+  ...agents('Google', 'crawler', 'obeys', ['Googlebot', 'GoogleOther']),
   ...agents('Google', 'crawler', 'obeys', ['Googlebot-Image', 'Googlebot-Video'], googlebot),
   ...agents('Google', 'crawler', 'obeys', ['Google-InspectionTool', 'Google-CloudVertexBot'], googlebot),
   ...agents('Google', 'crawler', 'obeys', ['Googlebot-News'], { ...googlebot, robotsOnly: true }),
@@ -40,7 +50,7 @@ export const AGENTS: readonly Agent[] = [
   ...agents('Google', 'crawler', 'obeys', ['GoogleOther-Image', 'GoogleOther-Video'], { fallback: 'GoogleOther' }),
   ...agents('Google', 'crawler', 'own-group', ['AdsBot-Google', 'AdsBot-Google-Mobile']),
   ...agents('Google', 'crawler', 'own-group', ['APIs-Google', 'Mediapartners-Google']),
-  ...agents('Google', 'crawler', 'ignores', ['Google-Safety']),
+  ...agents('Google', 'crawler', 'ignores', ['Google-Safety', 'Storebot-Google']),
   ...agents('Google', 'fetcher', 'ignores', [
     'FeedFetcher-Google',
     'Google-Agent',
@@ -54,20 +64,24 @@ export const AGENTS: readonly Agent[] = [
     'GoogleMessages',
     'GoogleProducer',
   ]),
-  ...agents('Naver', 'crawler', 'obeys', ['Yeti'], { everyday: true }),
+  ...agents('Naver', 'crawler', 'obeys', ['Yeti'], commonWord),
   ...agents('Naver', 'crawler', 'obeys', ['Ads-Naver', 'Blueno']),
-  ...agents('Daum', 'crawler', 'obeys', ['Daum'], { everyday: true }),
-  ...agents('Microsoft', 'crawler', 'obeys', ['bingbot']),
-  ...agents('Apple', 'crawler', 'obeys', ['Applebot']),
-  ...agents('OpenAI', 'crawler', 'obeys', ['GPTBot', 'OAI-SearchBot'], ai),
-  ...agents('OpenAI', 'fetcher', 'ignores', ['ChatGPT-User'], ai),
+  ...agents('Daum', 'crawler', 'obeys', ['Daum'], commonWord),
+  ...agents('Daum', 'crawler', 'obeys', ['Daumoa']),
+  ...agents('Microsoft', 'crawler', 'obeys', ['bingbot', 'adidxbot']),
+  ...agents('Apple', 'crawler', 'obeys', ['Applebot'], googlebot),
+  ...agents('OpenAI', 'crawler', 'obeys', ['GPTBot'], { ...ai, source: 'gptbot' }),
+  ...agents('OpenAI', 'crawler', 'obeys', ['OAI-SearchBot'], { ...ai, source: 'oai-searchbot' }),
+  ...agents('OpenAI', 'fetcher', 'ignores', ['ChatGPT-User'], { ...ai, source: 'chatgpt-user' }),
   ...agents('Anthropic', 'crawler', 'obeys', ['ClaudeBot', 'Claude-SearchBot'], ai),
-  ...agents('Anthropic', 'fetcher', 'obeys', ['Claude-User'], ai),
+  ...agents('Anthropic', 'fetcher', 'obeys', ['Claude-User'], { ...ai, notBefore: '[\\d./]* \\(claude-' }),
   ...agents('Perplexity', 'crawler', 'obeys', ['PerplexityBot'], ai),
   ...agents('DuckDuckGo', 'crawler', 'obeys', ['DuckDuckBot']),
   ...agents('Common Crawl', 'crawler', 'obeys', ['CCBot'], ai),
 ];
 
+const BY_TOKEN = new Map(AGENTS.map((agent) => [agent.token.toLowerCase(), agent]));
+
 export function findAgent(token: string): Agent | undefined {
-  return AGENTS.find((agent) => agent.token.toLowerCase() === token.toLowerCase());
+  return BY_TOKEN.get(token.toLowerCase());
 }

@@ -2,11 +2,11 @@ import { type Address, parseAddress, unmapped } from '../ip/address.js';
 import { prefixOf } from '../ip/prefix.js';
 import { merge, overlaps, type RangeSet } from '../ip/ranges.js';
 
-const DRESSED = /^(?:\[([^\]%]+)(?:%[^\]]*)?\](?::\d+)?|([\d.]+):\d+|([^%]*:[^%]*)%\w+)$/;
+const DECORATED = /^(?:\[([^\]%]+)(?:%[^\]]*)?\](?::\d+)?|([\d.]+):\d+|([^%]*:[^%]*)%\w+)$/;
 
 /** An address as servers log it: perhaps with brackets, a port or a zone, or IPv4 mapped into IPv6. */
 export function parseClient(text: string): Address | undefined {
-  const address = parseAddress(text) ?? parseAddress(DRESSED.exec(text)?.slice(1).find(Boolean) ?? '');
+  const address = parseAddress(text) ?? parseAddress(DECORATED.exec(text)?.slice(1).find(Boolean) ?? '');
   return address === undefined ? undefined : unmapped(address);
 }
 
@@ -14,14 +14,14 @@ export function holds(set: RangeSet, address: Address): boolean {
   return overlaps(set, { first: address, last: address });
 }
 
-/** Narrower than "not public": the documentation ranges stand for strangers, and no proxy lives in them. */
+/** The documentation ranges are left out: examples use them for clients on the internet. */
 const PRIVATE = merge(
   ['0.0.0.0/8', '10.0.0.0/8', '100.64.0.0/10', '127.0.0.0/8', '169.254.0.0/16', '172.16.0.0/12', '192.168.0.0/16']
     .concat('198.18.0.0/15', '224.0.0.0/3', '::/127', '64:ff9b::/32', 'fc00::/6')
     .map(prefixOf),
 );
 
-/** Whether the address can only be a proxy, a translator or a neighbour, and so says nothing of who asked. */
+/** Whether the address is a proxy's, a NAT gateway's or a local host's, and so does not identify the client. */
 export function isPrivate(address: Address): boolean {
   return holds(PRIVATE, address);
 }

@@ -1,60 +1,105 @@
-import { Resolver } from 'node:dns/promises';
-import { codeOf, UsageError } from '../errors.js';
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import { type Address, familyOf, formatAddress, parseAddress } from '../ip/address.js';
-import type { Source } from '../sources/catalogue.js';
-import { quote } from '../text.js';
+import { CATALOGUE, type Source } from '../sources/catalogue.js';
+import { HOUR, MINUTE } from '../time.js';
+import { type DnsResolver, type DnsStep, openResolver } from './resolver.js';
+
+export type { DnsStep };
 
 export const CONCURRENCY = 50;
-/** A resolver that has failed this often and never once answered is not asked again. */
-const PATIENCE = 2 * CONCURRENCY;
-
-export interface DnsStep {
-  type: 'PTR' | 'A' | 'AAAA';
-  name: string;
-  answers: string[];
-  /** Why there was no answer. A name that does not exist is an answer, and an empty one. */
-  error?: string;
-}
+/** Beyond this many lookups in the queue, a new one fails at once. */
+const MOST_WAITING = 1000;
+const MOST_CACHED = 10_000;
+/** Whoever is being judged chooses the reverse names, and must not choose how many queries follow. */
+const MOST_NAMES = 5;
+/** How long a lookup is remembered. */
+const TTL = { confirmed: HOUR, unconfirmed: 5 * MINUTE, failed: 2000 };
+/** Addresses of Googlebot, Yeti and Bingbot. A resolver that sees the internet confirms at least one. */
+const KNOWN_CRAWLERS = ['66.249.66.1', '125.209.235.169', '157.55.39.1'].map((text) => parseAddress(text) as Address);
 
 export interface DnsEvidence {
   steps: DnsStep[];
   /** The sources under whose masks the address has a name that leads back to it. */
-  confirmed: Source[];
+  confirmed: readonly Source[];
   /** The sources that a failed query leaves open. */
-  unanswered: Source[];
+  unanswered: readonly Source[];
 }
 
-export type Lookup = (address: Address) => Promise<DnsEvidence>;
+/** Forward-confirmed reverse DNS, bounded in time, concurrency and memory. Its promises never reject. */
+export interface Dns {
+  lookup(address: Address): Promise<DnsEvidence>;
+  /** Whether it can confirm any crawler. If not, as in a closed network, its "no such name" proves nothing. */
+  confirmsCrawlers(): Promise<boolean>;
+  /** Ends the queries that are under way, which would keep the process alive for some seconds. */
+  close(): void;
+}
 
-const FAILURES: Record<string, string> = {
-  ETIMEOUT: 'timed out',
-  ECONNREFUSED: 'the resolver cannot be reached',
-  EREFUSED: 'the resolver refused',
-  ESERVFAIL: 'server failure',
-};
+const MASKED = [...CATALOGUE.values()].filter(({ dnsMasks }) => dnsMasks.length > 0);
+const MASKS = new Map(MASKED.map((source) => [source, source.dnsMasks.map(maskPattern)]));
 
-/** Forward-confirmed reverse DNS, for a bounded number of addresses at a time. */
-export function dnsLookup(sources: readonly Source[], server: string | undefined): Lookup {
-  const ask = asker(server);
-  const masks = sources.map((source) => ({ source, patterns: source.dnsMasks.map(maskPattern) }));
-  const owners = (name: string): Source[] =>
-    masks.flatMap(({ source, patterns }) => (patterns.some((pattern) => pattern.test(name)) ? source : []));
+/** `server` is an address with an optional port; by default the system's resolver is asked. */
+export function openDns(server: string | undefined): Dns {
+  const resolver = openResolver(server);
+  const limit = pLimit(CONCURRENCY);
+  const cache = new LRUCache<Address, Promise<DnsEvidence>>({ max: MOST_CACHED, ttl: MINUTE, ttlResolution: 0 });
+  let lastConfirmed = -Infinity;
 
-  return limited(CONCURRENCY, async (address) => {
-    const reverse = await ask('PTR', reverseName(address));
-    if (reverse.error) return { steps: [reverse], confirmed: [], unanswered: [...sources] };
-    // Other names are not looked up: their servers belong to whoever is being judged.
-    const names = reverse.answers.filter((name) => owners(name).length > 0);
-    const forward: DnsStep[] = [];
-    for (const name of names) forward.push(await ask(familyOf(address) === 'ipv4' ? 'A' : 'AAAA', name));
-    const where = (test: (step: DnsStep) => boolean): Source[] =>
-      sources.filter((source) => forward.some((step) => test(step) && owners(step.name).includes(source)));
-    return {
-      steps: [reverse, ...forward],
-      confirmed: where(({ answers }) => answers.some((answer) => parseAddress(answer) === address)),
-      unanswered: where(({ error }) => error !== undefined),
-    };
-  });
+  function remember(address: Address, pending: Promise<DnsEvidence>): Promise<DnsEvidence> {
+    cache.set(address, pending);
+    pending.then(({ confirmed, unanswered }) => {
+      if (confirmed.length > 0) lastConfirmed = performance.now();
+      const ttl = confirmed.length > 0 ? TTL.confirmed : unanswered.length > 0 ? TTL.failed : TTL.unconfirmed;
+      cache.set(address, pending, { ttl });
+    });
+    return pending;
+  }
+
+  return {
+    lookup(address: Address): Promise<DnsEvidence> {
+      const cached = cache.get(address);
+      if (cached) return cached;
+      if (limit.pendingCount >= MOST_WAITING) return Promise.resolve(failed(address, 'too many lookups are waiting'));
+      return remember(address, limit(confirm, resolver, address));
+    },
+    async confirmsCrawlers(): Promise<boolean> {
+      if (performance.now() - lastConfirmed < TTL.unconfirmed) return true;
+      const probes = KNOWN_CRAWLERS.map(
+        (address) => cache.get(address) ?? remember(address, confirm(resolver, address)),
+      );
+      return (await Promise.all(probes)).some(({ confirmed }) => confirmed.length > 0);
+    },
+    close: resolver.close,
+  };
+}
+
+async function confirm(resolver: DnsResolver, address: Address): Promise<DnsEvidence> {
+  const reverse = await resolver.query('PTR', reverseName(address));
+  if (reverse.error) return failed(address, reverse.error);
+  // Other names are not looked up: their servers belong to whoever is being judged.
+  const names = reverse.answers.filter((name) => MASKED.some((source) => owns(source, name))).slice(0, MOST_NAMES);
+  const type = familyOf(address) === 'ipv4' ? 'A' : 'AAAA';
+  const forward = await Promise.all(names.map((name) => resolver.query(type, name)));
+  const sourcesWhere = (test: (step: DnsStep) => boolean): Source[] =>
+    MASKED.filter((source) => forward.some((step) => test(step) && owns(source, step.name)));
+  return {
+    steps: [reverse, ...forward],
+    confirmed: sourcesWhere(({ answers }) => answers.some((answer) => parseAddress(answer) === address)),
+    unanswered: sourcesWhere(({ error }) => error !== undefined),
+  };
+}
+
+/** The evidence when the reverse query got no answer. */
+export function failed(address: Address, error: string): DnsEvidence {
+  return {
+    steps: [{ type: 'PTR', name: reverseName(address), answers: [], error }],
+    confirmed: [],
+    unanswered: MASKED,
+  };
+}
+
+function owns(source: Source, name: string): boolean {
+  return MASKS.get(source)?.some((pattern) => pattern.test(name)) ?? false;
 }
 
 export function maskPattern(mask: string): RegExp {
@@ -64,52 +109,7 @@ export function maskPattern(mask: string): RegExp {
   return new RegExp(`^${pattern}\\.?$`, 'i');
 }
 
-function asker(server: string | undefined): (type: DnsStep['type'], name: string) => Promise<DnsStep> {
-  const resolver = new Resolver({ timeout: 1500, tries: 2 });
-  if (server !== undefined) useServer(resolver, server);
-  let [answered, failed] = [false, 0];
-  return async (type, name) => {
-    if (!answered && failed >= PATIENCE) return { type, name, answers: [], error: 'the resolver answers nothing' };
-    try {
-      // Not `reverse`, which reads /etc/hosts and reports a timeout as a missing name.
-      const answers = (await resolver.resolve(name, type)) as string[];
-      answered = true;
-      return { type, name, answers };
-    } catch (error) {
-      const code = codeOf(error) ?? 'failed';
-      const absent = code === 'ENOTFOUND' || code === 'ENODATA';
-      if (absent) answered = true;
-      else failed++;
-      return { type, name, answers: [], ...(!absent && { error: FAILURES[code] ?? code }) };
-    }
-  };
-}
-
-function useServer(resolver: Resolver, server: string): void {
-  const [, bracketed, dotted, port = '53'] = /^(?:\[(.+)\]|([\d.]+))(?::(\d+))?$/.exec(server) ?? [];
-  if (parseAddress(bracketed ?? dotted ?? server) === undefined || Number(port) < 1 || Number(port) > 65_535) {
-    throw new UsageError(`--resolver: expected an address such as 10.0.0.53 or 127.0.0.1:5353, not ${quote(server)}`);
-  }
-  resolver.setServers([server]);
-}
-
 function reverseName(address: Address): string {
   if (familyOf(address) === 'ipv4') return `${formatAddress(address).split('.').reverse().join('.')}.in-addr.arpa`;
   return `${[...address.toString(16).slice(1)].reverse().join('.')}.ip6.arpa`;
-}
-
-function limited(limit: number, lookup: Lookup): Lookup {
-  const waiting: (() => void)[] = [];
-  let free = limit;
-  return async (address) => {
-    if (free > 0) free--;
-    else await new Promise<void>((resolve) => waiting.push(resolve));
-    try {
-      return await lookup(address);
-    } finally {
-      const next = waiting.pop();
-      if (next) next();
-      else free++;
-    }
-  };
 }

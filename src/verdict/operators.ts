@@ -1,17 +1,15 @@
 import { AGENTS, type RobotsHabit } from '../sources/agents.js';
 import { CATALOGUE, type Source } from '../sources/catalogue.js';
 
-/** Whose crawlers are checked: Google's and Naver's, and those of every source that is on. */
-export function operatorsOf(enabled: readonly Source[]): string[] {
-  return [...new Set(['Google', 'Naver', ...enabled.map(({ operator }) => operator)])];
-}
-
 const TRUST = ['operator', 'users', 'customers'];
 
-/** Every source of these operators, on or off. The operator's own come first, so that they win a tie. */
-export function sourcesOf(operators: readonly string[], enabled: readonly Source[]): Source[] {
+/**
+ * The sources that play a part in a verdict: those that are on, and the rest of the catalogue. A catalogued source
+ * whose operator has no agent, such as a CDN's, is no crawler. An operator's own crawlers come first, to win a tie.
+ */
+export function crawlerSources(enabled: readonly Source[]): Source[] {
   return [...new Map([...CATALOGUE, ...enabled.map((source) => [source.name, source] as const)]).values()]
-    .filter(({ operator }) => operators.includes(operator))
+    .filter(({ name, operator }) => !CATALOGUE.has(name) || AGENTS.some((agent) => agent.operator === operator))
     .sort((a, b) => TRUST.indexOf(a.control) - TRUST.indexOf(b.control));
 }
 

@@ -1,10 +1,16 @@
-import type { RangeSet } from '../ip/ranges.js';
+import { networkAround } from '../ip/prefix.js';
+import { merge, type RangeSet } from '../ip/ranges.js';
 import type { Source } from '../sources/catalogue.js';
 import type { Feed } from '../sources/feed.js';
+import { DAY, type Time } from '../time.js';
 
-/** What was known of one source at some time. */
-export interface Standing {
+/** For a source whose publisher keeps no date: how long after the last download it still counts as complete. */
+const FRESH_DAYS = 21;
+
+/** What was known of one source during a period. */
+export interface SourceRanges {
   source: Source;
+  enabled: boolean;
   /** The snapshots whose addresses count as listed; none if its ranges are missing. */
   feeds: Feed[];
   /** Changes that were held then, or are now. */
@@ -12,15 +18,35 @@ export interface Standing {
   /** Snapshots that came later. */
   later: Feed[];
   stale: boolean;
-  /** The time lies before the first snapshot, so newer ranges stand in. */
+  /** The period lies before the first snapshot, so `feeds` holds newer ones. */
   early: boolean;
 }
 
-/** A stretch of time, in milliseconds, through which nothing in the history changes. */
-export interface Era {
+/** A stretch of time, in milliseconds since 1970, during which no source's ranges change. `until` is not in it. */
+export interface Period {
   from: number;
   until: number;
-  standings: Standing[];
-  /** Every address in any of those feeds, to rule most addresses out in one search. */
-  mentioned: RangeSet;
+  sources: readonly SourceRanges[];
+  /** Every address that any of the ranges says something about. One search of it rules out most addresses. */
+  known: RangeSet;
+}
+
+export function periodOf(sources: readonly SourceRanges[], from = -Infinity, until = Infinity): Period {
+  const ranges = sources.flatMap(({ feeds, held, later, early }) => {
+    const all = [...feeds, ...held, ...later].flatMap(({ addresses }) => addresses);
+    return early
+      ? all.map(({ first, last }) => ({ first: networkAround(first).first, last: networkAround(last).last }))
+      : all;
+  });
+  return { from, until, sources, known: merge(ranges) };
+}
+
+export function noRanges(source: Source, enabled: boolean): SourceRanges {
+  return { source, enabled, feeds: [], held: [], later: [], stale: false, early: false };
+}
+
+/** From when on ranges that were last confirmed at `checked` may lack addresses that the operator has begun to use. */
+export function staleFrom({ staleAfterDays }: Source, { created }: Feed, checked: Time): number {
+  const dated = staleAfterDays > 0 && created !== undefined && created < checked;
+  return Date.parse(dated ? created : checked) + (staleAfterDays || FRESH_DAYS) * DAY;
 }

@@ -11,6 +11,13 @@ export const REASONS: Record<Reason, string> = {
   'dns-failed': 'DNS gave no answer; try again, choose another --resolver, or use --no-dns',
   held: 'in a change that is held; see crawlgate status',
   'listed-later': 'published only after the request',
-  'ranges-missing': "the operator's ranges are missing and DNS has not decided; allow DNS, or sync all its sources",
+  'before-snapshots': "in the operator's network, and older than every snapshot, so it may have been published then",
+  'source-off': "the operator's source is off and DNS has not decided",
+  'ranges-missing': "the operator's ranges are missing and DNS has not decided; allow DNS, or sync",
   'ranges-stale': "the operator's ranges were stale and DNS has not decided; allow DNS, or sync newer ranges",
 };
+
+/** The line of the configuration that turns these sources on. */
+export function turnOnLine(names: readonly string[]): string {
+  return `sources: {${names.map((name) => `${name}: {}`).join(', ')}}`;
+}

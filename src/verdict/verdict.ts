@@ -1,20 +1,38 @@
 import type { Address } from '../ip/address.js';
-import type { Prefix } from '../ip/prefix.js';
+import { networkAround, type Prefix } from '../ip/prefix.js';
+import { overlaps } from '../ip/ranges.js';
 import type { Agent } from '../sources/agents.js';
-import type { Source } from '../sources/catalogue.js';
+import { DEFAULT_SOURCES, type Source } from '../sources/catalogue.js';
 import type { Feed } from '../sources/feed.js';
 import { holds, isPrivate } from './client.js';
-import type { DnsEvidence } from './dns.js';
-import type { Era, Standing } from './period.js';
+import type { DnsEvidence, DnsStep } from './dns.js';
+import type { Period, SourceRanges } from './period.js';
 
 export const VERDICTS = ['genuine', 'customer', 'fake', 'unknown'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-/** Why a verdict cannot be told. */
-export type Doubt = 'private' | 'proxy' | 'dns-failed' | 'held' | 'listed-later' | 'ranges-missing' | 'ranges-stale';
+/** Why a verdict is `unknown`. */
+export type Doubt =
+  | 'private'
+  | 'proxy'
+  | 'dns-failed'
+  | 'held'
+  | 'listed-later'
+  | 'before-snapshots'
+  | 'source-off'
+  | 'ranges-missing'
+  | 'ranges-stale';
 export type Reason = 'listed' | 'confirmed' | 'unlisted' | 'unconfirmed' | Doubt;
 
-export interface Finding {
+export interface Question {
+  address: Address;
+  /** Without a claim, the question is whether the address is any known crawler's. */
+  claim: Agent | undefined;
+  period: Period;
+}
+
+/** A verdict with its evidence. */
+export interface Judgement {
   verdict: Verdict;
   reason: Reason;
   /** The source that the address belongs to. */
@@ -22,67 +40,75 @@ export interface Finding {
   prefix?: Prefix;
   /** The operator whose general network holds the address, though no crawler's range does. */
   network?: string;
-}
-
-export interface Question {
-  address: Address;
-  /** Without a claim, the question is whether the address is any known crawler's. */
-  claim: Agent | undefined;
-  era: Era;
-  /** The operators to consider when nothing is claimed, whose ranges must be complete for a `fake` with no DNS. */
-  expected?: readonly string[];
+  /** With `source-off`: the names of the sources to turn on. */
+  sourcesOff?: readonly string[];
+  /** The queries, if DNS was asked. */
+  steps?: readonly DnsStep[];
 }
 
 /** The verdict from the ranges, and from DNS if it was asked. Whatever cannot be told is `unknown`. */
-export function judge({ address, claim, era, expected }: Question, dns?: DnsEvidence): Finding {
+export function judge(question: Question, dns?: DnsEvidence): Judgement {
+  const { address, claim, period } = question;
   if (isPrivate(address)) return { verdict: 'unknown', reason: 'private' };
-  const relevant = ({ operator }: Source): boolean => !claim || operator === claim.operator;
-  const near = holds(era.mentioned, address) ? era.standings.filter(({ source }) => relevant(source)) : [];
-  const within = ({ addresses }: Feed): boolean => holds(addresses, address);
+  const claimed = ({ operator }: Source): boolean => !claim || operator === claim.operator;
+  const candidates = holds(period.known, address) ? period.sources.filter(({ source }) => claimed(source)) : [];
 
   let network: string | undefined;
-  for (const { source, feeds } of near) {
-    const feed = feeds.find(within);
+  for (const { source, feeds } of candidates) {
+    const feed = feeds.find(({ addresses }) => holds(addresses, address));
     if (!feed) continue;
     if (!source.listable) network = source.operator;
-    else return { verdict: standing(source, claim), reason: 'listed', source, prefix: prefixIn(feed, address) };
+    else return { verdict: verdictIn(source, claim), reason: 'listed', source, prefix: prefixIn(feed, address) };
   }
-  const source = dns?.confirmed.find(relevant);
-  if (source) return { verdict: standing(source, claim), reason: 'confirmed', source };
+  const source = dns?.confirmed.find(claimed);
+  if (source) return { verdict: verdictIn(source, claim), reason: 'confirmed', source };
 
-  let doubt: Doubt | undefined;
-  if (near.some(({ source, later }) => source.listable && later.some(within))) doubt = 'listed-later';
-  else if (near.some(({ source, held }) => source.listable && held.some(within))) doubt = 'held';
-  else if (dns?.unanswered.some(relevant)) doubt = 'dns-failed';
-  else doubt = gapIn(era, claim ? [claim.operator] : expected, dns !== undefined);
+  const doubt = doubtAbout(address, candidates) ?? (dns?.unanswered.some(claimed) ? 'dns-failed' : undefined);
   if (doubt) return { verdict: 'unknown', reason: doubt, network };
-  return { verdict: 'fake', reason: dns ? 'unconfirmed' : 'unlisted', network };
+  const gaps = gapsIn(period, claim).filter(({ source }) => !dns || !hasMasks(period, source.operator));
+  if (gaps.length === 0) return { verdict: 'fake', reason: dns ? 'unconfirmed' : 'unlisted', network };
+  const sourcesOff = gaps.filter(({ enabled }) => !enabled).map(({ source }) => source.name);
+  if (sourcesOff.length > 0) return { verdict: 'unknown', reason: 'source-off', network, sourcesOff };
+  const missing = gaps.some(({ feeds }) => feeds.length === 0);
+  return { verdict: 'unknown', reason: missing ? 'ranges-missing' : 'ranges-stale', network };
 }
 
 /** Whether DNS has anything to add to what the ranges said. */
-export function wantsDns({ claim, era }: Question, { reason }: Finding): boolean {
+export function wantsDns({ claim, period }: Question, { reason }: Judgement): boolean {
   if (reason === 'listed' || reason === 'private') return false;
-  return !claim || hasMasks(era, claim.operator);
+  return !claim || hasMasks(period, claim.operator);
 }
 
-function standing({ control }: Source, claim: Agent | undefined): Verdict {
+/** Whether an address can be called fake only while this source's ranges are complete. */
+export function isNeeded({ source, enabled }: SourceRanges, claim: Agent | undefined): boolean {
+  if (!source.listable) return false;
+  if (!claim) return enabled || DEFAULT_SOURCES.has(source.name);
+  return claim.source ? source.name === claim.source : source.operator === claim.operator;
+}
+
+/** The needed sources whose ranges are missing or stale. */
+function gapsIn({ sources }: Period, claim: Agent | undefined): SourceRanges[] {
+  return sources.filter((ranges) => (ranges.stale || ranges.feeds.length === 0) && isNeeded(ranges, claim));
+}
+
+/** The verdict on an address that belongs to the source. */
+function verdictIn({ control }: Source, claim: Agent | undefined): Verdict {
   return control === 'customers' || (control === 'users' && claim?.kind === 'crawler') ? 'customer' : 'genuine';
 }
 
-/** What keeps the ranges from ruling an address out, for those operators that DNS has not answered for. */
-function gapIn(era: Era, operators: readonly string[] | undefined, askedDns: boolean): Doubt | undefined {
-  let gap: Doubt | undefined;
-  for (const { source, feeds, stale } of era.standings) {
-    if ((feeds.length > 0 && !stale) || !source.listable || !operators?.includes(source.operator)) continue;
-    if (askedDns && hasMasks(era, source.operator)) continue;
-    if (feeds.length === 0) return 'ranges-missing';
-    gap = 'ranges-stale';
-  }
-  return gap;
+/** Why an address that is not listed may still be a crawler's. */
+function doubtAbout(address: Address, candidates: readonly SourceRanges[]): Doubt | undefined {
+  if (candidates.length === 0) return undefined;
+  const crawlers = candidates.filter(({ source }) => source.listable);
+  const listsIt = ({ addresses }: Feed): boolean => holds(addresses, address);
+  const sharesNetwork = ({ addresses }: Feed): boolean => overlaps(addresses, networkAround(address));
+  if (crawlers.some(({ later }) => later.some(listsIt))) return 'listed-later';
+  if (crawlers.some(({ held }) => held.some(listsIt))) return 'held';
+  return crawlers.some(({ early, feeds }) => early && feeds.some(sharesNetwork)) ? 'before-snapshots' : undefined;
 }
 
-function hasMasks({ standings }: Era, operator: string): boolean {
-  return standings.some(({ source }: Standing) => source.operator === operator && source.dnsMasks.length > 0);
+function hasMasks({ sources }: Period, operator: string): boolean {
+  return sources.some(({ source }) => source.operator === operator && source.dnsMasks.length > 0);
 }
 
 /** The narrowest published prefix around an address that the feed holds. */

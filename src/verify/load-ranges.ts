@@ -1,82 +1,97 @@
 import type { Config } from '../config/load.js';
-import { merge } from '../ip/ranges.js';
-import type { Source } from '../sources/catalogue.js';
+import { CATALOGUE, type Source } from '../sources/catalogue.js';
+import { type Download, downloadAll } from '../sources/download.js';
 import type { Feed } from '../sources/feed.js';
 import { sourceHistory } from '../state/source-history.js';
 import { currentFeed, feedOf, readState, type State } from '../state/state.js';
-import { DAY, type Time } from '../time.js';
-import type { Era, Standing } from '../verdict/period.js';
+import type { Time } from '../time.js';
+import { crawlerSources } from '../verdict/operators.js';
+import { noRanges, type Period, periodOf, type SourceRanges, staleFrom } from '../verdict/period.js';
 
-/** For a source whose publisher keeps no date: how long after the last download it still counts as complete. */
-const FRESH_DAYS = 21;
-
-export interface History {
-  eraAt(time: number): Era;
+/** The ranges over time. Times are in milliseconds since 1970. */
+export interface RangeHistory {
+  /** The same object for every time in one period. */
+  periodAt(time: number): Period;
+  /** The times after `since` at which a period starts, in order. It reads every snapshot from then on. */
+  periodStarts(since?: number): number[];
   /** Why sources that had to be downloaded could not be. */
   failures: string[];
 }
 
-interface Options {
+export interface LoadOptions {
   now: Time;
-  /** Answer from the snapshots in force alone: download nothing, and let no later snapshot speak. */
+  /** By default, every source that plays a part in a verdict. */
+  sources?: readonly Source[];
+  /** Use only the snapshots in force at the time asked about: download nothing, and ignore later snapshots. */
   strict?: boolean;
 }
 
-/** Whether a moment has come. Each moment asked about becomes an edge of the era. */
-type Passed = (moment: number) => boolean;
+/** Whether a moment has passed. Each moment asked about becomes a limit of the period. */
+type HasPassed = (moment: number) => boolean;
 
 /** Reads the state, and downloads the sources that are on and have no snapshot. It writes nothing. */
-export async function readHistory(config: Config, sources: readonly Source[], options: Options): Promise<History> {
+export async function loadRanges(config: Config, options: LoadOptions): Promise<RangeHistory> {
+  const { now, strict = false, sources = verdictSources(config) } = options;
   const state = readState(config);
-  const enabled = sources.filter((source) => config.sources.includes(source));
-  const absent = options.strict
-    ? []
-    : enabled.filter(({ name }) => sourceHistory(state.entries, name).stack.length === 0);
-  const downloads =
-    absent.length === 0
-      ? []
-      : await (await import('../sources/download.js')).downloadAll({ ...config, sources: absent }, () => options.now);
+  const absent = sources.filter(
+    (source) =>
+      !strict && config.sources.includes(source) && sourceHistory(state.entries, source.name).stack.length === 0,
+  );
+  const downloads = await downloadAll({ ...config, sources: absent }, () => now);
 
-  const standingOf = (source: Source, passed: Passed): Standing => {
-    const download = downloads.find((each) => each.source === source);
-    if (download && 'feed' in download) return downloaded(source, download.feed, options.now, passed);
-    return (enabled.includes(source) && recorded(state, source, passed, options)) || missing(source);
-  };
-  const eras: Era[] = [];
+  return historyOf(downloads, (hasPassed) =>
+    sources.map((source) => {
+      if (!config.sources.includes(source)) return noRanges(source, false);
+      const download = downloads.find((each) => each.source === source);
+      if (download && 'feed' in download) return downloadedRanges(source, download.feed, now, hasPassed);
+      return storedRanges(state, source, hasPassed, strict) ?? noRanges(source, true);
+    }),
+  );
+}
+
+/** A source that the configuration defines for `trustedProxies` lists proxies, and no crawler. */
+export function verdictSources({ sources, trustedProxies }: Config): Source[] {
+  return crawlerSources(
+    sources.filter((source) => CATALOGUE.has(source.name) || !trustedProxies.sources.includes(source)),
+  );
+}
+
+function historyOf(downloads: readonly Download[], rangesAt: (hasPassed: HasPassed) => SourceRanges[]): RangeHistory {
+  const periods: Period[] = [];
+  function periodAt(time: number): Period {
+    const known = periods.findLast(({ from, until }) => from <= time && time < until);
+    if (known) return known;
+    let [from, until] = [-Infinity, Infinity];
+    const sources = rangesAt((moment) => {
+      if (moment <= time) from = Math.max(from, moment);
+      else until = Math.min(until, moment);
+      return moment <= time;
+    });
+    const period = periodOf(sources, from, until);
+    periods.push(period);
+    return period;
+  }
   return {
-    failures: downloads.flatMap((each) => ('failure' in each ? `${each.source.name}: ${each.failure.cause}` : [])),
-    eraAt(time: number): Era {
-      const known = eras.findLast(({ from, until }) => from <= time && time < until);
-      if (known) return known;
-      let [from, until] = [-Infinity, Infinity];
-      const passed: Passed = (moment) => {
-        if (moment <= time) from = Math.max(from, moment);
-        else until = Math.min(until, moment);
-        return moment <= time;
-      };
-      const standings = sources.map((source) => standingOf(source, passed));
-      const feeds = standings.flatMap(({ feeds, held, later }) => [...feeds, ...held, ...later]);
-      const era = { from, until, standings, mentioned: merge(feeds.flatMap(({ addresses }) => addresses)) };
-      eras.push(era);
-      return era;
+    periodAt,
+    periodStarts(since = -Infinity): number[] {
+      const starts: number[] = [];
+      for (let { until } = periodAt(since); until < Infinity; { until } = periodAt(until)) starts.push(until);
+      return starts;
     },
+    failures: downloads.flatMap((each) => ('failure' in each ? `${each.source.name}: ${each.failure.cause}` : [])),
   };
 }
 
-function missing(source: Source): Standing {
-  return { source, feeds: [], held: [], later: [], stale: false, early: false };
+function downloadedRanges(source: Source, feed: Feed, now: Time, hasPassed: HasPassed): SourceRanges {
+  const early = !hasPassed(Date.parse(feed.created ?? now)) && !hasPassed(Date.parse(now));
+  return { ...noRanges(source, true), feeds: [feed], stale: hasPassed(staleFrom(source, feed, now)), early };
 }
 
-function downloaded(source: Source, feed: Feed, now: Time, passed: Passed): Standing {
-  const early = !passed(Date.parse(feed.created ?? now)) && !passed(Date.parse(now));
-  return { ...missing(source), feeds: [feed], stale: passed(expiry(source, feed, now)), early };
-}
-
-function recorded(state: State, source: Source, passed: Passed, { strict }: Options): Standing | undefined {
-  const { entries } = state;
+function storedRanges(state: State, source: Source, hasPassed: HasPassed, strict: boolean): SourceRanges | undefined {
+  const entries = state.entries.filter((entry) => 'source' in entry && entry.source === source.name);
   const history = sourceHistory(entries, source.name);
   const then = sourceHistory(
-    entries.filter((entry) => 'source' in entry && entry.source === source.name && passed(Date.parse(entry.time))),
+    entries.filter(({ time }) => hasPassed(Date.parse(time))),
     source.name,
   );
   const [current, newest] = [currentFeed(state, source.name), history.timeline.at(-1)];
@@ -85,27 +100,25 @@ function recorded(state: State, source: Source, passed: Passed, { strict }: Opti
 
   const feeds = inForce ? [inForce.digest === current.digest ? current : feedOf(state, inForce.file)] : [];
   const later: Feed[] = [];
-  // A file was Google's word from its creationTime on, however late this host fetched or approved it.
+  // A file's addresses count from its creationTime on, however late this host fetched or approved it.
   for (const { file, digest } of strict ? [] : history.timeline.slice(then.timeline.length)) {
     if (history.rolledBack.has(digest)) continue;
     const feed = feedOf(state, file);
-    if (feed.created && passed(Date.parse(feed.created))) feeds.push(feed);
-    else if (later.push(feed, current)) break;
+    if (!feed.created || !hasPassed(Date.parse(feed.created))) {
+      later.push(feed, current);
+      break;
+    }
+    feeds.push(feed);
   }
   const early = feeds.length === 0;
-  const checked = [state.stateFile.sources[source.name]?.lastSuccess ?? '', newest.time].sort()[1] as Time;
+  const lastSuccess = state.stateFile.sources[source.name]?.lastSuccess ?? '';
   return {
     source,
+    enabled: true,
     feeds: early ? later : feeds,
     held: [then.held, strict ? undefined : history.held].flatMap((hold) => (hold ? feedOf(state, hold.file) : [])),
     later,
-    stale: passed(expiry(source, current, checked)),
+    stale: hasPassed(staleFrom(source, current, lastSuccess > newest.time ? lastSuccess : newest.time)),
     early,
   };
-}
-
-/** From when on the newest ranges may lack addresses that the operator has begun to use. */
-function expiry({ staleAfterDays }: Source, { created }: Feed, checked: Time): number {
-  const dated = staleAfterDays > 0 && created !== undefined && created < checked;
-  return Date.parse(dated ? created : checked) + (staleAfterDays || FRESH_DAYS) * DAY;
 }

@@ -3,12 +3,11 @@ import { expect, test } from 'vitest';
 import { eachHit } from '../../src/audit/scan/batch.js';
 import { Scanner } from '../../src/audit/scan/scanner.js';
 import { AGENTS } from '../../src/sources/agents.js';
-import { claimReader } from '../../src/verdict/claim.js';
+import { claimOf } from '../../src/verdict/claim.js';
 import { caddyJson, combined, FIREFOX, nginxJson } from '../support/logs.js';
 
 const RUNS = { seed: 5, numRuns: 1000 };
 const scanner = new Scanner(AGENTS.map(({ operator }) => operator));
-const claimOf = claimReader(AGENTS);
 
 function scan(text: string, chunk = 65_536) {
   const bytes = Buffer.from(text, 'latin1');

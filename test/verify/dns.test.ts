@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { until } from '../support/host.js';
 import { combined, YETI } from '../support/logs.js';
 import { needs } from '../support/needs.js';
-import { both, CRAWLER, ptr, reverse, STRANGER, silence, withDns } from './support.js';
+import { both, CRAWLER, KNOWN_CRAWLER, ptr, reverse, STRANGER, silence, withDns } from './support.js';
 
 needs('namespace', 'dnsmasq');
 
@@ -53,6 +53,7 @@ const CASES: [string, string, string[], string][] = [
     'customer confirmed user-triggered-fetchers',
   ],
   ['Yeti', '192.0.2.15', [both('crawl.192-0-2-15.web.naver.com', '192.0.2.15')], 'genuine confirmed naverbot'],
+  ['Bingbot', '192.0.2.17', [both('msnbot-192-0-2-17.search.msn.com', '192.0.2.17')], 'genuine confirmed bingbot'],
   ['a look-alike of Naver', '192.0.2.16', [both('crawl.notnaver.com', '192.0.2.16')], 'fake unconfirmed'],
 ];
 
@@ -114,6 +115,15 @@ test('a silent resolver gets 50 addresses at a time, is given up on, and makes n
   expect(new Set(gate.queries()).size).toBe(50);
   expect((await running).data.requests).toEqual({ genuine: 0, customer: 0, fake: 0, unknown: 5000 });
   expect(new Set(gate.queries()).size).toBeLessThanOrEqual(150);
+});
+
+test('"no such name" proves nothing from a resolver that denies a known crawler too', async () => {
+  const [open, closed] = [await withDns([KNOWN_CRAWLER]), await withDns([])];
+  const resultOf = async (gate, agent) =>
+    (await gate.json('verify', ...gate.resolver, '--agent', agent, STRANGER)).data.results[0];
+  expect(await resultOf(open, YETI)).toMatchObject({ verdict: 'fake', reason: 'unconfirmed' });
+  expect(await resultOf(closed, YETI)).toMatchObject({ verdict: 'unknown', reason: 'source-off' });
+  expect(await resultOf(closed, 'Googlebot')).toMatchObject({ verdict: 'fake', reason: 'unlisted' });
 });
 
 test('a resolver that is not there gives unknown, with the cause', async () => {

@@ -30,6 +30,9 @@ export const both = (name: string, address: string) => `host-record=${name},${ad
 export const ptr = (address: string, name: string) => `ptr-record=${reverse(address)},${name}`;
 export const reverse = (address: string) => `${address.split('.').reverse().join('.')}.in-addr.arpa`;
 
+/** For dnsmasq: a real crawler's records, by which a resolver shows that it sees the internet. */
+export const KNOWN_CRAWLER = both('crawl-66-249-66-1.googlebot.com', '66.249.66.1');
+
 /** A laptop with no route out, and a dnsmasq that knows these records and no others. */
 export async function withDns(records: string[], settings = {}) {
   const host = await namespace();

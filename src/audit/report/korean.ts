@@ -12,6 +12,8 @@ const REASONS: Words['reasons'] = {
   'dns-failed': 'DNS 응답 없음. 다시 실행하거나 --resolver 또는 --no-dns 옵션 사용 필요',
   held: '보류 중인 변경에 포함된 주소임. crawlgate status로 확인 필요',
   'listed-later': '요청 이후에 공개된 주소임',
+  'before-snapshots': '운영사의 네트워크에 속하고 첫 스냅숏보다 오래된 요청이므로 당시에는 공개 대역이었을 수 있음',
+  'source-off': '운영사의 출처가 꺼져 있고 DNS로도 판정하지 못함',
   'ranges-missing': '운영사의 대역 정보가 없고 DNS로도 판정하지 못함. DNS 사용 또는 모든 출처의 동기화 필요',
   'ranges-stale': '운영사의 대역 정보가 오래되었고 DNS로도 판정하지 못함. DNS 사용 또는 최신 대역 동기화 필요',
 };

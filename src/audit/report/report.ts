@@ -77,11 +77,11 @@ export function buildReport({ now, dns, logs, problems, failures, allForwarded, 
   const { accounts, rows } = tally;
   const requests = noCounts();
   const crawlers = new Map<string, Counts>();
-  for (const { claim, finding, requests: count } of accounts) {
-    requests[finding.verdict] += count;
-    entry(crawlers, claim.token, noCounts)[finding.verdict] += count;
+  for (const { claim, judgement, requests: count } of accounts) {
+    requests[judgement.verdict] += count;
+    entry(crawlers, claim.token, noCounts)[judgement.verdict] += count;
   }
-  const fakes = rows.filter(({ finding }) => finding.verdict === 'fake');
+  const fakes = rows.filter(({ judgement }) => judgement.verdict === 'fake');
   return {
     time: now,
     dns,
@@ -112,7 +112,10 @@ export function buildReport({ now, dns, logs, problems, failures, allForwarded, 
     unparsedLines: logs
       .flatMap(({ name, reading }) => reading.examples.map((example) => ({ log: name, ...example })))
       .slice(0, SHOWN_UNPARSED),
-    ranges: rangesUsed([...new Set(accounts.map(({ era }) => era)), ...(accounts.length > 0 ? [] : [clients.today])]),
+    ranges: rangesUsed([
+      ...new Set(accounts.map(({ period }) => period)),
+      ...(accounts.length > 0 ? [] : [clients.today]),
+    ]),
     hours: [...tally.hours]
       .sort(([a], [b]) => a - b)
       .map(([hour, counts]) => ({ hour: new Date(hour * HOUR).toISOString(), ...counts })),
@@ -137,7 +140,7 @@ export function sum<T>(items: readonly T[], count: (item: T) => number): number 
 }
 
 function clientReport(row: Row): ClientReport {
-  const { verdict, reason, source, network } = row.finding;
+  const { verdict, reason, source, network } = row.judgement;
   return {
     address: formatAddress(row.address),
     verdict,
@@ -150,14 +153,14 @@ function clientReport(row: Row): ClientReport {
   };
 }
 
-function isEarly({ era, claim, finding }: Account): boolean {
-  if (finding.reason === 'private' || finding.reason === 'proxy') return false;
-  return era.standings.some(({ source, early }) => early && source.listable && source.operator === claim.operator);
+function isEarly({ period, claim, judgement }: Account): boolean {
+  if (judgement.reason === 'private' || judgement.reason === 'proxy') return false;
+  return period.sources.some(({ source, early }) => early && source.listable && source.operator === claim.operator);
 }
 
-function rangesUsed(eras: readonly Account['era'][]): RangesReport[] {
+function rangesUsed(periods: readonly Account['period'][]): RangesReport[] {
   const used = new Map<string, RangesReport>();
-  for (const { source, feeds } of eras.toSorted((a, b) => a.from - b.from).flatMap(({ standings }) => standings)) {
+  for (const { source, feeds } of periods.toSorted((a, b) => a.from - b.from).flatMap(({ sources }) => sources)) {
     for (const { digest, created = null } of feeds) {
       used.set(`${source.name} ${digest}`, { source: source.name, digest, creationTime: created });
     }

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
-import { agentsOf, claimReader } from '../../verdict/claim.js';
+import { AGENTS } from '../../sources/agents.js';
+import { claimOf } from '../../verdict/claim.js';
 import { parseClient } from '../../verdict/client.js';
 import { type Batch, BatchWriter } from './batch.js';
 import { Blocks } from './blocks.js';
@@ -18,9 +19,9 @@ export class Scanner {
   #sawAgent = false;
 
   constructor(operators: readonly string[]) {
-    const agents = agentsOf(operators);
+    const agents = AGENTS.filter(({ operator }) => operators.includes(operator));
     this.#sieve = tokenSieve(agents);
-    this.#out = new BatchWriter(claimReader(agents));
+    this.#out = new BatchWriter(claimOf);
   }
 
   /** Starts on a log, or on a later piece of one. */

@@ -4,6 +4,7 @@ import { loadConfig } from '../../config/load.js';
 import { EXIT, type ExitCode, UsageError } from '../../errors.js';
 import type { Language } from '../../html/page.js';
 import type { RangeSet } from '../../ip/ranges.js';
+import { AGENTS } from '../../sources/agents.js';
 import { quote } from '../../text.js';
 import { systemClock } from '../../time.js';
 import type { GlobalFlags } from '../command.js';
@@ -26,7 +27,7 @@ export async function run(flags: Flags & GlobalFlags, args: string[]): Promise<E
   const { logs, scan } = (await import('../../audit/scan/logs.js')).openLogs(args.length > 0 ? args : ['-']);
   const proxies = await parseProxies(flags.trustProxy ?? []);
   const config = await loadConfig(flags);
-  const steps = scan((await import('../../verdict/operators.js')).operatorsOf(config.sources));
+  const steps = scan([...new Set(AGENTS.map(({ operator }) => operator))]);
   const { audit } = await import('../../audit/audit.js');
   const terminal = process.stderr.isTTY ? await import('../../audit/progress.js') : undefined;
 

@@ -3,8 +3,16 @@ import { EXIT, type ExitCode, UsageError } from '../../errors.js';
 import type { Address } from '../../ip/address.js';
 import type { Agent } from '../../sources/agents.js';
 import { quote } from '../../text.js';
-import { systemClock } from '../../time.js';
-import type { Finding } from '../../verdict/verdict.js';
+import { minuteOf, systemClock } from '../../time.js';
+import { claimOf } from '../../verdict/claim.js';
+import { parseClient } from '../../verdict/client.js';
+import { openDns } from '../../verdict/dns.js';
+import { judgeAll } from '../../verdict/judge-all.js';
+import type { Judgement } from '../../verdict/verdict.js';
+import { describeResult } from '../../verify/describe.js';
+import { notAnAddress, readAddresses } from '../../verify/input.js';
+import { loadRanges, verdictSources } from '../../verify/load-ranges.js';
+import { resultOf } from '../../verify/result.js';
 import type { GlobalFlags } from '../command.js';
 import { print, remark } from '../output.js';
 import { timeFlag } from '../time-flag.js';
@@ -25,50 +33,55 @@ export async function run(flags: Flags & GlobalFlags, args: string[]): Promise<E
     codes.add(code);
     remark(`crawlgate: ${message}`);
   };
-  const batches = await addressesFrom(args, (message) => complain(EXIT.usage, message));
+  const batches = addressesFrom(args, (message) => complain(EXIT.usage, message));
   const at = timeFlag('--at', flags.at, 'end');
-  const claim = flags.agent === undefined ? undefined : await parseClaim(flags.agent);
+  const claim = flags.agent === undefined ? undefined : parseClaim(flags.agent);
   // DNS speaks of today, so a question about the past gets it only on request.
-  const dns = flags.dns ? 'always' : flags.dns === false || at ? 'never' : 'rest';
+  const dns = (flags.dns ?? !at) ? openDns(flags.resolver) : undefined;
   const config = await loadConfig(flags);
-  const { openVerifier } = await import('../../verify/verify.js');
-  const { answerJson, describeAnswer } = await import('../../verify/describe.js');
-  const verifier = await openVerifier(config, { now: systemClock(), at, claim, dns, resolver: flags.resolver });
-  for (const failure of verifier.failures) complain(EXIT.failed, failure);
-  for (const note of verifier.notes) remark(note);
+  const now = systemClock();
+  const sources = verdictSources(config).filter(({ operator }) => !claim || operator === claim.operator);
+  const history = await loadRanges(config, { now, sources, strict: at !== undefined });
+  const period = history.periodAt(Date.parse(at ?? now));
+  for (const failure of history.failures) complain(EXIT.failed, failure);
+  const absent = period.sources.flatMap(({ source, enabled, feeds }) =>
+    enabled && feeds.length === 0 ? source.name : [],
+  );
+  if (at && absent.length > 0) remark(`There was no snapshot in force at ${minuteOf(at)} for ${absent.join(', ')}.`);
 
   // Printed as it comes, so that a list of any length fits. The last JSON result waits to learn if a comma follows.
   if (flags.json) print('{"results": [');
   let last: string[] = [];
-  for await (const batch of batches) {
-    const answers = await verifier.check(batch);
-    for (const { finding } of answers) codes.add(exitCodeOf(finding));
+  for await (const addresses of batches) {
+    const questions = addresses.map((address) => ({ address, claim, period }));
+    const judgements = await judgeAll(questions, { dns, alwaysDns: flags.dns });
+    for (const judgement of judgements) codes.add(exitCodeOf(judgement));
+    const results = judgements.map((judgement, index) => resultOf(addresses[index] as Address, judgement));
     if (flags.json) {
-      const rows = last.concat(answers.map((answer) => JSON.stringify(answerJson(answer))));
+      const rows = last.concat(results.map((result) => JSON.stringify(result)));
       last = rows.splice(-1);
       if (rows.length > 0) print(`${rows.join(',\n')},`);
-    } else if (answers.length > 0) print(answers.map(describeAnswer).join('\n'));
+    } else if (results.length > 0) print(results.map(describeResult).join('\n'));
   }
+  dns?.close();
   if (flags.json) print([...last, ']}']);
   // Exit code 0 would pass for a verdict.
   if (codes.size === 0) complain(EXIT.usage, 'standard input holds no address');
   return RANK.find((code) => codes.has(code)) ?? EXIT.ok;
 }
 
-function exitCodeOf({ verdict, reason }: Finding): ExitCode {
+function exitCodeOf({ verdict, reason }: Judgement): ExitCode {
   if (verdict === 'fake') return EXIT.finding;
   if (reason === 'held') return EXIT.held;
-  return reason === 'dns-failed' || reason === 'ranges-missing' ? EXIT.failed : EXIT.ok;
+  return reason === 'dns-failed' || reason === 'ranges-missing' || reason === 'source-off' ? EXIT.failed : EXIT.ok;
 }
 
-async function addressesFrom(
+function addressesFrom(
   args: readonly string[],
   refuse: (message: string) => void,
-): Promise<AsyncIterable<Address[]> | Address[][]> {
-  const { notAnAddress, readAddresses } = await import('../../verify/input.js');
+): AsyncIterable<Address[]> | Address[][] {
   if (args.length === 0 && process.stdin.isTTY) throw new UsageError('give an address, or a list on standard input');
   if (args.every((arg) => arg === '-')) return readAddresses(process.stdin, refuse);
-  const { parseClient } = await import('../../verdict/client.js');
   const addresses = args.map((arg) => {
     const address = parseClient(arg.trim());
     if (address === undefined) throw new UsageError(notAnAddress(arg));
@@ -77,9 +90,8 @@ async function addressesFrom(
   return [addresses];
 }
 
-async function parseClaim(header: string): Promise<Agent> {
-  const { AGENTS } = await import('../../sources/agents.js');
-  const claim = (await import('../../verdict/claim.js')).claimReader(AGENTS)(header);
+function parseClaim(header: string): Agent {
+  const claim = claimOf(header);
   if (!claim) throw new UsageError(`--agent: ${quote(header)} claims no crawler that crawlgate knows`);
   return claim;
 }

@@ -33,7 +33,10 @@ function ranges(lists: readonly AllowList[], { sources }: RenderContext): z.inpu
 }
 
 function status({ time, sources }: RenderContext): object {
-  const rows = sources.map(({ name, snapshot, ...rest }) => [name, { ...rest, digest: snapshot?.digest ?? null }]);
+  const rows = sources.map(({ name, status, lastAttempt, lastSuccess, creationTime, snapshot }) => [
+    name,
+    { status, lastAttempt, lastSuccess, creationTime, digest: snapshot?.digest ?? null },
+  ]);
   return { schemaVersion: 1, time, sources: Object.fromEntries(rows) };
 }
 

@@ -1,0 +1,50 @@
+import type { Address } from '../ip/address.js';
+import { CONCURRENCY, type Dns, type DnsEvidence } from './dns.js';
+import { type Judgement, judge, type Question, wantsDns } from './verdict.js';
+
+export interface JudgeOptions {
+  /** Without it, the ranges alone decide. */
+  dns?: Dns | undefined;
+  /** Ask DNS about listed addresses too, to show the steps. */
+  alwaysDns?: boolean;
+  /** Called after each lookup, with the number of addresses done and the number to do. */
+  onProgress?: (done: number, total: number) => void;
+}
+
+/** Judges by the ranges, and asks DNS once about each address that they leave open. Keeps the questions' order. */
+export async function judgeAll(questions: readonly Question[], options: JudgeOptions): Promise<Judgement[]> {
+  const { dns, alwaysDns, onProgress } = options;
+  const judgements = questions.map((question) => judge(question));
+  if (!dns) return judgements;
+  const isOpen = judgements.map(
+    (judgement, index) =>
+      (alwaysDns && judgement.reason === 'listed') || wantsDns(questions[index] as Question, judgement),
+  );
+  const addresses = new Set(questions.filter((_, index) => isOpen[index]).map(({ address }) => address));
+
+  // A few loops share one iterator, since a million queued promises would take a gigabyte.
+  const queue = addresses.values();
+  const found = new Map<Address, DnsEvidence>();
+  const lookUpRest = async (): Promise<void> => {
+    for (const address of queue) {
+      found.set(address, await dns.lookup(address));
+      onProgress?.(found.size, addresses.size);
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(CONCURRENCY, addresses.size) }, lookUpRest));
+
+  const trustDenials = ![...found.values()].some(isDenial) || (await dns.confirmsCrawlers());
+  return questions.map((question, index) => {
+    const byRanges = judgements[index] as Judgement;
+    const evidence = isOpen[index] && found.get(question.address);
+    if (!evidence) return byRanges;
+    const judgement = trustDenials || !isDenial(evidence) ? judge(question, evidence) : byRanges;
+    judgement.steps = evidence.steps;
+    return judgement;
+  });
+}
+
+/** Whether the evidence rests on a "no such name". */
+function isDenial({ steps, confirmed }: DnsEvidence): boolean {
+  return confirmed.length === 0 && steps.some(({ answers, error }) => answers.length === 0 && !error);
+}
