@@ -17,7 +17,7 @@ const loadOnDemand: Plugin = {
       return { path: name, namespace: 'library' };
     });
     onLoad({ filter: /./, namespace: 'library' }, ({ path }) => ({
-      contents: `module.exports = require('./${path}.cjs');`,
+      contents: `export * from './${path}.cjs'; export { default } from './${path}.cjs';`,
     }));
   },
 };
