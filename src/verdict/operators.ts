@@ -1,15 +1,15 @@
 import { AGENTS, type RobotsHabit } from '../sources/agents.js';
-import { CATALOGUE, type Source } from '../sources/catalogue.js';
+import { CATALOGUE, PROXY_SOURCES, type Source } from '../sources/catalogue.js';
 
 const TRUST = ['operator', 'users', 'customers'];
 
 /**
- * The sources that play a part in a verdict: those that are on, and the rest of the catalogue. A catalogued source
- * whose operator has no agent, such as a CDN's, is no crawler. An operator's own crawlers come first, to win a tie.
+ * The sources that play a part in a verdict: those that are on, and the rest of the catalogue, less the CDNs.
+ * An operator's own crawlers come first, to win a tie.
  */
 export function crawlerSources(enabled: readonly Source[]): Source[] {
   return [...new Map([...CATALOGUE, ...enabled.map((source) => [source.name, source] as const)]).values()]
-    .filter(({ name, operator }) => !CATALOGUE.has(name) || AGENTS.some((agent) => agent.operator === operator))
+    .filter(({ name }) => !PROXY_SOURCES.includes(name))
     .sort((a, b) => TRUST.indexOf(a.control) - TRUST.indexOf(b.control));
 }
 

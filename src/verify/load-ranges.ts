@@ -111,14 +111,14 @@ function storedRanges(state: State, source: Source, hasPassed: HasPassed, strict
     feeds.push(feed);
   }
   const early = feeds.length === 0;
-  const lastSuccess = state.stateFile.sources[source.name]?.lastSuccess ?? '';
+  const checked = [state.stateFile.sources[source.name]?.lastSuccess ?? '', newest.time].sort()[1] as Time;
   return {
     source,
     enabled: true,
     feeds: early ? later : feeds,
     held: [then.held, strict ? undefined : history.held].flatMap((hold) => (hold ? feedOf(state, hold.file) : [])),
     later,
-    stale: hasPassed(staleFrom(source, current, lastSuccess > newest.time ? lastSuccess : newest.time)),
+    stale: hasPassed(staleFrom(source, current, checked)),
     early,
   };
 }
