@@ -1,4 +1,3 @@
-import { list } from '../kernel/nft.js';
 import { run } from '../system/run.js';
 
 /** One rule's use of a set. */
@@ -9,9 +8,9 @@ export interface SetUse {
 }
 
 export async function nftablesUses(table: string): Promise<SetUse[]> {
-  const rules = (await list(`list table ${table}`, { terse: true })).flatMap(({ rule }) =>
-    rule ? JSON.stringify(rule.expr) : [],
-  );
+  const listing = await run('nft', ['--json', '--terse', `list table ${table}`]);
+  const items: { rule?: { expr: unknown } }[] = JSON.parse(listing).nftables;
+  const rules = items.flatMap(({ rule }) => (rule ? JSON.stringify(rule.expr) : []));
   return rules.flatMap((rule) => {
     const refuses = /\{"(drop|reject)":/.test(rule);
     return [...rule.matchAll(/"op":"([^"]+)"(?:(?!"op").)*?"right":"@([^"]+)"/g)].map((match) => ({

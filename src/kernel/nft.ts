@@ -1,97 +1,117 @@
-import * as z from 'zod';
+// Every release of nft from 0.9.8 must do these commands alike. That rules out `list sets`, whose elements some
+// releases omit, and several `list set` in one call, of which some find only the last.
 import { messageOf } from '../errors.js';
 import { BITS, type Family } from '../ip/address.js';
 import { run } from '../system/run.js';
 import type { LiveReading, NamedSet, SetChange } from './sets.js';
 
-const valueSchema = z.union([
-  z.string(),
-  z
-    .object({ prefix: z.object({ addr: z.string(), len: z.number() }) })
-    .transform(({ prefix }) => `${prefix.addr}/${prefix.len}`),
-  z.object({ range: z.array(z.string()) }).transform(({ range }) => range.join('-')),
-]);
+/** Linux allows 128 KiB in one argument. */
+const MAX_ARGUMENT = 120_000;
 
-const itemSchema = z.object({
-  table: z.object({ family: z.string(), name: z.string() }).optional(),
-  set: z
-    .object({
-      table: z.string(),
-      name: z.string(),
-      type: z.unknown(),
-      flags: z.union([z.array(z.string()), z.string()]).default([]),
-      // An element with a counter or a comment comes wrapped.
-      elem: z
-        .array(
-          z.union([valueSchema, z.object({ elem: z.object({ val: valueSchema }) }).transform(({ elem }) => elem.val)]),
-        )
-        .default([]),
-    })
-    .optional(),
-  rule: z.looseObject({}).optional(),
-});
-
-export type NftItem = z.output<typeof itemSchema>;
-
-const outputSchema = z.object({ nftables: z.array(itemSchema) });
-
-/** Runs `list` commands. nft prints one JSON document a command. */
-export async function list(command: string, { terse = false } = {}): Promise<NftItem[]> {
-  const output = await run('nft', ['--json', ...(terse ? ['--terse'] : []), command]);
-  try {
-    return output.split('\n').flatMap((line) => (line ? outputSchema.parse(JSON.parse(line)).nftables : []));
-  } catch {
-    throw new Error(`nft gave an answer to "${command}" that is not its usual JSON`);
-  }
-}
+/** Tables that held no set but ours at the last reading. One call reads such a table whole. */
+const unshared = new Set<string>();
 
 export function setOptions(family: Family): string {
   return `{ type ${family}_addr; flags interval; }`;
 }
 
-/** Reads the entries of our own sets and of no other, which could be huge. */
+/** The body of each set and map in what `nft list` prints, by name, and without the text of comments. */
+function parseSets(listing: string): Map<string, string> {
+  const blocks = listing.replace(/"[^"\n]*"/g, '').matchAll(/^\t(?:set|map|meter) (\S+) \{$(.*?)^\t\}$/gms);
+  return new Map([...blocks].map(([, name = '', body = '']) => [name, body]));
+}
+
+/** Undefined if there is no such table. A terse listing has no elements. */
+async function listTable(table: string, { terse }: { terse: boolean }): Promise<Map<string, string> | undefined> {
+  try {
+    return parseSets(await run('nft', [...(terse ? ['--terse'] : []), `list table ${table}`]));
+  } catch (error) {
+    if (messageOf(error).includes('Error: No such file or directory')) return undefined;
+    throw error;
+  }
+}
+
+function checkOptions(table: string, { name, family }: NamedSet, body: string): void {
+  const type = /^\t\ttype(?:of)? (.*)/m.exec(body)?.[1] ?? '';
+  const flags = /^\t\tflags (.*)/m.exec(body)?.[1] ?? '';
+  const types = family === 'ipv4' ? /^(ipv4_addr|ip [sd]addr)$/ : /^(ipv6_addr|ip6 [sd]addr)$/;
+  if (types.test(type) && flags === 'interval') return;
+  const has = `type ${type} and flags [${flags}]`;
+  throw new Error(`the set ${table} ${name} exists with ${has}; declare it as ${setOptions(family)}`);
+}
+
+/** An element is the first word after a brace or a comma. A counter or a comment may follow it. */
+function parseElements(body: string, family: Family): string[] {
+  const elements = body.split('elements = ')[1]?.matchAll(/[{,]\s+([^\s,]+)/g) ?? [];
+  return Array.from(elements, ([, element = '']) => (/[/-]/.test(element) ? element : `${element}/${BITS[family]}`));
+}
+
+/** Reads the entries of our own sets. Another set in the table, which could be huge, is read once at most. */
 export async function readSets(table: string, sets: readonly NamedSet[]): Promise<LiveReading> {
-  const [tableFamily, tableName] = table.split(' ');
-  const index = await list(`list tables; list sets ${tableFamily}`, { terse: true });
-  if (!index.some((item) => item.table && `${item.table.family} ${item.table.name}` === table)) {
+  const terse = !unshared.has(table);
+  let bodies = await listTable(table, { terse });
+  const existing = sets.filter(({ name }) => bodies?.has(name));
+  if (existing.length === (bodies?.size ?? 0)) unshared.add(table);
+  else unshared.delete(table);
+  if (!bodies) {
     const alsoLost = `The whole table ${table} was gone. The sets are back, but your rules are not: reload your ruleset.`;
     return { sets: new Map(), alsoLost };
   }
-  const existing = sets.filter(({ name, family }) => {
-    const found = index.find(({ set }) => set?.table === tableName && set?.name === name)?.set;
-    if (found && (found.type !== `${family}_addr` || String(found.flags) !== 'interval')) {
-      const has = `type ${found.type} and flags [${found.flags}]`;
-      throw new Error(`the set ${table} ${name} exists with ${has}; declare it as ${setOptions(family)}`);
-    }
-    return found;
-  });
-  // nft 1.0.6 finds only the last of several sets named in one call, so one call does only if there are no others.
-  const alone = existing.length > 1 && existing.length === index.filter(({ set }) => set).length;
-  const commands = alone ? [`list sets ${tableFamily}`] : existing.map(({ name }) => `list set ${table} ${name}`);
-  const items = (await Promise.all(commands.map((command) => list(command)))).flat();
-  const entries = existing.map(({ name, family }): [string, string[]] => {
-    const elements = items.find(({ set }) => set?.table === tableName && set?.name === name)?.set?.elem ?? [];
-    return [name, elements.map((element) => (/[/-]/.test(element) ? element : `${element}/${BITS[family]}`))];
+  if (terse && existing.length > 0) {
+    const commands = unshared.has(table)
+      ? [`list table ${table}`]
+      : existing.map(({ name }) => `list set ${table} ${name}`);
+    bodies = parseSets((await Promise.all(commands.map((command) => run('nft', [command])))).join('\n'));
+  }
+  const entries = existing.map((set): [string, string[]] => {
+    const body = bodies.get(set.name) ?? '';
+    checkOptions(table, set, body);
+    return [set.name, parseElements(body, set.family)];
   });
   return { sets: new Map(entries) };
 }
 
-/** One transaction, touching only the elements that differ: older kernels miss lookups of one removed and added again. */
-export async function applyChanges(table: string, changes: readonly SetChange[]): Promise<void> {
+/**
+ * Runs commands as one transaction, with no temporary file. A script too long for an argument goes through a shell,
+ * because nft reads a pipe but not the socket that Node gives a child. The shell drops a script that was cut short.
+ */
+function runScript(script: string): Promise<string> {
+  if (script.length <= MAX_ARGUMENT) return run('nft', [script]);
+  const pipe = `script=$(cat) && [ \${#script} = ${script.length} ] && printf '%s\\n' "$script" | nft --file -`;
+  return run('sh', ['-c', pipe], { input: script }).catch((error) => {
+    throw new Error(messageOf(error).replace(/^sh /, 'nft '));
+  });
+}
+
+/** With `declared`, new elements arrive in a declaration of their set, and not by `add element`. */
+function updateScript(table: string, changes: readonly SetChange[], { declared = false } = {}): string {
+  const without = (from: readonly string[], skipped: ReadonlySet<string>): string =>
+    from.filter((element) => !skipped.has(element)).join(', ');
   const commands = changes.flatMap(({ name, family, prefixes = [], found }) => {
-    const edit = (verb: string, from: readonly string[], unless: readonly string[]): string[] => {
-      const skipped = new Set(unless);
-      const elements = from.filter((element) => !skipped.has(element));
-      return elements.length > 0 ? [`${verb} element ${table} ${name} { ${elements.join(', ')} }`] : [];
-    };
+    const set = `${table} ${name}`;
+    const [removed, added] = [without(found ?? [], new Set(prefixes)), without(prefixes, new Set(found))];
+    const declaration = `add set ${set} ${setOptions(family)}`;
+    const addition = declared
+      ? `${declaration.slice(0, -1)}elements = { ${added} } }`
+      : `add element ${set} { ${added} }`;
     return [
-      ...(found ? [] : [`add table ${table}`, `add set ${table} ${name} ${setOptions(family)}`]),
-      ...edit('delete', found ?? [], prefixes),
-      ...edit('add', prefixes, found ?? []),
+      ...(found ? [] : [`add table ${table}`, declaration]),
+      ...(removed ? [`delete element ${set} { ${removed} }`] : []),
+      ...(added ? [addition] : []),
     ];
   });
+  return commands.join('\n');
+}
+
+/** One transaction, touching only the elements that differ: older kernels miss lookups of one removed and added again. */
+export async function applyChanges(table: string, changes: readonly SetChange[]): Promise<void> {
   try {
-    await run('nft', ['--file', '-'], { input: `${commands.join('\n')}\n` });
+    await runScript(updateScript(table, changes)).catch((error) => {
+      // Old releases refuse to add an element that overlaps one deleted in the same transaction, except in a
+      // declaration. That is the second choice, because the kernel refuses it for a set that was given counters.
+      if (!messageOf(error).includes('interval overlaps with an existing one')) throw error;
+      return runScript(updateScript(table, changes, { declared: true }));
+    });
   } catch (error) {
     if (!messageOf(error).includes('Message too long')) throw error;
     throw new Error(

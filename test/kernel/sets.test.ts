@@ -22,7 +22,8 @@ describe.each([
     wipe: 'nft flush ruleset',
     tamper: `nft 'delete element inet filter ${SET} { 66.249.3.0/27 }; add element inet filter ${SET} { 9.9.9.9 }'`,
     clash: `nft 'add table inet filter; add set inet filter ${SET} { type ipv4_addr; }'`,
-    writes: /--file|\badd\b/,
+    writes: /^(add|delete)/m,
+    deaf: 'case $1 in delete*) ;; *) $REAL "$@";; esac',
   },
   {
     type: 'ipset',
@@ -32,8 +33,9 @@ describe.each([
     tamper: `ipset del ${SET} 66.249.3.0/27; ipset add ${SET} 9.9.9.9`,
     clash: `ipset create ${SET} hash:ip`,
     writes: /^(add|swap)/m,
+    deaf: 'grep -v ^swap | $REAL "$@"',
   },
-])('$type', ({ type, tool, load, wipe, tamper, clash, writes }) => {
+])('$type', ({ type, tool, load, wipe, tamper, clash, writes, deaf }) => {
   async function synced() {
     const gate = await firewall([type]);
     expect((await gate.run()).exitCode).toBe(0);
@@ -129,7 +131,7 @@ describe.each([
   test('an update that the kernel did not take is a failure', async () => {
     const gate = await synced();
     gate.publish({ 'common-crawlers': COMMON.slice(1) });
-    const { exitCode, stderr } = await runWith(gate, standIns({ [tool]: 'grep -Ev "^(delete|swap)" | $REAL "$@"' }));
+    const { exitCode, stderr } = await runWith(gate, standIns({ [tool]: deaf }));
     expect([exitCode, stderr]).toEqual([1, expect.stringContaining('did not read back as written')]);
   });
 

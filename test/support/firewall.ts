@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { tempDir } from './cleanup.js';
+import { later, tempDir } from './cleanup.js';
+import { debianRoot } from './debian.js';
 import { gateway } from './gateway.js';
 import { type Host, namespace } from './host.js';
 import { ROOT } from './machine.js';
@@ -26,7 +27,7 @@ export async function firewall(types: string[], settings: object = {}) {
       const input = readFileSync(join(ROOT, 'config/nftables.conf'), 'utf8');
       return type === 'ipset'
         ? host.sh('iptables-restore config/rules.v4; ip6tables-restore config/rules.v6', { cwd: ROOT })
-        : host.sh('nft -f -', { input: input.replace('/etc/crawlgate', join(gate.stateDir, 'out')) });
+        : host.sh('cat | nft -f -', { input: input.replace('/etc/crawlgate', join(gate.stateDir, 'out')) });
     },
   };
 }
@@ -39,6 +40,21 @@ export function standIns(scripts: Record<string, string>) {
     writeFileSync(join(dir, name), text, { mode: 0o755 });
   }
   return { PATH: `${dir}:${process.env.PATH}` };
+}
+
+/** Debian's releases of nft. CRAWLGATE_NFT names other builds to try instead: their folders, separated by colons. */
+export const NFT_RELEASES = process.env.CRAWLGATE_NFT?.split(':') ?? ['0.9.8', '1.0.6', '1.1.3'];
+
+/** Until the test ends, `nft` is this release. Debian's runs with the libraries of its own system. */
+export async function useNft(release: string) {
+  const debian = { '0.9.8': 'bullseye', '1.0.6': 'bookworm', '1.1.3': 'trixie' }[release];
+  const root = debian && (await debianRoot(debian as Parameters<typeof debianRoot>[0]));
+  const nft = `lib=$(echo ${root}/usr/lib/*-linux-gnu); exec $lib/ld-linux*.so.? --library-path $lib ${root}/usr/sbin/nft "$@"`;
+  const { PATH } = process.env;
+  process.env.PATH = root ? standIns({ nft }).PATH : `${release}:${PATH}`;
+  later(() => {
+    process.env.PATH = PATH;
+  });
 }
 
 /** A host behind a cable to the gateway, which is 10.0.N.1 and fd00:N::1 on that link. It has .2 and ::2 too. */

@@ -61,7 +61,7 @@ test('a list is filled only once all its sources have a snapshot', async () => {
   await gate.run();
   expect(readdirSync(join(gate.stateDir, 'out/json'))).toEqual(['status.json']);
   expect(gate.out('nftables/sets.nft').match(/.*google_crawlers_v4.*/g)).toEqual([
-    '\tset google_crawlers_v4 { type ipv4_addr; flags interval; }',
+    'add set inet filter google_crawlers_v4 { type ipv4_addr; flags interval; }',
   ]);
   expect(gate.out('nftables/sets.nft')).toContain('add element inet filter google_user_fetchers_v4');
 });

@@ -20,13 +20,14 @@ export const nftables = defineExporter({
   /** Loads alone or included, any number of times, and leaves the table's chains and policy as they are. */
   render(lists, { table }, context): Files {
     const sets = namedSets(lists, context);
-    const declarations = sets.map(({ name, family }) => `\tset ${name} ${setOptions(family)}`);
+    // No `table` block: nft 0.9.8 crashes on one that adds a set to a table which it already knows.
+    const declarations = sets.map(({ name, family }) => `add set ${table} ${name} ${setOptions(family)}`);
     const contents = sets.flatMap(({ name, prefixes }) => [
       ...(prefixes ? ['', `flush set ${table} ${name}`] : []),
       // nft takes `{ }` for a syntax error.
       ...(prefixes?.length ? [`add element ${table} ${name} {\n\t${prefixes.join(',\n\t')}\n}`] : []),
     ]);
-    return { 'sets.nft': lines([`# ${NOTICE}`, `table ${table} {`, ...declarations, '}', ...contents]) };
+    return { 'sets.nft': lines([`# ${NOTICE}`, `add table ${table}`, ...declarations, ...contents]) };
   },
 
   live: {

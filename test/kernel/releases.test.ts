@@ -1,0 +1,78 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeEach, describe, expect, test } from 'vitest';
+import { firewall, NFT_RELEASES, useNft } from '../support/firewall.js';
+import { gateway } from '../support/gateway.js';
+import { local } from '../support/host.js';
+import { CLI, LATEST } from '../support/machine.js';
+import { needs } from '../support/needs.js';
+
+needs('namespace', 'root', 'debootstrap', 'data');
+
+const [V4, V6] = ['google_crawlers_v4', 'google_crawlers_v6'];
+
+describe.each(NFT_RELEASES)('nft %s', (release) => {
+  beforeEach(() => useNft(release), 600_000);
+
+  async function synced(before = 'true') {
+    const gate = await firewall(['nftables']);
+    expect(await gate.host.sh(`${before}; nft --version`)).toContain(`v${/\d\.\d\.\d/.exec(release)[0]} `);
+    cpSync(LATEST, gate.feeds, { recursive: true });
+    expect(await gate.run()).toMatchObject({ exitCode: 0 });
+    return { ...gate, both: async () => [...(await gate.entries(V4)), ...(await gate.entries(V6))].sort() };
+  }
+
+  test.each([
+    ['a table of their own', 'true'],
+    [
+      "a table with the operator's sets",
+      `nft 'table inet filter { set ${V4} { typeof ip saddr; flags interval; size 9000; }; set ssh { type inet_service; }; }'`,
+    ],
+  ])("Google's files sync, change and are repaired in %s", async (_, before) => {
+    const gate = await synced(before);
+    const first = await gate.both();
+    expect(first).toHaveLength(58 + 47);
+    expect((await gate.json()).data.exporters[0].status).toBe('unchanged');
+
+    // One prefix leaves a merged range, which splits it, and one arrives.
+    const { prefixes } = JSON.parse(readFileSync(join(LATEST, 'common-crawlers.json'), 'utf8'));
+    const kept = prefixes.flatMap(Object.values).filter((prefix) => prefix !== '66.249.66.32/27');
+    gate.publish({ 'common-crawlers': [...kept, '2001:4860:4801:f00::/64'] });
+    expect(await gate.run()).toMatchObject({ exitCode: 0 });
+    const changed = await gate.both();
+    expect(changed).toEqual(expect.arrayContaining(['66.249.66.0/27', '66.249.66.64/26', '2001:4860:4801:f00::/64']));
+    expect(first.filter((prefix) => !changed.includes(prefix))).toEqual([expect.stringMatching(/^66\.249\./)]);
+
+    await gate.host.sh(`nft 'delete element inet filter ${V4} { 66.249.66.0/27 }'
+      nft 'add element inet filter ${V4} { 9.9.9.9 comment "a, } b", 9.9.10.1-9.9.10.2 }'`);
+    expect((await gate.run()).stderr).toMatch(/had lost 66.249.66.0\/27[\s\S]*published 9.9.9.9\/32, 9.9.10.1\/32/);
+    expect(await gate.both()).toEqual(changed);
+
+    await gate.host.sh('nft flush ruleset');
+    expect((await gate.run()).stderr).toContain('The whole table inet filter was gone');
+    expect(await gate.both()).toEqual(changed);
+  });
+
+  test("the example ruleset loads at boot and again, and leaves another program's table", async () => {
+    const gate = await synced();
+    const entries = await gate.both();
+    await gate.host.sh('nft flush ruleset; nft add table ip docker');
+    await gate.loadRules();
+    const loaded = await gate.host.sh('nft list ruleset');
+    await gate.loadRules();
+    await gate.host.sh(`nft -f ${gate.stateDir}/out/nftables/sets.nft`);
+    expect([await gate.host.sh('nft list ruleset'), await gate.both()]).toEqual([loaded, entries]);
+    expect(loaded).toMatch(/table ip docker.*policy drop/s);
+  });
+
+  // Outside a user namespace, where the kernel takes a long transaction.
+  test('a list too long for an argument loads with no /tmp to write in', async () => {
+    const gate = gateway({ exporters: [{ type: 'nftables', apply: true }] });
+    const many = Array.from({ length: 6000 }, (_, index) => `2001:4860:4801:${(index * 2 + 2).toString(16)}::/64`);
+    gate.publish({ 'common-crawlers': many });
+    const script = `mount --bind $0 $0; mount --rbind /tmp /tmp; mount -o remount,bind,ro /tmp; "$@"; nft list set inet filter ${V6}`;
+    const sync = [process.execPath, CLI, '--config', gate.file];
+    const { exitCode, stdout, stderr } = await local.exec(['unshare', '-nm', 'sh', '-ec', script, gate.dir, ...sync]);
+    expect([exitCode, stdout.match(/:4801:\w+::\/64/g)?.length], stderr).toEqual([0, 6000]);
+  });
+});
