@@ -3,9 +3,12 @@ import { addCommand, onRun } from './command.js';
 
 export function compareCommand(program: Command): void {
   const command = addCommand(program, 'compare <file>', 'check a hand-kept allowlist against the published ranges', [
-    'crawlgate compare allowlist.csv',
+    'crawlgate compare allowlist.xlsx',
+    'crawlgate compare --encoding euc-kr allowlist.csv',
     'crawlgate compare --list google_user_fetchers /etc/nginx/google.conf',
     'ipset save googlebot | crawlgate compare -',
-  ]).option('--list <name>', 'the list that the file should equal', 'google_crawlers');
+  ])
+    .option('--list <name>', 'the list that the file should equal', 'google_crawlers')
+    .option('--encoding <name>', "a text file's encoding, such as euc-kr or utf-16le", 'utf-8');
   onRun(command, () => import('./run/compare.js'));
 }

@@ -1,80 +1,99 @@
-import { merge, type Range, subtract } from '../ip/ranges.js';
+import type { TextDecoder } from 'node:util';
+import type { Range } from '../ip/ranges.js';
 import { LINE_END } from '../text.js';
-import { findEntries } from './entries.js';
-import { type Passage, readSheet } from './sheet.js';
+import type { Located } from './entries.js';
+import { hasHeader, readCsv, readSheet } from './sheet.js';
+import { readText } from './text.js';
+import { wordingOf } from './words.js';
+import type { Worksheet } from './workbook.js';
 
 const LONGEST_LINE = 1024 * 1024;
 
-export interface Entry {
+export interface Place {
+  /** In a workbook, the row. */
   line: number;
-  text: string;
-  /** What it lets in, after any rule that overrides it. */
-  ranges: readonly Range[];
+  sheet?: string | undefined;
 }
 
-export interface Fault {
-  line: number;
+export interface AllowedEntry extends Place {
+  text: string;
+  range: Range;
+}
+
+export interface Fault extends Place {
   text: string;
   fault: string;
 }
 
 export interface Allowlist {
-  entries: Entry[];
+  entries: AllowedEntry[];
   faults: Fault[];
+  warnings: string[];
 }
 
-interface Rule extends Passage {
-  /** nginx's `deny` overrides the rules after it, and ipset's `nomatch` those on either side. */
-  denies?: 'later' | 'all' | undefined;
+/** Reads a workbook, or a text file in the decoder's encoding. */
+export async function readAllowlist(bytes: Buffer, decoder: TextDecoder): Promise<Allowlist> {
+  const signature = bytes.toString('hex', 0, 4);
+  if (signature === 'd0cf11e0')
+    throw new Error('it is an .xls file or has a password; save it as a plain .xlsx or CSV');
+  if (signature !== '504b0304') return parseAllowlist(decode(bytes, decoder));
+  // Loaded here, since the workbook libraries would slow every comparison of a text file.
+  const sheets = (await (await import('./workbook.js')).readWorksheets(bytes)).map(parseWorksheet);
+  return {
+    entries: sheets.flatMap(({ entries }) => entries),
+    faults: sheets.flatMap(({ faults }) => faults),
+    warnings: sheets.flatMap(({ warnings }) => warnings),
+  };
 }
 
-/** Reads an allowlist in any of the forms in which people keep one. */
+/** Reads a plain list, a CSV file or a configuration. */
 export function parseAllowlist(content: string): Allowlist {
-  if (content.includes('\0')) throw new Error('it is not UTF-8 text; save it as CSV or plain text in UTF-8');
-  // Full-width digits and no-break spaces come along when a list is pasted from a document.
-  const text = content
+  const text = normalize(content);
+  const long = text.split('\n').findIndex((line) => line.length > LONGEST_LINE);
+  if (long >= 0) throw new Error(`line ${long + 1} is over 1 MiB; give one entry a line`);
+  const rows = readCsv(text);
+  const { found, warnings } = rows ? readSheet(rows) : { found: readText(text), warnings: [] };
+  return allowlistOf(found, warnings);
+}
+
+function decode(bytes: Buffer, decoder: TextDecoder): string {
+  try {
+    const text = decoder.decode(bytes);
+    if (!text.includes('\0')) return text;
+  } catch {
+    // The message below names the cause.
+  }
+  const examples = 'euc-kr for CSV from Korean Excel, or utf-16le for "Unicode text"';
+  throw new Error(
+    `it is not ${decoder.encoding.toUpperCase()} text; name its encoding with --encoding, such as ${examples}`,
+  );
+}
+
+/** Full-width digits, no-break spaces and invisible characters come along when a list is pasted from a document. */
+function normalize(text: string): string {
+  return text
     .normalize('NFKC')
     .replace(LINE_END, '\n')
     .replace(/\p{Cf}/gu, '');
-  const lines = text.split('\n').map((line, index) => {
-    if (line.length > LONGEST_LINE) throw new Error(`line ${index + 1} is over 1 MiB; give one entry a line`);
-    return { line: index + 1, text: withoutComment(line) };
-  });
-  const rules: Rule[] = nginxRules(lines) ?? readSheet(text) ?? lines.flatMap(plainRule);
+}
 
-  const list: Allowlist = { entries: [], faults: [] };
-  const rangesIn = ({ text }: Rule): Range[] => findEntries(text).flatMap(({ range }) => range ?? []);
-  let denied = merge(rules.filter(({ denies }) => denies === 'all').flatMap(rangesIn));
-  for (const rule of rules) {
-    const { line, denies } = rule;
-    if (denies === 'later') denied = merge([...denied, ...rangesIn(rule)]);
-    for (const { text, range, fault } of findEntries(rule.text)) {
-      if (fault) list.faults.push({ line, text, fault });
-      if (range && !denies) list.entries.push({ line, text, ranges: subtract(merge([range]), denied) });
-    }
+function parseWorksheet({ name, rows: values }: Worksheet): Allowlist {
+  const rows = values.map((cells, index) => ({ line: index + 1, cells: cells.map((cell) => cell && normalize(cell)) }));
+  const asText = (): string => rows.map(({ cells }) => cells.join('\t').replaceAll('\n', ' ')).join('\n');
+  const { found, warnings } = hasHeader(rows) ? readSheet(rows) : { found: readText(asText()), warnings: [] };
+  const { refusal } = wordingOf(name, 0);
+  const refused = refusal && {
+    range: undefined,
+    fault: `is in a sheet named "${refusal.word}", so it is not counted as allowed`,
+  };
+  return allowlistOf(refused ? found.map((each) => ({ ...each, ...refused })) : found, warnings, name);
+}
+
+function allowlistOf(found: readonly Located[], warnings: string[], sheet?: string): Allowlist {
+  const list: Allowlist = { entries: [], faults: [], warnings };
+  for (const { line, text, range, fault } of found) {
+    if (fault) list.faults.push({ line, sheet, text, fault });
+    if (range) list.entries.push({ line, sheet, text, range });
   }
   return list;
-}
-
-/** A semicolon starts a comment at the start of a line, or between spaces and before words. */
-function withoutComment(line: string): string {
-  return line.replace(/\bcomment "[^"]*"/g, '').replace(/(?:#|(?<!\S)\/\/|^\s*[;!]|\s;\s*\p{L}).*/u, '');
-}
-
-/** In an nginx configuration, only `allow` and `deny` speak of who may come in. */
-function nginxRules(lines: readonly Passage[]): Rule[] | undefined {
-  const rules = lines.flatMap(({ line, text }) =>
-    [...text.matchAll(/(?:^|[;{}])\s*(allow|deny)\s+([^\s;]+)\s*(?=;|$)/g)].flatMap(([, verb, target = '']): Rule[] => {
-      // "deny all" closes one location, and the next starts afresh.
-      if (target === 'all') return verb === 'allow' ? [{ line, text: '0.0.0.0/0 ::/0' }] : [];
-      return [{ line, text: target, denies: verb === 'deny' ? 'later' : undefined }];
-    }),
-  );
-  return rules.length > 0 && lines.some(({ text }) => /\b(?:allow|deny)\s+\S+\s*;/.test(text)) ? rules : undefined;
-}
-
-function plainRule({ line, text }: Passage): Rule[] {
-  if (/^create \S+ \w+:/.test(text)) return [];
-  const [, added] = /^add \S+ (?!.*\{)(.*)/.exec(text) ?? [];
-  return [{ line, text: added ?? text, denies: text.includes(' nomatch') ? 'all' : undefined }];
 }

@@ -1,16 +1,15 @@
 import type { Config } from '../config/load.js';
 import { UsageError } from '../errors.js';
 import { cidrsOf, toPrefixes } from '../ip/prefix.js';
-import { intersect, merge, type RangeSet, subtract } from '../ip/ranges.js';
+import { covers, intersect, merge, overlaps, type RangeSet, subtract } from '../ip/ranges.js';
 import { quote } from '../text.js';
 import type { Time } from '../time.js';
 import type { SourceRanges } from '../verdict/period.js';
 import { loadRanges } from '../verify/load-ranges.js';
-import type { Allowlist, Entry, Fault } from './allowlist.js';
+import type { AllowedEntry, Allowlist, Fault, Place } from './allowlist.js';
 
 /** The part of one entry that a finding is about. */
-export interface Excess {
-  line: number;
+export interface Excess extends Place {
   entry: string;
   prefixes: string[];
 }
@@ -27,6 +26,7 @@ export interface Comparison {
   extra: (Excess & { sources: string[] })[];
   /** Allowed, and open to any customer of the operator. */
   customer: Excess[];
+  /** What looks like an address and was not understood. */
   invalid: Fault[];
   ranges: { source: string; digest: string; creationTime: Time | null }[];
   warnings: string[];
@@ -50,26 +50,28 @@ export async function compare(config: Config, allowlist: Allowlist, list: string
   const accounted = merge([...published, ...customers]);
   const others = known.filter((ranges) => !needed.includes(ranges));
   const { entries, faults } = allowlist;
-  const allowed = merge(entries.flatMap(({ ranges }) => ranges));
+  const allowed = merge(entries.map(({ range }) => range));
   const missing = subtract(published, allowed);
+  const unlisted = entries.filter(({ range }) => !covers(accounted, range));
+  const shared = entries.filter(({ range }) => overlaps(customers, range));
   return {
     list,
     matches: missing.length + subtract(allowed, published).length + faults.length === 0,
     entries: entries.length,
     missing: cidrsOf(toPrefixes(missing)),
-    extra: entries.flatMap((entry) => {
-      const part = subtract(merge(entry.ranges), accounted);
+    extra: unlisted.map((entry) => {
+      const part = subtract(merge([entry.range]), accounted);
       const sharing = others.filter(({ feeds }) =>
-        feeds.some(({ addresses }) => intersect(part, addresses).length > 0),
+        feeds.some(({ addresses }) => part.some((range) => overlaps(addresses, range))),
       );
-      return excess(entry, part).map((found) => ({ ...found, sources: sharing.map(({ source }) => source.name) }));
+      return { ...excess(entry, part), sources: sharing.map(({ source }) => source.name) };
     }),
-    customer: entries.flatMap((entry) => excess(entry, intersect(merge(entry.ranges), customers))),
+    customer: shared.map((entry) => excess(entry, intersect(merge([entry.range]), customers))),
     invalid: faults,
     ranges: needed.flatMap(({ source, feeds }) =>
       feeds.map(({ digest, created = null }) => ({ source: source.name, digest, creationTime: created })),
     ),
-    warnings: [...history.failures, ...listed.flatMap(warningsOf)],
+    warnings: [...allowlist.warnings, ...history.failures, ...listed.flatMap(warningsOf)],
   };
 }
 
@@ -77,8 +79,8 @@ function addressesOf(known: readonly SourceRanges[]): RangeSet {
   return merge(known.flatMap(({ feeds }) => feeds.flatMap(({ addresses }) => addresses)));
 }
 
-function excess({ line, text }: Entry, part: RangeSet): Excess[] {
-  return part.length > 0 ? [{ line, entry: text, prefixes: cidrsOf(toPrefixes(part)) }] : [];
+function excess({ line, sheet, text }: AllowedEntry, part: RangeSet): Excess {
+  return { line, sheet, entry: text, prefixes: cidrsOf(toPrefixes(part)) };
 }
 
 function warningsOf({ source, stale, held }: SourceRanges): string[] {

@@ -1,4 +1,5 @@
 import { abbreviateList, oneLine, plural, quote } from '../text.js';
+import type { Place } from './allowlist.js';
 import type { Comparison, Excess } from './compare.js';
 
 export function describeComparison(name: string, comparison: Comparison): string[] {
@@ -15,8 +16,8 @@ export function describeComparison(name: string, comparison: Comparison): string
       customer.map(describeExcess),
     ),
     ...section(
-      'Not valid',
-      invalid.map(({ line, text, fault }) => `line ${line}: ${quote(text, 100)} ${fault}`),
+      'Not understood',
+      invalid.map((each) => `${placeOf(each)}: ${quote(each.text, 100)} ${oneLine(each.fault)}`),
     ),
   ];
 }
@@ -25,7 +26,11 @@ function section(heading: string, lines: readonly string[]): string[] {
   return lines.length > 0 ? ['', `${heading} (${lines.length})`, ...lines.map((line) => `  ${line}`)] : [];
 }
 
-function describeExcess({ line, entry, prefixes }: Excess): string {
+function placeOf({ line, sheet }: Place): string {
+  return sheet === undefined ? `line ${line}` : `sheet ${quote(sheet, 40)}, row ${line}`;
+}
+
+function describeExcess({ entry, prefixes, ...place }: Excess): string {
   const isWhole = prefixes.length === 1 && [entry, `${entry}/32`, `${entry}/128`].includes(prefixes[0] as string);
-  return `line ${line}: ${oneLine(entry)}${isWhole ? '' : `, namely ${abbreviateList(prefixes)}`}`;
+  return `${placeOf(place)}: ${oneLine(entry)}${isWhole ? '' : `, namely ${abbreviateList(prefixes)}`}`;
 }

@@ -7,7 +7,7 @@ import { merge } from '../../src/ip/ranges.js';
 
 function read(text: string) {
   const { entries, faults } = parseAllowlist(text);
-  return { allowed: cidrsOf(toPrefixes(merge(entries.flatMap(({ ranges }) => ranges)))), faults };
+  return { allowed: cidrsOf(toPrefixes(merge(entries.map(({ range }) => range)))), faults };
 }
 
 const [A, B] = ['66.249.64.0/27', '66.249.66.0/24'];
@@ -21,7 +21,7 @@ test.each([
   ['YAML', `allow:\n  - ${A}\n  - "${B}"`],
   ['a numbered list', `1. ${A}\n2) ${B}.`],
   ['netmasks', '66.249.64.0/255.255.255.224\n66.249.66.0 255.255.255.0'],
-  ["Cisco's inverted masks", 'permit 66.249.64.0 0.0.0.31\n! 9.9.9.9\npermit 66.249.66.0 0.0.0.255'],
+  ["Cisco's inverted masks", 'permit 66.249.64.0 0.0.0.31\n!\npermit 66.249.66.0 0.0.0.255'],
   ['ranges', '66.249.64.0-66.249.64.31\n66.249.66.0 \u2013 66.249.66.255'],
   ['a short range and a wildcard', '66.249.64.0~31\n66.249.66.*'],
   ['text pasted from a document', '６６.２４９.６４.０／２７\u00a0\n\u200b66.249.66.0 / 24'],
@@ -37,8 +37,28 @@ test.each([
   ['a mask in the next cell, with no header', '66.249.64.0,255.255.255.224\n66.249.66.0;255.255.255.0'],
   ['a header that starts with #', `#,IP,Note\n1,${A},was 9.9.9.9\n2,${B},`],
   ['a Markdown table', `| Range | Note |\n| --- | --- |\n| ${A} | not 9.9.9.9 |\n| ${B} | |`],
-  ['nginx', `server { listen 10.0.0.1:80; allow ${A}; # allow 9.9.9.9;\n allow ${B};\n deny all; }`],
-  ['nginx with a deny first', `deny 66.249.64.32/27;\nallow 66.249.64.0/26;\nallow ${B};\ndeny 66.249.66.1;`],
+  ['nginx', `server { listen 80; allow ${A}; # allow 9.9.9.9;\n allow ${B};\n deny all; }`],
+  ['nginx with spaces before its semicolons', `allow ${A} ; allow ${B} ;`],
+  ['nginx with a block that is closed to all', `location /a { deny all; }\nlocation /b { allow ${A}; allow ${B}; }`],
+  [
+    "nginx's geo beside its rules",
+    `geo $bot {\n default 0;\n ${A} 1;\n}\nserver { location / { allow ${B}; deny all; } }`,
+  ],
+  ['Apache 2.2, with a partial address', `Order Deny,Allow\nDeny from all\nAllow from ${A} \\\n  66.249.66`],
+  ['MikroTik', `/ip firewall address-list\nadd address=${A} list=bots\nadd list=bots address=${B} disabled=no`],
+  ['Varnish', 'acl bots {\n  "66.249.64.0"/27; /* was\n 9.9.9.9 */\n  "66.249.66.0" / 24;\n}'],
+  ['iptables', `*filter\n:INPUT DROP [0:0]\n-A INPUT -s ${A} -j ACCEPT\n-A INPUT -s ${B} -j ACCEPT\n-A INPUT -j DROP`],
+  ['nft rules', `chain input {\n policy drop;\n ip saddr { ${A},\n ${B} } accept\n counter drop\n}`],
+  [
+    'IIS',
+    `<ipSecurity allowUnlisted="false"><!-- 9.9.9.9 -->\n<add ipAddress="66.249.64.0" subnetMask="255.255.255.224" allowed="true"/>\n<add ipAddress="${B}"/>`,
+  ],
+  ['Terraform', `cidr_blocks = [\n  "${A}",\n  "${B}",\n]\ndescription = "not 9.9.9.9"`],
+  ['JSON with a # in a string, and an empty deny list', JSON.stringify({ name: '#1', deny: [], ips: [A, B] })],
+  ['a title', `Googlebot, v1.2. Do not edit\n${A}\n${B}`],
+  ['a header of two lines', `"시작\nIP","끝\nIP"\n66.249.64.0,66.249.64.31\n66.249.66.0,66.249.66.255`],
+  ['two tables', `IP,Owner\n${A},Kim\n\nNo,Start,End\n1,66.249.66.0,66.249.66.255`],
+  ['an action column', `IP,Allow/Deny,Note\n${A},allow,do not delete\n${B},허용,`],
   ['Apache', `<RequireAny>\nRequire ip ${A} ${B}\n</RequireAny>`],
 ])('%s', (_, text) => {
   expect(read(text)).toEqual({ allowed: [A, B], faults: [] });
@@ -47,6 +67,9 @@ test.each([
 test.each([
   ['66.249.300.0/27', 'is not an address'],
   ['66.249.64', 'is not an address'],
+  ['66.249', 'is not an address'],
+  ['34.22.85', 'is not an address'],
+  ['2001:4860/32', 'is not an address'],
   ['66.249/16', 'is not an address'],
   ['66.249.64.0.1', 'is not an address'],
   ['66.249..64.0', 'is not an address'],
@@ -66,8 +89,80 @@ test.each([
   }
 });
 
-test('"allow all" lets in everything', () => {
-  expect(read(`allow ${A};\nallow all;`).allowed).toEqual(['0.0.0.0/0', '::/0']);
+const X = '66.249.70.0/24';
+
+test.each([
+  ['nginx', `allow ${A};\ndeny ${X};`],
+  ["another of nginx's blocks", `location /admin { deny ${X}; }\nlocation /feeds { allow ${A}; deny all; }`],
+  ['nginx after "deny all"', `allow ${A};\ndeny all;\nallow ${X};`],
+  ['Apache 2.2', `Order Allow,Deny\nAllow from ${A}\nDeny from ${X}`],
+  ['Apache 2.4', `Require ip ${A}\nRequire not ip ${X}`],
+  ['RequireNone', `<RequireNone>\nRequire ip ${X}\n</RequireNone>\nRequire ip ${A}`],
+  ['iptables', `-A INPUT -s ${A} -j ACCEPT\n-A INPUT -s ${X} \\\n -j DROP`],
+  ['iptables with !', `-A INPUT -s ${A} -j ACCEPT\n-A INPUT ! -s ${X} -j ACCEPT`],
+  ['nft', `ip saddr ${A} accept\nip saddr {\n ${X}\n} drop`],
+  ['nft with !=', `ip saddr ${A} accept\nip saddr != { ${X} } accept`],
+  ['ipset', `add bots ${A}\nadd bots ${X} nomatch`],
+  ['Varnish', `acl bots {\n ${A};\n ! ${X};\n}`],
+  ['Cisco', `permit ip ${A} any\nno permit ip ${X} any`],
+  ['HAProxy', `acl bots src ${A}\nhttp-request deny if { src ${X} }`],
+  ['Squid, by name', `acl bots src ${A}\nacl others src ${X}\nhttp_access deny others\nhttp_access deny !bots`],
+  ['MikroTik', `add address=${A}\nadd address=${X} disabled=yes`],
+  ['IIS', `<add ipAddress="${A}" allowed="true"/>\n<add ipAddress="${X}" allowed="false"/>`],
+  ['a JSON key', JSON.stringify({ denyList: [X], allow: [A] })],
+  ['a later JSON field', JSON.stringify([{ ips: [X], action: 'BLOCK' }, { ips: [A] }], null, 2)],
+  ['YAML', `blocked_ips:\n  - ${X}\nallowed_ips:\n  - ${A}`],
+  ['an INI section', `[bots]\n${A}\n[deny]\n${X}`],
+  ['a heading', `${A}\n\nDo not allow:\n${X}`],
+  ['Korean', `${A} 허용\n${X} 차단`],
+  ['a CSV with no header', `${A};allow\n${X};deny`],
+  ['an action column', `IP,Action\n${A},allow\n${X},deny`],
+  ['a yes-or-no column', `IP,Allowed\n${A},Y\n${X},N`],
+  ["a column's heading", `Allowed IP,Blocked IP\n${A},${X}`],
+  ["a table's title", `IP,Owner\n${A},Kim\n차단 목록,\n${X},Lee`],
+])('an address that %s refuses is listed, and not allowed', (_, text) => {
+  const line = text.split('\n').findIndex((each) => each.includes(X)) + 1;
+  expect(read(text)).toEqual({ allowed: [A], faults: [{ line, text: X, fault: expect.stringContaining('is under') }] });
+});
+
+test.each([
+  [`allow ${A};\nresolver 10.0.0.1;`, ['10.0.0.1']],
+  [`-A INPUT -s ${A} -d 10.0.0.1 -j ACCEPT`, ['10.0.0.1']],
+  ['permit tcp 66.249.64.0 0.0.0.31 host 10.0.0.1 eq 443', ['10.0.0.1']],
+  [`${A}\nsee http://10.0.0.1`, ['10.0.0.1']],
+  [`Require ip ${A}\nRequire host googlebot.com`, ['googlebot.com']],
+  [`geo $bot {\n ${A} 1;\n ${X} 0;\n}`, [X]],
+  [`${A}\nRewriteCond %{REMOTE_ADDR} ^66\\.249\\.`, ['66\\.249\\.']],
+  [`${A}\nsshd: 66.249.`, ['66.249']],
+  [`${A}\n66.249.70.0,24`, ['66.249.70.0']],
+  [`${A}\n66.249.70.0\t66.249.70.255`, ['66.249.70.0', '66.249.70.255']],
+  [`${A}\n66.249.70.0/24-66.249.80.0/24`, ['66.249.70.0/24', '66.249.80.0/24']],
+  [`set subnet ${A}\nset start-ip 66.249.70.0\nset end-ip 66.249.70.9`, ['66.249.70.0', '66.249.70.9']],
+  [JSON.stringify([{ ip: A }, { ip: '66.249.70.0', prefixLength: 24 }], null, 2), ['66.249.70.0']],
+  [`IP,Gateway\n${A},10.0.0.1`, ['10.0.0.1']],
+  [`IP,Owner\n${A},Kim\n66249700,Lee`, ['66249700']],
+])('what is in doubt in %j is listed, and not allowed', (text, listed) => {
+  const { allowed, faults } = read(text);
+  expect([allowed, faults.map((fault) => fault.text)]).toEqual([[A], listed]);
+});
+
+test('an address in a note is not counted, and a warning says so', () => {
+  const { entries, warnings } = parseAllowlist(`IP,Note\n${A},was 9.9.9.9`);
+  expect([entries.length, warnings]).toEqual([1, ['The addresses in column "Note" are not counted (1 line: 2).']]);
+});
+
+test('a quote that is never closed does not hide the rows after it', () => {
+  expect(() => read(`IP,Note\n${A},x\n${A},"open\n${B},x`)).toThrow('it is not valid CSV');
+});
+
+test.each(['allow all;', 'Require all granted', 'permit ip any any'])('"%s" lets in everything', (rule) => {
+  expect(read(`allow ${A};\n${rule}`).allowed).toEqual(['0.0.0.0/0', '::/0']);
+});
+
+test('20,000 deny lines are each listed', () => {
+  const lines = Array.from({ length: 20_000 }, (_, index) => `deny 9.9.${index >> 7}.${(index & 127) * 2};`);
+  const { allowed, faults } = read([...lines, `allow ${A};`].join('\n'));
+  expect([allowed, faults.length]).toEqual([[A], 20_000]);
 });
 
 const RUNS = { seed: 5, numRuns: 500 };
@@ -112,11 +207,32 @@ test('any jumble gives entries and faults on lines that exist, and ranges that s
     'allow ',
   );
   const property = fc.property(fc.string({ unit, maxLength: 40, size: 'max' }), (text) => {
+    fc.pre(!/(^|[\n,;|\t])\s*"/.test(text));
     const { entries, faults } = parseAllowlist(text);
     for (const { line } of [...entries, ...faults]) expect(text.split('\n')[line - 1]).toBeTruthy();
-    for (const { first, last } of entries.flatMap(({ ranges }) => ranges)) {
+    for (const { first, last } of entries.map(({ range }) => range)) {
       expect([first <= last, first < IPV6_START]).toEqual([true, last < IPV6_START]);
     }
   });
   fc.assert(property, { ...RUNS, numRuns: 5000 });
+});
+
+test('an address outside a comment is never passed over, whatever stands around it', () => {
+  const unit = fc.constantFrom(
+    ...'\n\n ,{}[]!=:<>-',
+    ';\n',
+    'deny ',
+    'allow ',
+    'all',
+    'Require ip ',
+    'IP',
+    '1.5 ',
+    '\\',
+  );
+  const noise = fc.string({ unit, maxLength: 12 });
+  const property = fc.property(noise, noise, (before, after) => {
+    const { entries, faults } = parseAllowlist(`${before} ${X} ${after}`);
+    expect([...entries, ...faults].map(({ text }) => text).join()).toContain('66.249.70.0');
+  });
+  fc.assert(property, { ...RUNS, numRuns: 3000 });
 });

@@ -1,37 +1,53 @@
-import type { Allowlist } from '../../compare/allowlist.js';
+import { createReadStream } from 'node:fs';
+import { TextDecoder } from 'node:util';
+import { type Allowlist, readAllowlist } from '../../compare/allowlist.js';
+import { compare } from '../../compare/compare.js';
+import { describeComparison } from '../../compare/describe.js';
 import { loadConfig } from '../../config/load.js';
-import { EXIT, type ExitCode, fileError } from '../../errors.js';
+import { EXIT, type ExitCode, fileError, UsageError } from '../../errors.js';
+import { readBounded } from '../../system/stream.js';
+import { quote } from '../../text.js';
 import { systemClock } from '../../time.js';
 import type { GlobalFlags } from '../command.js';
-import { print, printJson, remark } from '../output.js';
+import { printResult, remark } from '../output.js';
 
-const MOST_MIB = 16;
+const MAX_MIB = 16;
 
-export async function run(flags: { list: string } & GlobalFlags, [path = '-']: string[]): Promise<ExitCode> {
+interface CompareFlags extends GlobalFlags {
+  list: string;
+  encoding: string;
+}
+
+export async function run(flags: CompareFlags, [path = '-']: string[]): Promise<ExitCode> {
   const name = path === '-' ? 'standard input' : path;
-  const allowlist = await readAllowlist(path).catch((error) => {
+  const allowlist = await readFile(path, decoderFor(flags.encoding)).catch((error) => {
     throw fileError('read', name, error);
   });
-  const { compare } = await import('../../compare/compare.js');
   const comparison = await compare(await loadConfig(flags), allowlist, flags.list, systemClock());
-  if (flags.json) printJson(comparison);
-  else print((await import('../../compare/describe.js')).describeComparison(name, comparison));
+  printResult(flags, comparison, () => describeComparison(name, comparison));
   for (const warning of comparison.warnings) remark(warning);
   return comparison.matches ? EXIT.ok : EXIT.finding;
 }
 
-/** By stream, since `<(nft list set ...)` is a pipe. */
-async function readAllowlist(path: string): Promise<Allowlist> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of path === '-' ? process.stdin : (await import('node:fs')).createReadStream(path)) {
-    size += chunk.length;
-    if (size > MOST_MIB * 1024 * 1024) throw new Error(`it is too large: the limit is ${MOST_MIB} MiB`);
-    chunks.push(chunk);
+function decoderFor(encoding: string): TextDecoder {
+  try {
+    // Users know Windows' code pages as cp949 and cp1252.
+    const label = encoding.replace(/^cp(?=949|125\d)/i, 'windows-');
+    // Only UTF-8 is strict: Node's euc-kr lacks Windows' rare syllables, which must not stop a file.
+    return new TextDecoder(label, { fatal: /^utf-?8$/i.test(label) });
+  } catch {
+    throw new UsageError(`--encoding: expected a name such as utf-8, euc-kr or utf-16le, not ${quote(encoding)}`);
   }
-  // Not strict: addresses are ASCII, whatever code page a spreadsheet wrote the words around them in.
-  const text = new TextDecoder().decode(Buffer.concat(chunks));
-  const allowlist = (await import('../../compare/allowlist.js')).parseAllowlist(text);
+}
+
+/** By stream, since `<(nft list set ...)` is a pipe. */
+async function readFile(path: string, decoder: TextDecoder): Promise<Allowlist> {
+  const { bytes, truncated } = await readBounded(
+    path === '-' ? process.stdin : createReadStream(path),
+    MAX_MIB * 2 ** 20,
+  );
+  if (truncated) throw new Error(`it is too large: the limit is ${MAX_MIB} MiB`);
+  const allowlist = await readAllowlist(bytes, decoder);
   if (allowlist.entries.length + allowlist.faults.length === 0) throw new Error('it holds no address');
   return allowlist;
 }

@@ -1,0 +1,58 @@
+/** What stands between a pair of brackets, or the whole file. */
+export interface Block {
+  /** The statement that the brackets are part of. */
+  owner: Statement | undefined;
+}
+
+/** A line, or a part of one up to a semicolon. It goes on after any brackets in it: `ip saddr { ... } drop`. */
+export interface Statement {
+  block: Block;
+  /** Its own text, without what is in its brackets. */
+  parts: { line: number; text: string }[];
+  hasBlock: boolean;
+}
+
+/** A comment that may span lines. One that is never closed is matched too, so that the search stays linear. */
+const LONG_COMMENT = /<!--.*?(?:(-->)|$)|(?<!\S)\/\*[\s*].*?(?:(\*\/)|$)/gs;
+/** A comment field, a string (which is kept), or a comment to the end of the line. */
+const COMMENT = /\b(?:comment|description|note)"?[ :=]{1,3}"[^"]*"|("[^"]*")|(?:#|(?<!\S)\/\/|^\s*;).*/gi;
+/** Brackets and ends of statements. `[word]` and `[.]` are text. */
+const PUNCTUATION = /(\[[\p{L} ._-]{1,40}\]|[{[]|[}\]],?|;(?![^\s}]))/u;
+
+/** Splits a configuration or a plain list into statements, in the order in which they start. Comments are left out. */
+export function splitStatements(text: string): Statement[] {
+  const statements: Statement[] = [];
+  let block: Block = { owner: undefined };
+  let open: Statement | undefined;
+  const current = (): Statement => {
+    if (!open) {
+      open = { block, parts: [], hasBlock: false };
+      statements.push(open);
+    }
+    return open;
+  };
+
+  const lines = text.replace(LONG_COMMENT, (all, a, b) => (a || b ? all.replace(/[^\n]+/g, ' ') : all)).split('\n');
+  lines.forEach((raw, index) => {
+    let content = raw.replace(COMMENT, '$1').trimEnd();
+    // On other lines, a semicolon separates cells or starts a comment.
+    const endsStatements = /[;{}]$/.test(content);
+    if (!endsStatements) content = content.replace(/\s;\s*\p{L}.*/u, '');
+    for (const token of content.split(PUNCTUATION)) {
+      if (token === '{' || token === '[') {
+        current().hasBlock = true;
+        block = { owner: open };
+        open = undefined;
+      } else if (/^[}\]],?$/.test(token) && block.owner) {
+        open = token.endsWith(',') ? undefined : block.owner;
+        block = block.owner.block;
+      } else if (token === ';' && endsStatements) open = undefined;
+      else if (token.trim()) {
+        const { parts } = current();
+        parts.push({ line: index + 1, text: token });
+      }
+    }
+    if (!content.endsWith('\\')) open = undefined;
+  });
+  return statements;
+}

@@ -1,0 +1,71 @@
+/** A word that keeps an address from being counted, and the line where it stands. */
+export interface Doubt {
+  word: string;
+  line: number;
+}
+
+/** Any of these patterns as a whole word. Korean words are matched anywhere, since they take endings. */
+function anyOf(words: readonly string[], elsewhere?: string): RegExp {
+  return new RegExp(`(?<![a-z])(?:${words.join('|')})(?![a-z])${elsewhere ? `|${elsewhere}` : ''}`, 'i');
+}
+
+/** `key: value`, `key="value"` and the like. */
+const IS = String.raw`["']?\s?[:=]\s?["']?`;
+
+const PERMISSION = anyOf(
+  ['allow(?:ed|list)?', 'permit(?:ted)?', 'accept', 'whitelist', 'require ip', 'granted'],
+  '허용',
+);
+
+const REFUSAL = anyOf(
+  [
+    'den(?:y|ied|ylist)|drop(?:ped)?|reject(?:ed)?|refused?|disallow(?:ed)?|forbid(?:den)?|ban(?:ned|list)?|discard',
+    'blocked|blocklist(?:ed)?|black ?(?:list|hole)(?:ed)?|(?<!(?:cidr|ip|ipv.|net|network|address)[ _-])block',
+    'except|exclude[ds]?|nomatch|removed|deleted|revoked|expired|inactive|return 4\\d\\d',
+    '(?:not|never|don.t) (?:be )?(?:allow|permit|accept|trust|use)\\w*',
+    `disabled?(?!${IS}(?:no|false))|(?:allow|allowed|enabled?)${IS}(?:no|false)|(?:negat\\w+ ?\\w*|invert)${IS}true`,
+  ],
+  '차단|거부|금지|제외|불허|불가|삭제|폐기|만료|미사용|미허용|비허용',
+);
+
+/** These refuse only in an address's own statement. Elsewhere they are ordinary, as in "Do not edit". */
+const NEGATION = anyOf(['not|unless|del|delete|remove', '^\\s*no(?= [a-z])'], '(?<!<)!');
+
+/** These say that another field has the rest of an entry. */
+const OTHER_FIELD = anyOf(
+  [
+    '(?:net|subnet)?mask|prefix[ _-]?len(?:gth)?|(?:start|end|first|last)[ _-]?(?:ip|addr|address)',
+    `(?:start|end|from|to)(?=${IS})|(?:length|bits|prefix|cidr)(?=${IS}/?\\d{1,3}(?![\\w.:]))`,
+  ],
+  '마스크',
+);
+
+/** `denyList` as `deny List`, so that each part is a word. */
+export function splitCamelCase(text: string): string {
+  return text.replace(/([a-z])(?=[A-Z])/g, '$1 ');
+}
+
+/** What the words of a statement, a heading or a row say about the addresses under them. */
+export interface Wording {
+  permits: boolean;
+  refusal: Doubt | undefined;
+  negation: Doubt | undefined;
+  otherField: Doubt | undefined;
+}
+
+const NO_WORDS: Wording = { permits: false, refusal: undefined, negation: undefined, otherField: undefined };
+
+export function wordingOf(text: string, line: number): Wording {
+  if (!/[g-z!\u0080-\uffff]/i.test(text)) return NO_WORDS;
+  const words = splitCamelCase(text);
+  const find = (pattern: RegExp): Doubt | undefined => {
+    const word = pattern.exec(words)?.[0].trim();
+    return word ? { word, line } : undefined;
+  };
+  const [refusal, negation, otherField] = [find(REFUSAL), find(NEGATION), find(OTHER_FIELD)];
+  return { permits: !refusal && !negation && PERMISSION.test(words), refusal, negation, otherField };
+}
+
+export function refusedBy({ word, line }: Doubt, ownLine: number): string {
+  return `is under "${word}"${line === ownLine ? '' : ` (line ${line})`}, so it is not counted as allowed`;
+}
