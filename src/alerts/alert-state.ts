@@ -66,7 +66,7 @@ export function updateAlertState(
 export async function lockedIfPossible<T>(stateDir: string, name: string, work: () => T | Promise<T>): Promise<T> {
   let started = false;
   try {
-    return await withLock(stateDir, name, () => {
+    return await withLock(stateDir, name, { waitSeconds: 15 }, () => {
       started = true;
       return work();
     });

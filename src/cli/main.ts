@@ -17,4 +17,11 @@ function report(error: unknown): void {
 process.stdout.on('error', (error) => codeOf(error) === 'EPIPE' || report(error));
 process.stderr.on('error', () => {});
 
-buildProgram().parseAsync().catch(report);
+// If Node runs out of work before the command has finished, that is no success.
+process.exitCode = EXIT.failed;
+
+buildProgram()
+  .parseAsync()
+  .catch(report)
+  // A plug-in may have left a socket or a timer open, which would keep the process alive for ever.
+  .finally(() => setTimeout(() => process.stdout.write('', () => process.exit()), 1000).unref());

@@ -1,13 +1,16 @@
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { codeOf, messageOf } from '../errors.js';
+import type { LiveReading } from '../kernel/sets.js';
+import { inTime } from '../system/deadline.js';
 import { readFile } from '../system/files.js';
 import { oneLine, quote } from '../text.js';
 import * as api from './api.js';
-import type { Exporter, Files } from './exporter.js';
+import type { Exporter, Files, LiveTarget } from './exporter.js';
 import { EXPORTERS } from './registry.js';
 
 const LOAD_SECONDS = 10;
+const LIVE_SECONDS = 20;
 const SHARED_KEYS = ['type', 'module', 'dir', 'lists', 'apply'];
 
 const method = z.custom((value) => typeof value === 'function', 'expected a function');
@@ -40,7 +43,7 @@ const exporterSchema = z.strictObject(
 export async function loadPlugin(file: string): Promise<Exporter> {
   // Node's own message for a missing or unreadable module names our bundle, and not the cause.
   readFile(file);
-  const found = await inTime(evaluate(file)).catch((error: unknown) => {
+  const found = await inTime(evaluate(file), LOAD_SECONDS, 'it').catch((error: unknown) => {
     throw new Error(`${file} failed to load: ${oneLine(messageOf(error), 300)}${hint(error)}`);
   });
   const { error } = exporterSchema.safeParse(found);
@@ -53,6 +56,7 @@ export async function loadPlugin(file: string): Promise<Exporter> {
   const exporter = found as Exporter;
   return {
     ...exporter,
+    live: exporter.live && guardLive(exporter.live),
     render(lists, options, context): Files {
       // Copies, or a plug-in that sorts or trims its input would change what the firewall gets.
       const files = exporter.render(structuredClone(lists), options, structuredClone(context));
@@ -61,17 +65,23 @@ export async function loadPlugin(file: string): Promise<Exporter> {
   };
 }
 
+const readingSchema = z.object({ sets: z.map(z.string(), z.array(z.string())), alsoLost: z.string().optional() });
+
+function guardLive(live: LiveTarget<unknown>): LiveTarget<unknown> {
+  return {
+    async read(sets, options): Promise<LiveReading> {
+      const reading = await inTime(live.read(structuredClone(sets), options), LIVE_SECONDS, "The plug-in's live.read");
+      if (readingSchema.safeParse(reading).success) return reading;
+      throw new Error("The plug-in's live.read gave no sets; expected { sets }, a Map from each name to its entries");
+    },
+    apply: (changes, options) =>
+      inTime(live.apply(structuredClone(changes), options), LIVE_SECONDS, "The plug-in's live.apply"),
+  };
+}
+
 async function evaluate(file: string): Promise<unknown> {
   const { default: exported } = await import(pathToFileURL(file).href);
   return typeof exported === 'function' ? exported(api) : exported;
-}
-
-/** Left waiting on a promise that never settles, Node would exit without a word. */
-function inTime<T>(work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`it took over ${LOAD_SECONDS} seconds`)), LOAD_SECONDS * 1000);
-    work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }
 
 function hint(error: unknown): string {

@@ -56,7 +56,9 @@ function excess(verb: string, part: bigint, whole: bigint, what: string, limit: 
   if (part * 1_000_000n <= whole * BigInt(Math.round(limit * 10_000))) return undefined;
   // Rounded up, so that a share just past the limit never reads as equal to it.
   const percent = Number((part * 1000n + whole - 1n) / whole) / 10;
-  const counts = whole < 1n << 40n ? `${grouped(part)} ${verb === 'adds' ? 'to' : 'of'} ${grouped(whole)}` : '';
+  const share =
+    verb === 'adds' ? `${grouped(part)} more, on top of ${grouped(whole)}` : `${grouped(part)} of ${grouped(whole)}`;
+  const counts = whole < 1n << 40n ? share : '';
   return `It ${verb} ${percent}% of ${what}${counts && ` (${counts})`}; the limit is ${limit}%.`;
 }
 

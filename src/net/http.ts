@@ -1,15 +1,13 @@
 import { setMaxListeners } from 'node:events';
-import { pipeline, type Readable, type Transform } from 'node:stream';
+import type { IncomingMessage } from 'node:http';
+import { pipeline, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
-import type { Dispatcher } from 'undici';
-import undiciRequest from 'undici/lib/api/api-request.js';
-import manifest from '../../package.json' with { type: 'json' };
+import { readBounded } from '../system/stream.js';
 import { quote } from '../text.js';
-import { connect } from './connect.js';
 import { explain, NetworkError } from './explain.js';
 import type { Network } from './network.js';
 import { proxyFor } from './proxy.js';
-import { basicAuthorization } from './url.js';
+import { send } from './send.js';
 
 export const MAX_REDIRECTS = 5;
 
@@ -61,14 +59,17 @@ export async function request(start: URL, options: RequestOptions): Promise<Repl
     options.signal?.throwIfAborted();
     for (;;) {
       proxy = proxyFor(url, options.network);
-      const dispatcher = await connect(url, proxy, options.network, stop.signal);
-      const { statusCode: status, headers, body } = await send(dispatcher, url, options.json);
+      const reply = await send(url, { network: options.network, proxy, signal: stop.signal, json: options.json });
+      const { statusCode: status = 0, headers } = reply;
       const location = [301, 302, 303, 307, 308].includes(status) ? headers.location : undefined;
       const target = typeof location === 'string' ? URL.parse(location, url.href) : null;
       if (!target || redirects.length === MAX_REDIRECTS || !options.follow?.(target, url)) {
-        return { url, redirects, status, headers, ...(await readBody(body, headers, options.limit)) };
+        const body = await readBody(reply, options.limit);
+        // A reply with no stated length ends when its socket closes, which the deadline also does.
+        stop.signal.throwIfAborted();
+        return { url, redirects, status, headers, ...body };
       }
-      body.on('error', () => {}).destroy();
+      reply.destroy();
       redirects.push(status);
       url = target;
     }
@@ -84,36 +85,10 @@ export async function request(start: URL, options: RequestOptions): Promise<Repl
   }
 }
 
-function send(dispatcher: Dispatcher, url: URL, json: unknown): Promise<Dispatcher.ResponseData> {
-  return undiciRequest.call(dispatcher, {
-    origin: url.origin,
-    path: url.pathname + url.search,
-    method: json === undefined ? 'GET' : 'POST',
-    body: json === undefined ? null : JSON.stringify(json),
-    headers: {
-      'user-agent': `crawlgate/${manifest.version}`,
-      'accept-encoding': 'gzip, br',
-      ...(json !== undefined && { 'content-type': 'application/json' }),
-      ...(url.username && { authorization: basicAuthorization(url) }),
-    },
-  });
-}
-
-async function readBody(
-  body: Readable,
-  headers: Reply['headers'],
-  limit: number,
-): Promise<Pick<Reply, 'body' | 'truncated'>> {
-  const encoding = String(headers['content-encoding'] ?? 'identity').toLowerCase();
+async function readBody(reply: IncomingMessage, limit: number): Promise<Pick<Reply, 'body' | 'truncated'>> {
+  const encoding = (reply.headers['content-encoding'] ?? 'identity').toLowerCase();
   const decoder = DECODERS.get(encoding);
-  body.on('error', () => {});
   if (!decoder && encoding !== 'identity') throw new NetworkError(`unknown Content-Encoding ${quote(encoding)}`, false);
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of decoder ? pipeline(body, decoder(), () => {}) : body) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > limit) break;
-  }
-  return { body: Buffer.concat(chunks, Math.min(size, limit)), truncated: size > limit };
+  const { bytes, truncated } = await readBounded(decoder ? pipeline(reply, decoder(), () => {}) : reply, limit);
+  return { body: bytes, truncated };
 }

@@ -3,6 +3,7 @@ import { parseRange } from '../ip/prefix.js';
 import { readSecret } from '../system/secret.js';
 import { NetworkError } from './explain.js';
 import type { Network } from './network.js';
+import { isLoopbackName } from './url.js';
 
 function variable(name: string): string | undefined {
   return process.env[name.toLowerCase()] || process.env[name] || undefined;
@@ -17,6 +18,8 @@ export function parseProxy(text: string): URL | undefined {
 
 /** The proxy that carries this request, with its login; undefined for a direct one. */
 export function proxyFor(url: URL, { proxy }: Network): URL | undefined {
+  // A proxy's own loopback is another host, and plain HTTP is trusted only because it stays on this one.
+  if (isLoopbackName(url.hostname)) return undefined;
   const name = url.protocol === 'https:' && variable('HTTPS_PROXY') ? 'HTTPS_PROXY' : 'HTTP_PROXY';
   const text = proxy?.url ?? variable(name);
   const exempt = proxy?.noProxy ?? variable('NO_PROXY')?.split(/[\s,]+/) ?? [];

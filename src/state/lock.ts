@@ -1,48 +1,69 @@
-import { statSync } from 'node:fs';
-import { rmdir } from 'node:fs/promises';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, ftruncateSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import lockfile from 'proper-lockfile';
-import { codeOf, fileError } from '../errors.js';
-import { makeFolder } from '../system/files.js';
-import { log } from '../system/log.js';
+import { codeOf } from '../errors.js';
+import { openOrCreate } from '../system/files.js';
+import { childEnvironment } from '../system/run.js';
+import { oneLine } from '../text.js';
+import { minuteOf, systemClock } from '../time.js';
 
-const WAIT_SECONDS = 60;
+export interface LockOptions {
+  waitSeconds: number;
+  /** Ends the wait early, as on shutdown. */
+  signal?: AbortSignal | undefined;
+}
 
-/** One writer at a time. The holder renews the lock every second, so that of a killed process lapses in five. */
-export async function withLock<T>(stateDir: string, name: string, work: () => T | Promise<T>): Promise<T> {
-  const path = join(stateDir, name);
-  makeFolder(stateDir);
-  const release = await acquire(path, performance.now() + WAIT_SECONDS * 1000);
+/**
+ * One writer at a time. The kernel keeps the lock for as long as its holder lives, even stopped, and no longer.
+ * Whoever can open a file can lock it, so only the folder's owner may open this one.
+ */
+export async function withLock<T>(
+  stateDir: string,
+  name: string,
+  options: LockOptions,
+  work: () => T | Promise<T>,
+): Promise<T> {
+  const path = join(stateDir, 'locks', `${name}.lock`);
+  const file = openOrCreate(path, 0o600);
   try {
+    await acquire(file, path, options);
+    noteHolder(
+      file,
+      `process ${process.pid} (crawlgate ${process.argv.slice(2).join(' ')}), since ${minuteOf(systemClock())}`,
+    );
     return await work();
   } finally {
-    // If it cannot be removed, it lapses.
-    await release().catch(() => {});
+    closeSync(file);
   }
 }
 
-async function acquire(path: string, deadline: number): Promise<() => Promise<void>> {
-  for (;;) {
-    try {
-      return await lockfile.lock(path, {
-        realpath: false,
-        stale: 5000,
-        update: 1000,
-        onCompromised: () => log('warning', `${path}.lock was taken over while this process held it.`),
-      });
-    } catch (error) {
-      if (codeOf(error) !== 'ELOCKED') throw fileError('write', `${path}.lock`, error);
-      if (performance.now() > deadline)
-        throw new Error(`another crawlgate has held ${path}.lock for ${WAIT_SECONDS} s`);
-      await clearIfDatedAhead(`${path}.lock`);
-      await sleep(50 + Math.random() * 100);
-    }
-  }
+/** Node has no flock(2). flock(1) locks the open file that it is handed, and the lock stays with us when it exits. */
+async function acquire(file: number, path: string, { waitSeconds, signal }: LockOptions): Promise<void> {
+  const child = spawn('flock', ['0'], {
+    stdio: [file, 'ignore', 'ignore'],
+    env: childEnvironment(),
+    timeout: waitSeconds * 1000,
+    signal,
+  });
+  const [exitCode] = await once(child, 'exit').catch((error) => {
+    throw codeOf(error) === 'ENOENT'
+      ? new Error('flock is not installed, or not in PATH; it comes with util-linux')
+      : error;
+  });
+  if (exitCode === 0) return;
+  if (!child.killed) throw new Error(`cannot lock ${path}: flock failed`);
+  const holder = oneLine(readFileSync(file, 'utf8')) || 'another process';
+  throw new Error(
+    `${path} is held by ${holder}.\nIt was not freed within ${waitSeconds} s. If that process hangs or is stopped, end it.`,
+  );
 }
 
-/** After the clock is set back, a dead process's lock would look fresh until the clock caught up. */
-async function clearIfDatedAhead(lock: string): Promise<void> {
-  const stats = statSync(lock, { throwIfNoEntry: false });
-  if (stats && stats.mtimeMs > Date.now() + 10_000) await rmdir(lock).catch(() => {});
+function noteHolder(file: number, holder: string): void {
+  try {
+    ftruncateSync(file);
+    writeSync(file, `${holder}\n`, 0);
+  } catch {
+    // On a full disk the lock still holds, and only lacks a name.
+  }
 }

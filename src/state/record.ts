@@ -38,7 +38,7 @@ export function witness(head: StateFile['head']): void {
 
 function prune(stateDir: string, keep: ReadonlySet<string>): void {
   for (const name of readdirSync(join(stateDir, FILES))) {
-    const [, file, temporary] = /^([0-9a-f]{64})\.json(\.\d+)?$/.exec(name) ?? [];
+    const [, file, temporary] = /^\.?([0-9a-f]{64})\.json(\..+)?$/.exec(name) ?? [];
     if (file && (temporary || !keep.has(file))) removeFile(join(stateDir, FILES, name));
   }
 }

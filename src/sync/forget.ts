@@ -6,7 +6,7 @@ import { quote } from '../text.js';
 
 /** Stops declaring the empty sets of a list that has left the configuration. */
 export function forget(config: Config, list: string): Promise<void> {
-  return withLock(config.stateDir, 'state', () => {
+  return withLock(config.stateDir, 'state', { waitSeconds: 60 }, () => {
     const state = readState(config);
     const stateFile = structuredClone(state.stateFile);
     const keepers = Object.values(stateFile.targets).filter(({ retired }) => retired.includes(list));

@@ -11,7 +11,7 @@ export type Decide = (state: State, now: Time) => PassDecision;
 
 /** The one way in which state and targets change: lock, read, decide, plan, apply. */
 export function reconcile(config: Config, clock: Clock, decide: Decide, { atBoot = false } = {}): Promise<Outcome> {
-  return withLock(config.stateDir, 'state', async () => {
+  return withLock(config.stateDir, 'state', { waitSeconds: 60 }, async () => {
     const state = readState(config);
     const now = clock();
     return applyPlan(await makePlan(config, state, decide(state, now), now), { atBoot });

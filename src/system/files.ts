@@ -1,6 +1,20 @@
-import { closeSync, fsyncSync, lstatSync, mkdirSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  existsSync,
+  fsyncSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { codeOf, fileError } from '../errors.js';
 import { grouped } from '../text.js';
 
@@ -26,12 +40,24 @@ export function readFile(path: string, limit?: number): Buffer {
   return bytes;
 }
 
-/** Replaces a file whole or not at all, and returns once that would survive a power cut. */
+/**
+ * Replaces a file whole or not at all, and returns once that would survive a power cut. A link is followed, and the
+ * mode is kept. The temporary name starts with a dot, so that no include pattern matches it.
+ */
 export function writeAtomic(path: string, data: string | Uint8Array): void {
   makeFolder(dirname(path));
   change('write', path, () => {
-    writeFileAtomic.sync(path, Buffer.from(data), { chown: false as never });
-    const folder = openSync(dirname(path), 'r');
+    const real = existsSync(path) ? realpathSync(path) : path;
+    const temporary = join(dirname(real), `.${basename(real)}.${Math.random().toString(36).slice(2)}.tmp`);
+    try {
+      writeFileSync(temporary, Buffer.from(data), { flag: 'wx', flush: true });
+      if (existsSync(real)) chmodSync(temporary, statSync(real).mode);
+      renameSync(temporary, real);
+    } catch (error) {
+      rmSync(temporary, { force: true });
+      throw error;
+    }
+    const folder = openSync(dirname(real), 'r');
     try {
       fsyncSync(folder);
     } finally {
@@ -40,8 +66,14 @@ export function writeAtomic(path: string, data: string | Uint8Array): void {
   });
 }
 
+/** Opens a file for reading and writing, and creates it empty if need be, which takes no space on a disk. */
+export function openOrCreate(path: string, mode: number): number {
+  makeFolder(dirname(path));
+  return change('write', path, () => openSync(path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, mode));
+}
+
 export function makeFolder(path: string): void {
-  change('create', path, () => mkdirSync(path, { recursive: true }));
+  if (!existsSync(path)) change('create', path, () => mkdirSync(path, { recursive: true }));
 }
 
 export function removeFile(path: string): void {
@@ -52,7 +84,7 @@ export function removeFile(path: string): void {
  * Root changes a folder as that folder's owner. So `sudo crawlgate approve` leaves nothing that the service cannot
  * rewrite, and follows no link of the service's with root's rights. The fixed umask keeps files open to auditors.
  */
-function change(verb: string, path: string, action: () => void): void {
+function change<T>(verb: string, path: string, action: () => T): T {
   const umask = process.umask(0o022);
   const [uid, gid] = [process.geteuid?.(), process.getegid?.() ?? 0];
   let owner: { uid: number; gid: number } | undefined;
@@ -62,7 +94,7 @@ function change(verb: string, path: string, action: () => void): void {
       process.setegid?.(owner.gid);
       process.seteuid?.(owner.uid);
     }
-    action();
+    return action();
   } catch (error) {
     throw fileError(verb, path, error);
   } finally {

@@ -21,7 +21,6 @@ test('it runs a pass at start and on the schedule, and SIGTERM ends it cleanly',
   daemon.child.kill('SIGTERM');
   expect((await daemon.child).exitCode).toBe(0);
   expect(daemon.output()).toMatch(/Stopped.\n$/);
-  expect(existsSync(join(gate.stateDir, 'state.lock'))).toBe(false);
 });
 
 test('a pass that outlasts the schedule is never joined by another, nor does it hold up SIGTERM', async () => {

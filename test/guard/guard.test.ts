@@ -10,7 +10,12 @@ test.each([
   ['5% gone', BASE, BASE.slice(2), []],
   ['7.5% gone', BASE, BASE.slice(3), ['It removes 7.5% of IPv4 addresses (96 of 1,280); the limit is 5%.']],
   ['25% more', BASE, [...BASE, ...more(10)], []],
-  ['27.5% more', BASE, [...BASE, ...more(11)], ['It adds 27.5% of IPv4 addresses (352 to 1,280); the limit is 25%.']],
+  [
+    '27.5% more',
+    BASE,
+    [...BASE, ...more(11)],
+    ['It adds 27.5% of IPv4 addresses (352 more, on top of 1,280); the limit is 25%.'],
+  ],
   ['a swap that keeps the size', BASE, [...BASE.slice(3), ...more(3)], [expect.stringContaining('removes 7.5%')]],
   [
     'small prefixes lost beside a huge one',

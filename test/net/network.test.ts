@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
+import { createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { proxyFor } from '../../src/net/proxy.js';
-import { tempDir } from '../support/cleanup.js';
 import { fingerprint, gateway } from '../support/gateway.js';
 import { local, namespace, until } from '../support/host.js';
 import { needs } from '../support/needs.js';
@@ -60,46 +60,73 @@ describe('certificates', () => {
 });
 
 describe('through tinyproxy', () => {
-  needs('tinyproxy', 'openssl');
+  needs('tinyproxy', 'openssl', 'namespace');
+  const proxy = '127.0.0.1:3128';
 
-  async function tinyproxy() {
-    const [file, port] = [join(tempDir(), 'proxy.conf'), await freePort()];
-    writeFileSync(file, `Port ${port}\nListen 127.0.0.1\nBasicAuth gate s3cret-pass\nLogLevel Info\n`);
-    const { output } = local.start(['tinyproxy', '-d', '-c', file]);
-    await until(() => output().includes('Accepting connections'));
-    return { address: `127.0.0.1:${port}`, output };
+  /** A host of its own, where the feeds are served over HTTPS at an address that is not loopback. */
+  async function proxied() {
+    const host = await namespace();
+    const [gate, { file: caFile }] = [gateway({}, host), certificate('IP:10.9.0.1')];
+    await host.sh('ip addr add 10.9.0.1/32 dev lo');
+    const settings = join(gate.dir, 'proxy.conf');
+    writeFileSync(settings, 'Port 3128\nListen 127.0.0.1\nBasicAuth gate s3cret-pass\nLogLevel Info\n');
+    const { output } = host.start(['tinyproxy', '-d', '-c', settings]);
+    const tls = ['-cert', caFile, '-key', caFile.replace('cert.pem', 'key.pem')];
+    const server = host.start(['openssl', 's_server', '-WWW', '-accept', '10.9.0.1:443', ...tls], { cwd: gate.feeds });
+    await until(() => output().includes('Accepting connections') && server.output().includes('ACCEPT'));
+    const run = (env) => host.crawlgate(['--config', gate.file], { env });
+    return { ...gate, run, output, feed: { from: 'https://10.9.0.1', caFile, download } };
   }
 
   test('the configured proxy carries HTTPS and HTTP, with its password from a file', async () => {
-    const [gate, proxy] = [gateway(), await tinyproxy()];
+    const gate = await proxied();
     writeFileSync(join(gate.dir, 'password'), '\ufeffs3cret-pass\r\n');
-    const login = { proxy: { url: proxy.address, username: 'gate', passwordFile: 'password' } };
-    gate.configure({ ...(await secureFeed(gate)), ...login });
-    expect((await gate.run()).exitCode).toBe(0);
-    await until(() => proxy.output().match(/Request .*CONNECT 127/g)?.length === 5);
-    gate.configure({ from: await serveFolder(local, gate.feeds), ...login });
-    expect((await gate.run()).exitCode).toBe(0);
-    await until(() => proxy.output().match(/Request .*GET http/g)?.length === 5);
+    const alerts = [{ type: 'heartbeat', url: 'http://10.9.0.1:81/ping' }];
+    gate.configure({ ...gate.feed, alerts, proxy: { url: proxy, username: 'gate', passwordFile: 'password' } });
+    expect((await gate.run({})).stdout).toMatch(/common-crawlers +new/);
+    await until(() => gate.output().match(/Request .*CONNECT 10.9.0.1/g)?.length === 5);
+    await until(() => gate.output().includes('GET http://10.9.0.1:81/ping'));
   });
 
   test('HTTPS_PROXY is used, a wrong password is named but never shown, and NO_PROXY exempts', async () => {
-    const [gate, proxy] = [gateway(), await tinyproxy()];
-    gate.configure(await secureFeed(gate));
-    const HTTPS_PROXY = `http://gate:wr0ng@${proxy.address}`;
-    const refused = await runWith(gate, { HTTPS_PROXY });
+    const gate = await proxied();
+    gate.configure(gate.feed);
+    const HTTPS_PROXY = `http://gate:wr0ng@${proxy}`;
+    const refused = await gate.run({ HTTPS_PROXY });
     expect(refused.stdout).toMatch(/the proxy 127\S+ answered 40[17]: its user or password/);
     expect(refused.all + JSON.stringify(fingerprint(gate.stateDir))).not.toContain('wr0ng');
-    expect((await runWith(gate, { HTTPS_PROXY, NO_PROXY: 'example.org, 127.0.0.1' })).exitCode).toBe(0);
-    expect((await runWith(gate, { https_proxy: HTTPS_PROXY.replace('wr0ng', 's3cret-pass') })).exitCode).toBe(0);
+    expect((await gate.run({ HTTPS_PROXY, NO_PROXY: 'example.org, 10.9.0.0/24' })).exitCode).toBe(0);
+    expect((await gate.run({ https_proxy: HTTPS_PROXY.replace('wr0ng', 's3cret-pass') })).exitCode).toBe(0);
+  });
+
+  test('a certificate is checked inside the tunnel too', async () => {
+    const gate = await proxied();
+    gate.configure({ ...gate.feed, caFile: null, proxy: `http://gate:s3cret-pass@${proxy}` });
+    expect((await gate.run({ NODE_TLS_REJECT_UNAUTHORIZED: '0' })).stdout).toMatch(
+      /certificate of 10.9.0.1 is not trusted/,
+    );
   });
 });
 
-test('a proxy that is down, or misspelt, is named', async () => {
+test('loopback never goes through a proxy', async () => {
+  let asked = 0;
+  const proxy = await serve((_, response) => response.end(String(asked++)));
+  const gate = gateway();
+  const from = await serveFolder(local, gate.feeds);
+  for (const settings of [{ from }, { from, proxy }]) {
+    gate.configure(settings);
+    expect([(await runWith(gate, { HTTP_PROXY: proxy })).exitCode, asked]).toEqual([0, 0]);
+  }
+});
+
+test('a proxy that is down, silent or misspelt is named', async () => {
   const port = await freePort();
-  const gate = gateway({ from: `https://127.0.0.1:${port}`, download });
+  const gate = gateway({ from: 'https://mirror.invalid', download: { retries: 0, timeoutSeconds: 3 } });
   expect((await runWith(gate, { HTTPS_PROXY: `127.0.0.1:${port}` })).stdout).toContain(
     `the proxy 127.0.0.1:${port} refused`,
   );
+  const silent = `127.0.0.1:${await listen(createTcpServer())}`;
+  expect((await runWith(gate, { HTTPS_PROXY: silent })).stdout).toContain(`within 3 s through the proxy ${silent}`);
   const misspelt = await runWith(gate, { HTTPS_PROXY: `http://localhost:12/s3cret@127.0.0.1:${port}` });
   expect(misspelt.stdout).toContain('HTTPS_PROXY is not a proxy URL');
   expect(misspelt.all).not.toContain('s3cret');

@@ -90,7 +90,7 @@ describe('on a file system of its own', () => {
 
   test.each([
     ['no space left', 'cat /dev/zero >state/filler || true', 'rm state/filler'],
-    ['read-only', 'mount -o remount,ro state', 'mount -o remount,rw state'],
+    ['read-only', 'mount -o remount,bind,ro state', 'mount -o remount,bind,rw state'],
   ])('%s: nothing changes, the alert goes out, and the next pass succeeds', async (cause, harm, mend) => {
     const hook = await webhook();
     const gate = gateway({ alerts: [{ type: 'webhook', url: hook.url }] });

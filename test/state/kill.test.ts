@@ -38,7 +38,7 @@ test.each(Object.keys(COMMANDS))('SIGKILL leaves %s whole', { timeout: 60_000 + 
   });
   await gate.run();
   const words = await COMMANDS[name](gate);
-  const [saved, lock] = [join(gate.dir, 'saved'), join(gate.stateDir, 'state.lock')];
+  const [saved, lock] = [join(gate.dir, 'saved'), join(gate.stateDir, 'locks/state.lock')];
   cpSync(gate.stateDir, saved, { recursive: true });
 
   const targets = async () => [
@@ -53,6 +53,7 @@ test.each(Object.keys(COMMANDS))('SIGKILL leaves %s whole', { timeout: 60_000 + 
   ];
   /** Nothing is written before the lock is taken, so the clock starts there. */
   async function start() {
+    rmSync(lock);
     const { child } = gate.host.start([process.execPath, CLI, '--config', gate.file, ...words]);
     while (!existsSync(lock) && child.exitCode === null) await sleep(1);
     return { child, since: performance.now() };

@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { loadConfig } from '../../src/config/load.js';
 import { tempDir } from './cleanup.js';
 import { SAMPLE, writeFeeds } from './feeds.js';
-import { type Host, local } from './host.js';
+import { type Host, local, until } from './host.js';
 
 /** A folder with a configuration, a state folder and the sample feeds, which it reads unless `from` is set. */
 export function gateway(settings: object = {}, host: Host = local) {
@@ -34,6 +34,17 @@ export function gateway(settings: object = {}, host: Host = local) {
     out: (path: string) => readFileSync(join(stateDir, 'out', path), 'utf8'),
     /** The allowlist files, down to their inodes, so that a rewrite with the same bytes shows too. */
     exported: () => fingerprint(join(stateDir, 'out'), 'status.json'),
+  };
+}
+
+/** Holds one of a gateway's locks, and gives the function that frees it. */
+export async function holdLock({ stateDir }, name = 'state') {
+  const lock = join(stateDir, 'locks', `${name}.lock`);
+  const { child, output } = local.start(['flock', '--no-fork', lock, 'sh', '-c', 'echo held; exec sleep 600']);
+  await until(() => output());
+  return async () => {
+    child.kill();
+    await child;
   };
 }
 

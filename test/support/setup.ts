@@ -7,6 +7,9 @@ for (const name of Object.keys(process.env)) {
 }
 
 // Code called in this process logs to the console, which shows only for a test that fails.
-vi.mock('../../src/system/log.js', () => ({ log: (level, message) => console.log(`${level}: ${message}`) }));
+vi.mock('../../src/system/log.js', () => ({
+  setLogFormat: () => {},
+  log: (level, message) => console.log(`${level}: ${message}`),
+}));
 
 afterEach(cleanUp);

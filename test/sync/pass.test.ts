@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { SAMPLE } from '../support/feeds.js';
-import { fingerprint, gateway } from '../support/gateway.js';
+import { fingerprint, gateway, holdLock } from '../support/gateway.js';
 import { local } from '../support/host.js';
 import { needs } from '../support/needs.js';
 import { webhook } from '../support/servers.js';
@@ -142,7 +142,7 @@ describe('a dry run', () => {
     await gate.run();
     expect((await gate.run('--dry-run', '--exit-code')).exitCode).toBe(0);
     gate.publish({ 'common-crawlers': [...COMMON.slice(1), '66.249.79.0/27'], 'special-crawlers': ['108.177.0.0/27'] });
-    mkdirSync(join(gate.stateDir, 'state.lock'));
+    const free = await holdLock(gate);
     const [before, alerts] = [fingerprint(gate.stateDir), hook.received.length];
     const { exitCode, stdout } = await gate.run('--dry-run');
     expect(exitCode).toBe(3);
@@ -150,7 +150,7 @@ describe('a dry run', () => {
     expect(stdout).toMatch(/nftables +would change.*\n +update .*sets.nft/);
     const plan = await gate.json('--dry-run');
     expect([fingerprint(gate.stateDir), hook.received.length]).toEqual([before, alerts]);
-    rmSync(join(gate.stateDir, 'state.lock'), { recursive: true });
+    await free();
     expect((await gate.json()).data).toEqual({ ...plan.data, dryRun: false });
   });
 });

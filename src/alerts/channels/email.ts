@@ -1,6 +1,9 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import * as z from 'zod';
-import { tlsOptions } from '../../net/connect.js';
+import { tlsOptions } from '../../net/tls.js';
 import { isLoopbackName } from '../../net/url.js';
+import { inTime } from '../../system/deadline.js';
 import { readSecret } from '../../system/secret.js';
 import { defineChannel, SEND_SECONDS } from '../channel.js';
 
@@ -28,20 +31,27 @@ export const email = defineChannel({
     const tls = options.tls ?? (port === 465 ? 'implicit' : isLoopbackName(host) ? 'none' : 'starttls');
     const timeout = SEND_SECONDS * 1000;
     const { createTransport } = await import('nodemailer');
+    // nodemailer asks DNS before it reads /etc/hosts, so a silent resolver would stop mail to localhost.
+    const connection = connect({ host, port }).on('error', () => {});
     const transport = createTransport({
+      connection,
       host,
       port,
       secure: tls === 'implicit',
       requireTLS: tls === 'starttls',
       ignoreTLS: tls === 'none',
-      tls: await tlsOptions(network),
+      tls: tlsOptions(network),
       ...(passwordFile && { auth: { user: username, pass: readSecret(passwordFile) } }),
-      dnsTimeout: timeout,
       connectionTimeout: timeout,
       greetingTimeout: timeout,
       socketTimeout: timeout,
     });
     const subject = `[crawlgate ${alert.host}] ${alert.title}`;
-    await transport.sendMail({ from, to, subject, text: `${alert.text}\n`, date: new Date(alert.time) });
+    try {
+      await inTime(once(connection, 'connect'), SEND_SECONDS, `connecting to ${host}`);
+      await transport.sendMail({ from, to, subject, text: `${alert.text}\n`, date: new Date(alert.time) });
+    } finally {
+      connection.destroy();
+    }
   },
 });

@@ -9,7 +9,9 @@ import { printResult } from '../output.js';
 
 export async function run(flags: GlobalFlags): Promise<ExitCode> {
   const config = await loadConfig(flags);
-  const steps = await withLock(config.stateDir, 'state', () => recoverState(config, systemClock()));
+  const steps = await withLock(config.stateDir, 'state', { waitSeconds: 60 }, () =>
+    recoverState(config, systemClock()),
+  );
   printResult(flags, { steps }, () => steps);
   return EXIT.ok;
 }

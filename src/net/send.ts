@@ -1,0 +1,57 @@
+import { type IncomingMessage, request as plainRequest, type RequestOptions } from 'node:http';
+import { request as secureRequest } from 'node:https';
+import manifest from '../../package.json' with { type: 'json' };
+import { proxyRefusal } from './explain.js';
+import type { Network } from './network.js';
+import { tlsOptions } from './tls.js';
+import { basicAuthorization } from './url.js';
+
+export interface SendOptions {
+  network: Network;
+  proxy: URL | undefined;
+  /** Closes the request and its sockets, in whatever state they are. */
+  signal: AbortSignal;
+  json: unknown;
+}
+
+/** Sends one request on a connection of its own, and resolves when the reply's headers have come. */
+export async function send(url: URL, { network, proxy, signal, json }: SendOptions): Promise<IncomingMessage> {
+  const secure = url.protocol === 'https:';
+  const options: RequestOptions = {
+    ...(secure && tlsOptions(network)),
+    agent: proxy ? await proxyAgent(proxy, secure, network, signal) : false,
+    signal,
+    method: json === undefined ? 'GET' : 'POST',
+    headers: {
+      'user-agent': `crawlgate/${manifest.version}`,
+      'accept-encoding': 'gzip, br',
+      ...(json !== undefined && { 'content-type': 'application/json' }),
+      ...(url.username && { authorization: basicAuthorization(url) }),
+    },
+  };
+  return new Promise((resolve, reject) => {
+    (secure ? secureRequest : plainRequest)(url.origin + url.pathname + url.search, options, (reply) => {
+      if (proxy && reply.statusCode === 407) reject(proxyRefusal(proxy, url, 407));
+      else resolve(reply);
+    })
+      .on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
+        if (proxy && secure && statusCode !== 200) reject(proxyRefusal(proxy, url, statusCode));
+      })
+      .on('error', reject)
+      .end(json === undefined ? undefined : JSON.stringify(json));
+  });
+}
+
+/** Plain HTTP is not tunnelled, because proxies commonly allow CONNECT to port 443 alone. */
+async function proxyAgent(
+  proxy: URL,
+  secure: boolean,
+  network: Network,
+  signal: AbortSignal,
+): Promise<RequestOptions['agent']> {
+  const headers = proxy.username ? { 'Proxy-Authorization': basicAuthorization(proxy) } : {};
+  const options = { ...tlsOptions(network), headers, signal };
+  return secure
+    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy.origin, options)
+    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy.origin, options);
+}
