@@ -19,9 +19,11 @@ const ROLES = [
   ['note', /\b(?:note|comment|remark|description|reason|memo)s?\b|비고|설명|메모|사유/i],
   ['destination', /\bdest|\bdst|목적지|도착/i],
   ['end', /\b(?:end|ending|last|to)(?:\b|ip|addr)|끝|종료|마지막/i],
-  ['mask', /mask|length|bits|마스크|길이/i],
+  ['mask', /mask|(?:^|prefix |cidr )len|bits|마스크|길이/i],
   ['address', /\bip|addr|cidr|prefix|network|subnet|range|start|first|from|source|\bsrc|주소|대역|아이피|시작|출발/i],
 ] as const;
+
+const FORMULA_ERROR = /^#(?:N\/A|[A-Z/0]+[!?])$/;
 
 /** How many rows may come before the first address. */
 const HEADER_ROWS = 200;
@@ -108,9 +110,9 @@ function hasAddress(cell: string): boolean {
   return findCandidates(cell).length > 0;
 }
 
-/** "#" or "#3" in a first column is a heading or a row's number. */
+/** "#", "#3" or "#N/A" in a first column is a heading, a row's number or a formula's error. */
 function isComment({ cells: [first = ''] }: Row): boolean {
-  return /^\s*#(?!\d*\s*$)/.test(first);
+  return /^\s*#(?!\s*$|\d+(?![\w.:]))/.test(first) && !FORMULA_ERROR.test(first);
 }
 
 /** A row's candidates, and the headings of the notes and destinations that hold an address. */
@@ -126,8 +128,8 @@ function readRow(row: Row, columns: readonly Column[], title?: Doubt): { found: 
       if (candidates.length > 0) skipped.push(heading);
       continue;
     }
-    // A spreadsheet may have turned an address into a number.
-    const isNumber = role === 'address' && candidates.length === 0 && /^\d[\d,.E+]{4,}$/.test(cell);
+    // A spreadsheet may have turned an address into a number, or into a formula's error.
+    const isNumber = role === 'address' && candidates.length === 0 && /^(?:\d[\d,.E+]{4,}$|#\D)/.test(cell);
     if (isNumber) found.push({ text: cell, index: 0, line, fault: 'is not an address' });
     const unnamed = role === 'address' ? undefined : 'is in a column whose heading does not say that it is allowed';
     const fault = refusal ? refusedBy(refusal, line) : unnamed;
@@ -145,7 +147,7 @@ function refusalIn({ line, cells }: Row, columns: readonly Column[]): Doubt | un
       : /^(?:n|no|false|off|x|0|아니[오요])$/i.test(cell) && /allow|permit|enable|active|허용|사용/i.test(heading);
     if (isOff) return { word: `${heading.slice(0, 40)}: ${cell}`, line };
     const { refusal, negation } = wordingOf(cell, line);
-    const doubt = refusal ?? (role === 'note' ? undefined : negation);
+    const doubt = refusal ?? (role === 'note' || FORMULA_ERROR.test(cell) ? undefined : negation);
     if (doubt) return doubt;
   }
   return undefined;
@@ -153,17 +155,18 @@ function refusalIn({ line, cells }: Row, columns: readonly Column[]): Doubt | un
 
 /** Moves a mask or a range's end into the cell of its address: the nearest to its left, or else the first. */
 function joinCells({ cells }: Row, columns: readonly Column[]): string[] {
-  const joined = cells.map((cell) => cell.replace(/#(?!\d).*/g, '').trim());
+  const joined = cells.map((cell) => (FORMULA_ERROR.test(cell) ? cell : cell.replace(/#(?!\d).*/g, '').trim()));
   let start = columns.findIndex(({ role }, index) => role === 'address' && joined[index]);
   for (const [index, cell] of joined.entries()) {
     const role = columns[index]?.role;
-    const isLength = (role === 'mask' || role === 'address') && /^(?:\/?\d{1,3}|(?:255|0)\.[\d.]+)$/.test(cell);
+    const isLength =
+      role === 'mask' ? cell !== '' : role === 'address' && /^(?:\/?\d{1,3}(?:\.0+)?|255\.[\d.]+)$/.test(cell);
     const isEnd = role === 'end' && hasAddress(cell);
     const address = joined[start] ?? '';
     if ((isLength || isEnd) && index !== start && /^[\da-f.:]+$/i.test(address)) {
-      joined[start] = isEnd ? `${address}-${cell}` : `${address}/${cell.replace(/^\//, '')}`;
+      joined[start] = isEnd ? `${address}-${cell}` : `${address}/${cell.replace(/^\/?(\d+)\.0+$|^\//, '$1')}`;
       joined[index] = '';
-    } else if (role === 'mask' && isLength && address.includes('/')) joined[index] = '';
+    } else if (isLength && address.includes('/')) joined[index] = '';
     else if (role === 'address' && /[.:]/.test(cell)) start = index;
   }
   return joined;

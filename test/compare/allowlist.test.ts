@@ -57,6 +57,10 @@ test.each([
   ['JSON with a # in a string, and an empty deny list', JSON.stringify({ name: '#1', deny: [], ips: [A, B] })],
   ['a title', `Googlebot, v1.2. Do not edit\n${A}\n${B}`],
   ['a header of two lines', `"시작\nIP","끝\nIP"\n66.249.64.0,66.249.64.31\n66.249.66.0,66.249.66.255`],
+  [
+    'lengths with a point, and errors of formulas',
+    'No,IP,Length,Cost\n#N/A,66.249.64.0,27.0,\n2,66.249.66.0,24,#DIV/0!',
+  ],
   ['two tables', `IP,Owner\n${A},Kim\n\nNo,Start,End\n1,66.249.66.0,66.249.66.255`],
   ['an action column', `IP,Allow/Deny,Note\n${A},allow,do not delete\n${B},허용,`],
   ['Apache', `<RequireAny>\nRequire ip ${A} ${B}\n</RequireAny>`],
@@ -139,6 +143,8 @@ test.each([
   [`${A}\n66.249.70.0/24-66.249.80.0/24`, ['66.249.70.0/24', '66.249.80.0/24']],
   [`set subnet ${A}\nset start-ip 66.249.70.0\nset end-ip 66.249.70.9`, ['66.249.70.0', '66.249.70.9']],
   [JSON.stringify([{ ip: A }, { ip: '66.249.70.0', prefixLength: 24 }], null, 2), ['66.249.70.0']],
+  [`IP,Mask\n${A},27\n66.249.70.0,NaN`, ['66.249.70.0/NaN']],
+  [`IP,Owner\n${A},Kim\n#REF!,Lee`, ['#REF!']],
   [`IP,Gateway\n${A},10.0.0.1`, ['10.0.0.1']],
   [`IP,Owner\n${A},Kim\n66249700,Lee`, ['66249700']],
 ])('what is in doubt in %j is listed, and not allowed', (text, listed) => {
