@@ -1,31 +1,30 @@
 import { UsageError } from '../errors.js';
-import { AGENTS } from '../sources/agents.js';
+import { AGENTS, findAgent } from '../sources/agents.js';
 import { quote } from '../text.js';
 import { MAX_BYTES, MAX_LINE_BYTES } from './parse.js';
 import { parseToken } from './policy.js';
 import { parseUrl, webUrl } from './url.js';
 
+const BLOCK_ALL = 'Disallow: /';
+
 export interface GenerateOptions {
   /** Admit these crawlers and no others. */
   only?: string[];
+  blockAi?: boolean;
   rootOnly?: boolean;
+  /** For every admitted crawler. */
   disallow?: string[];
+  /** More paths to disallow, each for one crawler. */
+  own?: { agent: string; disallow: string[] }[];
   sitemap?: string[];
 }
 
 /** Every argument is parsed and written out again in ASCII, so none can add a line or a comment. */
-export function generate({ only = [], rootOnly, disallow = [], sitemap = [] }: GenerateOptions): string {
-  if (rootOnly && disallow.length > 0) throw new UsageError('--root-only already disallows every other path');
-  const named = only.map(parseToken);
-  const limits = rootOnly ? ['Disallow: /', 'Allow: /$'] : disallow.map((path) => `Disallow: ${patternOf(path)}`);
-  const rules = limits.length > 0 ? limits : ['Allow: /'];
-  // These pass over the * group, so a limit meant for everyone has to name them.
-  const deaf = AGENTS.filter(({ token, robots }) => robots === 'own-group' && !named.includes(token));
-  const everyone = ['*', ...deaf.map(({ token }) => token)];
-  const groups =
-    named.length > 0
-      ? [group(named, rules), group(everyone, ['Disallow: /'])]
-      : [group(limits.length > 0 ? everyone : ['*'], rules)];
+export function generate(options: GenerateOptions): string {
+  const { sitemap = [] } = options;
+  const groups = groupsOf(options).flatMap(({ agents, rules }) =>
+    agents.length > 0 ? [[...agents.map((agent) => `User-agent: ${agent}`), ...rules]] : [],
+  );
   const blocks = [...groups, sitemap.map((url) => `Sitemap: ${sitemapOf(url)}`)].filter((lines) => lines.length > 0);
 
   const long = blocks.flat().find((line) => line.length > MAX_LINE_BYTES);
@@ -35,8 +34,48 @@ export function generate({ only = [], rootOnly, disallow = [], sitemap = [] }: G
   return text;
 }
 
-function group(agents: readonly string[], rules: readonly string[]): string[] {
-  return [...agents.map((agent) => `User-agent: ${agent}`), ...rules];
+function groupsOf(options: GenerateOptions): { agents: string[]; rules: string[] }[] {
+  const { only = [], blockAi, rootOnly, disallow = [], own = [] } = options;
+  if (rootOnly && disallow.length + own.length > 0) {
+    throw new UsageError('--root-only already disallows every other path');
+  }
+  const admitted = only.map(parseToken);
+  const limits = rootOnly ? [BLOCK_ALL, 'Allow: /$'] : disallow.map(disallowLine);
+  const rules = limits.length > 0 ? limits : ['Allow: /'];
+  const ownRules = ownRulesOf(own, admitted);
+  const named = [...admitted, ...ownRules.keys()];
+  const unnamed = AGENTS.filter(({ token }) => !named.includes(token));
+  const ai = blockAi ? unnamed.filter((agent) => agent.ai) : [];
+  // The * group does not reach a crawler that ignores it, or one that follows another operator's group first.
+  const outsideStar = unnamed.filter(
+    ({ robots, operator, fallback = '' }) =>
+      (robots === 'own-group' && limits.length + admitted.length > 0) ||
+      (named.includes(fallback) && findAgent(fallback)?.operator !== operator),
+  );
+  return [
+    // A crawler's own group replaces the others, so it repeats their limits.
+    ...[...ownRules].map(([agent, lines]) => ({ agents: [agent], rules: [...limits, ...lines] })),
+    { agents: admitted.filter((agent) => !ownRules.has(agent)), rules },
+    { agents: ai.map(({ token }) => token), rules: [BLOCK_ALL] },
+    { agents: ['*', ...outsideStar.map(({ token }) => token)], rules: admitted.length > 0 ? [BLOCK_ALL] : rules },
+  ];
+}
+
+function ownRulesOf(own: NonNullable<GenerateOptions['own']>, admitted: readonly string[]): Map<string, string[]> {
+  const rules = new Map<string, string[]>();
+  for (const { agent, disallow } of own) {
+    const token = parseToken(agent);
+    if (disallow.length === 0) throw new UsageError(`--agent ${token} needs a --disallow after it`);
+    if (admitted.length > 0 && !admitted.includes(token) && !admitted.includes(findAgent(token)?.fallback ?? '')) {
+      throw new UsageError(`--agent ${token} would admit a crawler that --only keeps out; add --only ${token}`);
+    }
+    rules.set(token, [...(rules.get(token) ?? []), ...disallow.map(disallowLine)]);
+  }
+  return rules;
+}
+
+function disallowLine(path: string): string {
+  return `Disallow: ${patternOf(path)}`;
 }
 
 function patternOf(text: string): string {

@@ -33,7 +33,7 @@ export function policyFor(agent: string, { robots, html, site }: RobotsFile): Po
     const assumed = documented ? null : 'it handles this reply as RFC 9309 says';
     return { agent, defaultAllow, rules: [], match: () => undefined, reason, assumed };
   };
-  if (habit === 'ignores') return allOrNothing(true, 'ignores robots.txt', true);
+  if (habit === 'ignores') return allOrNothing(true, 'ignores robots.txt, or may do so', true);
 
   const reply = site?.reply;
   const later = google ? 'for 12 hours, then uses its last good copy' : 'but may use an earlier copy for a while';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UsageError } from '../../src/errors.js';
 import { generate } from '../../src/robots/generate.js';
-import { checked } from './support.js';
+import { checked, robots } from './support.js';
 
 const sitemap = ['https://a.example/사이트맵.xml'];
 const PATHS = ['/', '/민원 안내/1', '/a.pdf', '/b'];
@@ -13,6 +13,27 @@ test.each([
   [{ only: ['AdsBot-Google', 'Googlebot', 'Yeti'] }, { 'AdsBot-Google': PATHS, 'AdsBot-Google-Mobile': [] }, []],
   [{ rootOnly: true }, { Googlebot: ['/'], Yeti: ['/'], 'AdsBot-Google': ['/'] }, ['asset-blocked:6']],
   [{ disallow: ['/민원 안내/', '/*.pdf$'] }, { Yeti: ['/', '/b'], 'AdsBot-Google': ['/', '/b'] }, []],
+  [{ only: ['Googlebot', 'Yeti'] }, { 'Googlebot-Image': PATHS, Applebot: [] }, []],
+  [
+    { blockAi: true },
+    { GPTBot: [], 'Google-Extended': [], CCBot: [], Googlebot: PATHS, Yeti: PATHS, bingbot: PATHS, Applebot: PATHS },
+    [],
+  ],
+  [
+    { blockAi: true, own: [{ agent: 'oai-searchbot', disallow: ['/b'] }] },
+    { GPTBot: [], 'OAI-SearchBot': PATHS.slice(0, 3) },
+    [],
+  ],
+  [
+    { disallow: ['/민원'], own: [{ agent: 'Googlebot', disallow: ['/b'] }] },
+    { Googlebot: ['/', '/a.pdf'], Yeti: ['/', '/a.pdf', '/b'], Applebot: ['/', '/a.pdf', '/b'] },
+    [],
+  ],
+  [
+    { only: ['Googlebot', 'Yeti'], own: [{ agent: 'Yeti', disallow: ['/b'] }] },
+    { Googlebot: PATHS, Yeti: PATHS.slice(0, 3), bingbot: [] },
+    [],
+  ],
 ])('%j has the intended result', (options, expected, codes) => {
   const text = generate({ ...options, sitemap });
   for (const [agent, paths] of Object.entries(expected)) {
@@ -34,10 +55,13 @@ test.each([
   { only: ['Yeti\nDisallow: /'] },
   { only: ['Yeti\n'] },
   { only: ['*'] },
+  { own: [{ agent: 'Yeti', disallow: [] }] },
+  { own: [{ agent: 'Yeti\nAllow: /', disallow: ['/a'] }] },
+  { only: ['Googlebot'], own: [{ agent: 'Yeti', disallow: ['/a'] }] },
   { sitemap: ['https://a.example/\nDisallow: /'] },
   { sitemap: ['/sitemap.xml'] },
   { sitemap: ['https://me:s3cret@a.example/sitemap.xml'] },
-])('wish %# is refused', (options) => {
+])('option set %# is refused', (options) => {
   expect(() => generate(options)).toThrow(UsageError);
 });
 
@@ -57,4 +81,18 @@ test('no argument adds a line or a comment, and a disallowed path is disallowed'
     expect(checked(text, [`/x${tail}`, '/'], ['Yeti']).allowed).toEqual([false, true]);
   });
   fc.assert(property, { seed: 9309, numRuns: 300 });
+});
+
+test('Yeti alone is kept out of /private*/', async () => {
+  const { stdout } = await robots(['generate', '--agent', 'Yeti', '--disallow', '/private*/']);
+  expect(stdout).toBe('User-agent: Yeti\nDisallow: /private*/\n\nUser-agent: *\nAllow: /');
+});
+
+test('a --disallow is for everyone before any --agent, and then for the agents just before it', async () => {
+  const flags =
+    '--disallow /all --agent Yeti --agent Daum --disallow /a --agent bingbot --disallow /b --block-ai --json';
+  const { robots: text, warnings } = JSON.parse((await robots(['generate', ...flags.split(' ')])).stdout);
+  const blocked = (agent) => ['/all', '/a', '/b'].filter((path) => !checked(text, [path], [agent]).allowed[0]).join();
+  expect(['Googlebot', 'Yeti', 'Daum', 'bingbot'].map(blocked)).toEqual(['/all', '/all,/a', '/all,/a', '/all,/b']);
+  expect(warnings[0]).toMatchObject({ code: 'ignores-robots', message: expect.stringContaining('ChatGPT-User') });
 });

@@ -61,6 +61,10 @@ test.each([
   ['Googlebot', 'User-agent: Googlebot-Image\nAllow: /', 'false:2'],
   ['Googlebot', 'User-agent: Googlebot', 'true:null'],
   ['Google-Read-Aloud', 'User-agent: Google-Read-Aloud\nDisallow: /', 'true:null'],
+  ['Applebot', '', 'false:2'],
+  ['Applebot', 'User-agent: Googlebot\nAllow: /', 'true:4'],
+  ['Applebot', 'User-agent: Googlebot\nAllow: /\nUser-agent: Applebot\nDisallow: /', 'false:6'],
+  ['Storebot-Google', 'User-agent: Storebot-Google\nDisallow: /', 'true:null'],
   ['MJ12bot', 'User-agent: MJ12bot\nAllow: /', 'true:4'],
 ])('%s, after a * group that disallows everything and %j, gives %s', (agent, more, verdict) => {
   expect(checked(`User-agent: *\nDisallow: /\n${more}`, ['/'], [agent]).verdicts).toEqual([verdict]);

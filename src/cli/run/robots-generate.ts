@@ -1,21 +1,40 @@
 import { EXIT, type ExitCode } from '../../errors.js';
 import { check } from '../../robots/check.js';
 import { type GenerateOptions, generate } from '../../robots/generate.js';
+import type { Warning } from '../../robots/lint.js';
 import { parseToken } from '../../robots/policy.js';
 import { describeWarnings } from '../../robots/report.js';
-import { findAgent } from '../../sources/agents.js';
+import { AGENTS, findAgent } from '../../sources/agents.js';
 import type { GlobalFlags } from '../command.js';
 import { print, printJson, remark } from '../output.js';
 
-export function run(flags: GenerateOptions & GlobalFlags): ExitCode {
-  const robots = generate(flags);
-  const unknown = (flags.only ?? []).map(parseToken).filter((token) => !findAgent(token));
+/** An `--agent`, and how many `--disallow` flags came before it. */
+export interface AgentFlag {
+  token: string;
+  start: number;
+}
+
+type GenerateFlags = Omit<GenerateOptions, 'own'> & GlobalFlags & { agent?: AgentFlag[] };
+
+export function run(flags: GenerateFlags): ExitCode {
+  const { agent: agents = [], disallow = [], only = [] } = flags;
+  // As in the file itself, agents in a row share the rules that follow them.
+  const own = agents.map(({ token, start }) => ({
+    agent: token,
+    disallow: disallow.slice(start, agents.find((next) => next.start > start)?.start),
+  }));
+  const robots = generate({ ...flags, disallow: disallow.slice(0, agents[0]?.start), own });
+  const restricted = [
+    ...agents.map(({ token }) => parseToken(token)),
+    ...AGENTS.filter(({ ai }) => ai && flags.blockAi).map(({ token }) => token),
+  ];
+  const warn = (code: string, tokens: readonly string[], text: string): Warning[] =>
+    [...new Set(tokens)].map((token) => ({ code, line: null, message: `${token} ${text}` }));
+  const unknown = [...only.map(parseToken), ...restricted].filter((token) => !findAgent(token));
+  const ignoring = restricted.filter((token) => findAgent(token)?.robots === 'ignores');
   const warnings = [
-    ...unknown.map((token) => ({
-      code: 'unknown-agent',
-      line: null,
-      message: `${token} is no crawler that crawlgate knows; check its spelling`,
-    })),
+    ...warn('unknown-agent', unknown, 'is no crawler that crawlgate knows; check its spelling'),
+    ...warn('ignores-robots', ignoring, 'may ignore robots.txt; only the web server can keep it out'),
     ...check(Buffer.from(robots), [], []).warnings,
   ];
   if (flags.json) printJson({ robots, warnings });
