@@ -1,4 +1,4 @@
-import ipaddr from 'ipaddr.js';
+import { isIPv4, isIPv6 } from 'node:net';
 
 export type Family = 'ipv4' | 'ipv6';
 export const FAMILIES: readonly Family[] = ['ipv4', 'ipv6'];
@@ -12,54 +12,75 @@ export const BITS = { ipv4: 32, ipv6: 128 } as const;
 export type Address = bigint;
 
 export const IPV6_START: Address = 1n << 128n;
-
-const OCTET = '(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)';
-// ipaddr.js would read 010.0.0.1 as octal and 66.249 as 66.0.0.249.
-const IPV4 = new RegExp(`^${OCTET}\\.${OCTET}\\.${OCTET}\\.${OCTET}$`);
+const MAPPED_START: Address = IPV6_START + (0xffffn << 32n);
+const MAPPED_END: Address = MAPPED_START + (1n << 32n);
 
 export function familyOf(address: Address): Family {
   return address < IPV6_START ? 'ipv4' : 'ipv6';
 }
 
-/** An address exactly as written: four decimal parts, or IPv6 with no zone. */
+/** An address exactly as written: four decimal parts with no leading zero, or IPv6 with no zone. */
 export function parseAddress(text: string): Address | undefined {
-  if (!IPV4.test(text)) return text.includes(':') ? parseIpv6(text) : undefined;
-  // A dot comes before "0" in ASCII. Capturing the parts instead costs a long list a tenth of its time.
-  let [value, octet] = [0, 0];
+  if (isIPv4(text)) return BigInt(ipv4Number(text));
+  return isIPv6(text) && !text.includes('%') ? parseIpv6(text) : undefined;
+}
+
+/** Read digit by digit, which is several times as fast as splitting the text. A dot comes before "0" in ASCII. */
+function ipv4Number(text: string): number {
+  let value = 0;
+  let octet = 0;
   for (let at = 0; at < text.length; at++) {
     const digit = text.charCodeAt(at) - 48;
     if (digit < 0) value = (value + octet) * 256;
     octet = digit < 0 ? 0 : octet * 10 + digit;
   }
-  return BigInt(value + octet);
+  return value + octet;
 }
 
-function parseIpv6(text: string): Address | undefined {
-  if (text.length > 45 || text.includes('%')) return undefined;
-  if (text.includes('.') && !IPV4.test(text.slice(text.lastIndexOf(':') + 1))) return undefined;
-  try {
-    // It would also read ::1.2.3.4 as ::ffff:1.2.3.4.
-    return ipaddr.IPv6.parse(text.replace(/^::(?=\d+\.)/, '0::')).parts.reduce(
-      (sum, part) => (sum << 16n) | BigInt(part),
-      1n,
-    );
-  } catch {
-    return undefined;
+function parseIpv6(text: string): Address {
+  const gap = text.indexOf('::');
+  const head = hexOf(gap < 0 ? text : text.slice(0, gap));
+  const tail = gap < 0 ? '' : hexOf(text.slice(gap + 2));
+  return BigInt(`0x1${head}${tail.padStart(32 - head.length, '0')}`);
+}
+
+/** Groups with colons between them, of which the last may be an IPv4 address, as hexadecimal digits. */
+function hexOf(groups: string): string {
+  let hex = '';
+  for (let start = 0, end = 0; start < groups.length; start = end + 1) {
+    end = groups.indexOf(':', start);
+    if (end < 0) end = groups.length;
+    const group = groups.slice(start, end);
+    hex += group.length > 4 ? ipv4Number(group).toString(16).padStart(8, '0') : group.padStart(4, '0');
   }
+  return hex;
 }
 
 /** `::ffff:a.b.c.d`, as a dual-stack server sees an IPv4 client, becomes `a.b.c.d`. */
 export function unmapped(address: Address): Address {
-  return address >= IPV6_START && (address - IPV6_START) >> 32n === 0xffffn ? address & 0xffff_ffffn : address;
+  return address >= MAPPED_START && address < MAPPED_END ? address - MAPPED_START : address;
 }
 
 /** The canonical text: RFC 5952 for IPv6. */
 export function formatAddress(address: Address): string {
-  if (address < IPV6_START) {
-    const value = Number(address);
-    return `${value >>> 24}.${(value >>> 16) & 255}.${(value >>> 8) & 255}.${value & 255}`;
-  }
+  if (address >= IPV6_START) return formatIpv6(address);
+  const value = Number(address);
+  return `${value >>> 24}.${(value >>> 16) & 255}.${(value >>> 8) & 255}.${value & 255}`;
+}
+
+function formatIpv6(address: Address): string {
   const hex = address.toString(16);
-  const parts = [1, 5, 9, 13, 17, 21, 25, 29].map((start) => Number.parseInt(hex.slice(start, start + 4), 16));
-  return new ipaddr.IPv6(parts).toRFC5952String();
+  const groups: string[] = [];
+  // The longest run of zero groups, and the first of equal ones, becomes "::" if it has two or more.
+  let [run, longest, longestEnd] = [0, 1, 0];
+  for (let end = 5; end <= 33; end += 4) {
+    let start = end - 4;
+    while (start < end - 1 && hex[start] === '0') start++;
+    const group = hex.slice(start, end);
+    groups.push(group);
+    run = group === '0' ? run + 1 : 0;
+    if (run > longest) [longest, longestEnd] = [run, groups.length];
+  }
+  if (longestEnd === 0) return groups.join(':');
+  return `${groups.slice(0, longestEnd - longest).join(':')}::${groups.slice(longestEnd).join(':')}`;
 }

@@ -28,22 +28,13 @@ export function networkAround(address: Address): Prefix {
   return prefixAround(address, familyOf(address) === 'ipv4' ? 16 : 32);
 }
 
-/** A download, its snapshots and the kernel's sets hold nearly the same prefixes, so each is parsed once. */
-const parsed = new Map<string, Prefix>();
-const MOST_PARSED = 10_000;
-
 /** One strict CIDR, or the reason why the text is not one. */
 export function parsePrefix(text: string): Prefix | string {
-  const known = parsed.get(text);
-  if (known) return known;
   const [, host = '', digits] = /^([^/]+)\/(0|[1-9]\d{0,2})$/.exec(text) ?? [];
   const address = parseAddress(host);
   if (address === undefined || Number(digits) > BITS[familyOf(address)]) return 'is not a CIDR prefix';
   const prefix = prefixAround(address, Number(digits));
-  if (prefix.first !== address) return `has host bits set (its network is ${prefix.cidr})`;
-  if (parsed.size === MOST_PARSED) parsed.clear();
-  parsed.set(prefix.cidr, prefix);
-  return prefix;
+  return prefix.first === address ? prefix : `has host bits set (its network is ${prefix.cidr})`;
 }
 
 /** A prefix that the program itself wrote. */

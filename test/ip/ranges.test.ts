@@ -1,5 +1,6 @@
 import { BlockList, isIP, SocketAddress } from 'node:net';
 import fc from 'fast-check';
+import ipaddr from 'ipaddr.js';
 import { describe, expect, test } from 'vitest';
 import { formatAddress, IPV6_START, parseAddress, unmapped } from '../../src/ip/address.js';
 import { cidrsOf, parsePrefix, parseRange, prefixAround, prefixOf, toPrefixes } from '../../src/ip/prefix.js';
@@ -76,6 +77,21 @@ test('IPv6 is written as node:net writes it', () => {
   );
 });
 
+test('every spelling of an IPv6 address gives its value, and its text is what ipaddr.js writes', () => {
+  fc.assert(
+    fc.property(
+      fc.oneof(fc.ipV6(), fc.constantFrom('::', '::1', '1::', '1:0:0:2:0:0:0:3', '1:0:2:3:4:5:6:7')),
+      (text) => {
+        // ipaddr.js takes ::1.2.3.4 for ::ffff:1.2.3.4.
+        const expected = ipaddr.IPv6.parse(text.replace(/^::(?=\d+\.)/, '0::'));
+        expect(parseAddress(text)).toBe(BigInt(`0x1${Buffer.from(expected.toByteArray()).toString('hex')}`));
+        expect(formatAddress(parseAddress(text))).toBe(expected.toRFC5952String());
+      },
+    ),
+    { ...seeded, numRuns: 3000 },
+  );
+});
+
 test('text is an address exactly when node:net says so', () => {
   const pieces = fc.constantFrom(
     '1',
@@ -148,4 +164,8 @@ test.each([
   '2001:db8::/64',
   '::ffff:4200:0/120',
   '4000::/64',
+  '2002::/48',
+  '2001::/48',
+  '3fff::/48',
+  '192.88.0.0/16',
 ])('%s is not public', (cidr) => expect(isPublic(prefixOf(cidr))).toBe(false));
