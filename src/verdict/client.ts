@@ -15,7 +15,7 @@ export function holds(set: RangeSet, address: Address): boolean {
 }
 
 /** The documentation ranges are left out: examples use them for clients on the internet. */
-const PRIVATE = merge(
+export const PRIVATE = merge(
   ['0.0.0.0/8', '10.0.0.0/8', '100.64.0.0/10', '127.0.0.0/8', '169.254.0.0/16', '172.16.0.0/12', '192.168.0.0/16']
     .concat('198.18.0.0/15', '224.0.0.0/3', '::/127', '64:ff9b::/32', 'fc00::/6')
     .map(prefixOf),

@@ -13,8 +13,8 @@ const MOST_WAITING = 1000;
 const MOST_CACHED = 10_000;
 /** Whoever is being judged chooses the reverse names, and must not choose how many queries follow. */
 const MOST_NAMES = 5;
-/** How long a lookup is remembered. */
-const TTL = { confirmed: HOUR, unconfirmed: 5 * MINUTE, failed: 2000 };
+/** How long a lookup is remembered, and how long a confirmed one vouches for the resolver. */
+const TTL = { confirmed: HOUR, unconfirmed: 5 * MINUTE, failed: 2000, check: 30_000 };
 /** Addresses of Googlebot, Yeti and Bingbot. A resolver that sees the internet confirms at least one. */
 const KNOWN_CRAWLERS = ['66.249.66.1', '125.209.235.169', '157.55.39.1'].map((text) => parseAddress(text) as Address);
 
@@ -38,21 +38,26 @@ export interface Dns {
 const MASKED = [...CATALOGUE.values()].filter(({ dnsMasks }) => dnsMasks.length > 0);
 const MASKS = new Map(MASKED.map((source) => [source, source.dnsMasks.map(maskPattern)]));
 
-/** `server` is an address with an optional port; by default the system's resolver is asked. */
-export function openDns(server: string | undefined): Dns {
-  const resolver = openResolver(server);
+/** `server` is `ADDRESS[:PORT]`, or undefined for the system's resolver. `option` names it in an error. */
+export function openDns(server: string | undefined, option = '--resolver'): Dns {
+  const resolver = openResolver(server, option);
   const limit = pLimit(CONCURRENCY);
   const cache = new LRUCache<Address, Promise<DnsEvidence>>({ max: MOST_CACHED, ttl: MINUTE, ttlResolution: 0 });
-  let lastConfirmed = -Infinity;
+  let check: { confirms: boolean | Promise<boolean>; until: number } = { confirms: true, until: 0 };
 
-  function remember(address: Address, pending: Promise<DnsEvidence>): Promise<DnsEvidence> {
-    cache.set(address, pending);
-    pending.then(({ confirmed, unanswered }) => {
-      if (confirmed.length > 0) lastConfirmed = performance.now();
-      const ttl = confirmed.length > 0 ? TTL.confirmed : unanswered.length > 0 ? TTL.failed : TTL.unconfirmed;
-      cache.set(address, pending, { ttl });
-    });
-    return pending;
+  async function lookUp(address: Address): Promise<DnsEvidence> {
+    const evidence = await confirm(resolver, address);
+    if (evidence.confirmed.length > 0) check = { confirms: true, until: performance.now() + TTL.check };
+    return evidence;
+  }
+
+  async function askAboutKnownCrawlers(): Promise<boolean> {
+    const probes = KNOWN_CRAWLERS.map(
+      async (address) => (await lookUp(address)).confirmed.length > 0 || Promise.reject(),
+    );
+    const confirms = await Promise.any(probes).catch(() => false);
+    check = { confirms, until: performance.now() + (confirms ? TTL.check : TTL.failed) };
+    return confirms;
   }
 
   return {
@@ -60,14 +65,20 @@ export function openDns(server: string | undefined): Dns {
       const cached = cache.get(address);
       if (cached) return cached;
       if (limit.pendingCount >= MOST_WAITING) return Promise.resolve(failed(address, 'too many lookups are waiting'));
-      return remember(address, limit(confirm, resolver, address));
+      const pending = limit(lookUp, address);
+      cache.set(address, pending);
+      pending.then(({ confirmed, unanswered }) => {
+        const ttl = confirmed.length > 0 ? TTL.confirmed : unanswered.length > 0 ? TTL.failed : TTL.unconfirmed;
+        cache.set(address, pending, { ttl });
+      });
+      return pending;
     },
     async confirmsCrawlers(): Promise<boolean> {
-      if (performance.now() - lastConfirmed < TTL.unconfirmed) return true;
-      const probes = KNOWN_CRAWLERS.map(
-        (address) => cache.get(address) ?? remember(address, confirm(resolver, address)),
-      );
-      return (await Promise.all(probes)).some(({ confirmed }) => confirmed.length > 0);
+      if (performance.now() >= check.until) check = { confirms: askAboutKnownCrawlers(), until: Infinity };
+      const confirms = await check.confirms;
+      // What it denies now must not be believed from the cache once it works again.
+      if (!confirms) cache.clear();
+      return confirms;
     },
     close: resolver.close,
   };

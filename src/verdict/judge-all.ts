@@ -7,7 +7,7 @@ export interface JudgeOptions {
   dns?: Dns | undefined;
   /** Ask DNS about listed addresses too, to show the steps. */
   alwaysDns?: boolean;
-  /** Called after each lookup, with the number of addresses done and the number to do. */
+  /** Called before the first lookup and after each, with the number of addresses done and the number to do. */
   onProgress?: (done: number, total: number) => void;
 }
 
@@ -31,6 +31,7 @@ export async function judgeAll(questions: readonly Question[], options: JudgeOpt
       onProgress?.(found.size, addresses.size);
     }
   };
+  onProgress?.(0, addresses.size);
   await Promise.all(Array.from({ length: Math.min(CONCURRENCY, addresses.size) }, lookUpRest));
 
   const trustDenials = ![...found.values()].some(isDenial) || (await dns.confirmsCrawlers());
@@ -39,8 +40,7 @@ export async function judgeAll(questions: readonly Question[], options: JudgeOpt
     const evidence = isOpen[index] && found.get(question.address);
     if (!evidence) return byRanges;
     const judgement = trustDenials || !isDenial(evidence) ? judge(question, evidence) : byRanges;
-    judgement.steps = evidence.steps;
-    return judgement;
+    return { ...judgement, steps: evidence.steps };
   });
 }
 

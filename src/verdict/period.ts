@@ -1,10 +1,13 @@
 import { networkAround } from '../ip/prefix.js';
 import { merge, type RangeSet } from '../ip/ranges.js';
+import type { Agent } from '../sources/agents.js';
 import type { Source } from '../sources/catalogue.js';
 import type { Feed } from '../sources/feed.js';
 import { DAY, type Time } from '../time.js';
+import { PRIVATE } from './client.js';
+import type { Judgement } from './verdict.js';
 
-/** For a source whose publisher keeps no date: how long after the last download it still counts as complete. */
+/** How long after the last good download a source's ranges can still count as complete. */
 const FRESH_DAYS = 21;
 
 /** What was known of one source during a period. */
@@ -27,8 +30,10 @@ export interface Period {
   from: number;
   until: number;
   sources: readonly SourceRanges[];
-  /** Every address that any of the ranges says something about. One search of it rules out most addresses. */
+  /** Every address that is private, or that the ranges say something about. One search of it rules out most addresses. */
   known: RangeSet;
+  /** By claim, the one judgement that all other addresses get without DNS. `judge` fills it. */
+  strangers: Map<Agent | undefined, Judgement>;
 }
 
 export function periodOf(sources: readonly SourceRanges[], from = -Infinity, until = Infinity): Period {
@@ -38,7 +43,7 @@ export function periodOf(sources: readonly SourceRanges[], from = -Infinity, unt
       ? all.map(({ first, last }) => ({ first: networkAround(first).first, last: networkAround(last).last }))
       : all;
   });
-  return { from, until, sources, known: merge(ranges) };
+  return { from, until, sources, known: merge([...PRIVATE, ...ranges]), strangers: new Map() };
 }
 
 export function noRanges(source: Source, enabled: boolean): SourceRanges {
@@ -47,6 +52,6 @@ export function noRanges(source: Source, enabled: boolean): SourceRanges {
 
 /** From when on ranges that were last confirmed at `checked` may lack addresses that the operator has begun to use. */
 export function staleFrom({ staleAfterDays }: Source, { created }: Feed, checked: Time): number {
-  const dated = staleAfterDays > 0 && created !== undefined && created < checked;
-  return Date.parse(dated ? created : checked) + (staleAfterDays || FRESH_DAYS) * DAY;
+  const byDate = staleAfterDays > 0 ? Date.parse(created ?? checked) + staleAfterDays * DAY : Infinity;
+  return Math.min(byDate, Date.parse(checked) + FRESH_DAYS * DAY);
 }

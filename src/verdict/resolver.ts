@@ -34,9 +34,9 @@ const FAILURES: Record<string, string> = {
 };
 
 /** Sends queries to `server`, or to the system's resolver, and stops waiting for one that has stopped answering. */
-export function openResolver(server: string | undefined): DnsResolver {
+export function openResolver(server: string | undefined, option: string): DnsResolver {
   const resolver = new Resolver({ timeout: 1500, tries: 2 });
-  if (server !== undefined) resolver.setServers([checkServer(server)]);
+  if (server !== undefined) resolver.setServers([checkServer(server, option)]);
   let [failures, failingSince, pausedUntil] = [0, 0, 0];
   let closed = false;
   const isDown = (now: number): boolean => failures >= DOWN_AFTER.failures && now - failingSince >= DOWN_AFTER.ms;
@@ -75,10 +75,10 @@ function send(resolver: Resolver, type: DnsStep['type'], name: string): Promise<
   });
 }
 
-function checkServer(server: string): string {
+function checkServer(server: string, option: string): string {
   const [, bracketed, dotted, port = '53'] = /^(?:\[(.+)\]|([\d.]+))(?::(\d+))?$/.exec(server) ?? [];
   if (parseAddress(bracketed ?? dotted ?? server) === undefined || Number(port) < 1 || Number(port) > 65_535) {
-    throw new UsageError(`--resolver: expected an address such as 10.0.0.53 or 127.0.0.1:5353, not ${quote(server)}`);
+    throw new UsageError(`${option}: expected an address such as 10.0.0.53 or 127.0.0.1:5353, not ${quote(server)}`);
   }
   return server;
 }

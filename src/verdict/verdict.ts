@@ -31,7 +31,7 @@ export interface Question {
   period: Period;
 }
 
-/** A verdict with its evidence. */
+/** A verdict with its evidence. Many addresses may share one, so it is never changed. */
 export interface Judgement {
   verdict: Verdict;
   reason: Reason;
@@ -49,9 +49,19 @@ export interface Judgement {
 /** The verdict from the ranges, and from DNS if it was asked. Whatever cannot be told is `unknown`. */
 export function judge(question: Question, dns?: DnsEvidence): Judgement {
   const { address, claim, period } = question;
+  const isKnown = holds(period.known, address);
+  if (isKnown || dns) return weigh(question, isKnown, dns);
+  const stranger = period.strangers.get(claim);
+  if (stranger) return stranger;
+  const judgement = weigh(question, false, undefined);
+  period.strangers.set(claim, judgement);
+  return judgement;
+}
+
+function weigh({ address, claim, period }: Question, isKnown: boolean, dns: DnsEvidence | undefined): Judgement {
   if (isPrivate(address)) return { verdict: 'unknown', reason: 'private' };
   const claimed = ({ operator }: Source): boolean => !claim || operator === claim.operator;
-  const candidates = holds(period.known, address) ? period.sources.filter(({ source }) => claimed(source)) : [];
+  const candidates = isKnown ? period.sources.filter(({ source }) => claimed(source)) : [];
 
   let network: string | undefined;
   for (const { source, feeds } of candidates) {

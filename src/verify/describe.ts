@@ -1,8 +1,12 @@
+import { type Address, formatAddress } from '../ip/address.js';
 import type { RobotsHabit } from '../sources/agents.js';
+import type { Source } from '../sources/catalogue.js';
 import { oneLine } from '../text.js';
 import type { DnsStep } from '../verdict/dns.js';
+import { classOf } from '../verdict/operators.js';
 import { REASONS, turnOnLine } from '../verdict/reasons.js';
-import type { VerifyResult } from './result.js';
+import type { Judgement } from '../verdict/verdict.js';
+import { resultOf } from './result.js';
 
 const ROBOTS: Record<RobotsHabit, string> = {
   obeys: ', obeys robots.txt',
@@ -10,16 +14,37 @@ const ROBOTS: Record<RobotsHabit, string> = {
   ignores: ', ignores robots.txt',
 };
 
-/** The address, the verdict and the evidence on one line, and then each DNS step, indented. */
-export function describeResult(result: VerifyResult): string {
-  const { address, verdict, reason, source, prefix, operator, robots, network, sourcesOff, dns = [] } = result;
-  let evidence = source
-    ? `${source} ${prefix ?? 'by DNS'}: ${operator} ${result.class}${robots ? ROBOTS[robots] : ''}`
-    : REASONS[reason];
+/**
+ * Writes results for one claim and period, as text or as JSON. All but the address is the same for every address in
+ * one published prefix, and for every stranger, so it is written once for each.
+ */
+export function resultWriter(json: boolean): (address: Address, judgement: Judgement) => string {
+  const endings = new WeakMap<object, string>();
+  return (address, judgement) => {
+    const text = formatAddress(address);
+    const start = json ? `{"address":"${text}"` : text.padEnd(15);
+    const key = judgement.steps ? judgement : (judgement.prefix ?? judgement);
+    let ending = endings.get(key);
+    if (ending === undefined) {
+      ending = json ? JSON.stringify(resultOf(address, judgement)).slice(start.length) : describe(judgement);
+      endings.set(key, ending);
+    }
+    return start + ending;
+  };
+}
+
+/** The verdict and the evidence on one line, and then each DNS step, indented. */
+function describe({ verdict, reason, source, prefix, network, sourcesOff, steps = [] }: Judgement): string {
+  let evidence = source ? `${source.name} ${prefix?.cidr ?? 'by DNS'}: ${describeClass(source)}` : REASONS[reason];
   if (verdict === 'customer') evidence += '; anyone can send requests through it';
   if (sourcesOff) evidence += `; configure ${turnOnLine(sourcesOff)}`;
   if (network) evidence += `; the network is ${network}'s, and its customers use it too`;
-  return `${address.padEnd(15)}  ${verdict.padEnd(8)}  ${evidence}${dns.map(describeStep).join('')}`;
+  return ['  ', verdict.padEnd(10), evidence, ...steps.map(describeStep)].join('');
+}
+
+function describeClass(source: Source): string {
+  const { name, robots } = classOf(source);
+  return `${source.operator} ${name}${robots ? ROBOTS[robots] : ''}`;
 }
 
 function describeStep({ type, name, answers, error }: DnsStep): string {

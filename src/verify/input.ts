@@ -22,8 +22,11 @@ export async function* readAddresses(input: Readable, refuse: (message: string) 
     for (const line of lines) {
       number++;
       const alone = parseClient(line);
-      if (alone !== undefined) addresses.push(alone);
-      for (const word of alone === undefined ? wordsOf(line) : []) {
+      if (alone !== undefined) {
+        addresses.push(alone);
+        continue;
+      }
+      for (const word of wordsOf(line)) {
         const address = parseClient(word);
         if (address === undefined) refuse(`line ${number}: ${notAnAddress(word)}`);
         else addresses.push(address);
@@ -33,7 +36,7 @@ export async function* readAddresses(input: Readable, refuse: (message: string) 
   };
   let rest = '';
   for await (const chunk of input.setEncoding('utf8')) {
-    const lines: string[] = chunk.split(/\r?\n/);
+    const lines: string[] = chunk.replaceAll('\r\n', '\n').split('\n');
     lines[0] = rest + lines[0];
     rest = lines.pop() ?? '';
     if (rest.length > LONGEST_LINE) throw new Error(`line ${number + 1} is over 16 MiB; give one address a line`);

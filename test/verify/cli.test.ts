@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { SAMPLE } from '../support/feeds.js';
 import { fingerprint } from '../support/gateway.js';
 import { combined } from '../support/logs.js';
@@ -95,6 +96,27 @@ test("with goog on, another Google address is a fake on Google's network; with n
     { verdict: 'genuine', source: 'common-crawlers' },
     { verdict: 'genuine', source: 'naverbot' },
   ]);
+});
+
+test('a claim to an operator whose source is off is unknown, with the line that turns it on', async () => {
+  const gate = laptop();
+  const { stdout, exitCode } = await gate.run(...VERIFY, '--agent', 'GPTBot/1.2', STRANGER);
+  expect([exitCode, stdout]).toEqual([1, expect.stringMatching(/unknown .* is off.* sources: \{gptbot: \{\}\}$/)]);
+
+  gate.configure(parse(stdout.slice(stdout.indexOf('sources:'))));
+  gate.publish({ gptbot: ['20.171.206.0/24'] });
+  const { data } = await gate.json(...VERIFY, '--agent', 'GPTBot/1.2', STRANGER, '20.171.206.1');
+  expect(verdicts(data)).toEqual([`${STRANGER} fake null`, '20.171.206.1 genuine gptbot']);
+});
+
+test("the sources of trusted proxies are no crawler's, and cast no doubt", async () => {
+  const cdn = { url: 'https://cdn.example/ranges.json' };
+  const gate = laptop({ sources: { cdn, cloudflare: {} }, trustedProxies: ['cloudflare', 'cdn'] });
+  gate.publish({ cloudflare: ['104.16.0.0/13'], cdn: ['45.1.1.0/24'] });
+  const { data } = await gate.json(...VERIFY, '104.16.0.1', '45.1.1.1');
+  expect(data.results).toEqual(
+    ['104.16.0.1', '45.1.1.1'].map((address) => ({ address, verdict: 'fake', source: null, reason: 'unlisted' })),
+  );
 });
 
 test('with no snapshot, all three commands read the feeds and write nothing', async () => {

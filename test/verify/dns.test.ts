@@ -1,10 +1,14 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until } from '../support/host.js';
+import { local } from '../support/host.js';
 import { combined, YETI } from '../support/logs.js';
+import { CLI } from '../support/machine.js';
 import { needs } from '../support/needs.js';
-import { both, CRAWLER, KNOWN_CRAWLER, ptr, reverse, STRANGER, silence, withDns } from './support.js';
+import { nameServer } from './name-server.js';
+import { both, CRAWLER, KNOWN_CRAWLER, laptop, ptr, reverse, STRANGER, silence, withDns } from './support.js';
 
-needs('namespace', 'dnsmasq');
+needs('namespace', 'dnsmasq', 'script');
 
 const name = (host: number) => `crawl-192-0-2-${host}.googlebot.com`;
 
@@ -107,14 +111,21 @@ test("one operator's name does not vouch for a claim to be another's crawler", a
   expect(data.results[0].verdict).toBe('fake');
 });
 
-test('a silent resolver gets 50 addresses at a time, is given up on, and makes no fake', async () => {
-  const gate = await withDns([silence('in-addr.arpa')]);
-  const lines = Array.from({ length: 5000 }, (_, index) => combined({ client: `45.0.${index >> 8}.${index & 255}` }));
-  const running = gate.json('audit', ...gate.resolver, gate.save('access.log', lines));
-  await until(() => gate.queries().length >= 50);
-  expect(new Set(gate.queries()).size).toBe(50);
-  expect((await running).data.requests).toEqual({ genuine: 0, customer: 0, fake: 0, unknown: 5000 });
-  expect(new Set(gate.queries()).size).toBeLessThanOrEqual(150);
+test('a resolver that answers once and dies is given up on, makes no fake, and a terminal shows the progress', async () => {
+  const server = Object.assign(await nameServer(), { repliesLeft: 1 });
+  const gate = laptop();
+  const addresses = Array.from({ length: 10_000 }, (_, index) => `45.0.${index >> 8}.${index & 255}`);
+  const verify = `'${process.execPath}' '${CLI}' verify --config config.yaml --resolver ${server.address} --agent Yeti`;
+  gate.save('in.txt', addresses);
+  const { stdout, exitCode } = await local.exec(['script', '-qec', `${verify} < in.txt > out.txt`, '/dev/null'], {
+    cwd: gate.dir,
+  });
+  expect(readFileSync(join(gate.dir, 'out.txt'), 'utf8').match(/^\S+ +unknown /gm)).toHaveLength(10_000);
+  expect(exitCode).toBe(1);
+  // Three rounds of 50 addresses, each asked twice, take 12 seconds.
+  expect(server.queries).toBeLessThanOrEqual(450);
+  expect(stdout).toMatch(/Asking DNS: 1 of \d,\d{3}/);
+  expect(stdout.endsWith('\r\x1b[K')).toBe(true);
 });
 
 test('"no such name" proves nothing from a resolver that denies a known crawler too', async () => {

@@ -1,7 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parseAddress } from '../../src/ip/address.js';
+import { findAgent } from '../../src/sources/agents.js';
 import { sync } from '../../src/sync/pass.js';
+import { judge } from '../../src/verdict/verdict.js';
+import { loadRanges } from '../../src/verify/load-ranges.js';
 import { SAMPLE } from '../support/feeds.js';
 import { combined } from '../support/logs.js';
 import { laptop, STRANGER } from './support.js';
@@ -56,6 +60,20 @@ test('an audit judges each line by the ranges of its time, and says when it coul
   ]);
   expect(data.ranges.filter(({ source }) => source === 'common-crawlers')).toHaveLength(2);
   expect(stderr).toContain('3 requests from before the first snapshot had to be judged by newer ranges');
+});
+
+test("before the first snapshot, an address in the operator's network is unknown, and a stranger is fake", async () => {
+  const { periodAt, periodStarts } = await loadRanges(await (await withHistory()).config(), { now: ago(0) });
+  const reasons = (days: number) =>
+    ['66.249.200.1', '2001:4860:ffff::1', STRANGER].map((text) => {
+      const period = periodAt(Date.parse(ago(days)));
+      return judge({ address: parseAddress(text), claim: findAgent('Googlebot'), period }).reason;
+    });
+  expect(reasons(11)).toEqual(['before-snapshots', 'before-snapshots', 'unlisted']);
+  expect(reasons(9)).toEqual(['unlisted', 'unlisted', 'unlisted']);
+  const daysAgo = periodStarts().map((time) => Math.round((Date.now() - time) / DAY));
+  // The last two are when the ranges go stale.
+  expect([...new Set(daysAgo)]).toEqual([10, 5, 1, -16, -20]);
 });
 
 test('stale ranges still vouch for an address, and condemn only requests from before they went stale', async () => {

@@ -9,10 +9,10 @@ import { parseClient } from '../../verdict/client.js';
 import { openDns } from '../../verdict/dns.js';
 import { judgeAll } from '../../verdict/judge-all.js';
 import type { Judgement } from '../../verdict/verdict.js';
-import { describeResult } from '../../verify/describe.js';
+import { resultWriter } from '../../verify/describe.js';
 import { notAnAddress, readAddresses } from '../../verify/input.js';
 import { loadRanges, verdictSources } from '../../verify/load-ranges.js';
-import { resultOf } from '../../verify/result.js';
+import { describeProgress, progressLine } from '../../verify/progress.js';
 import type { GlobalFlags } from '../command.js';
 import { print, remark } from '../output.js';
 import { timeFlag } from '../time-flag.js';
@@ -51,17 +51,21 @@ export async function run(flags: Flags & GlobalFlags, args: string[]): Promise<E
 
   // Printed as it comes, so that a list of any length fits. The last JSON result waits to learn if a comma follows.
   if (flags.json) print('{"results": [');
+  const write = resultWriter(flags.json ?? false);
   let last: string[] = [];
+  let printed = 0;
   for await (const addresses of batches) {
-    const questions = addresses.map((address) => ({ address, claim, period }));
-    const judgements = await judgeAll(questions, { dns, alwaysDns: flags.dns });
+    const progress = progressLine(process.stderr);
+    const judgements = await judgeAll(
+      addresses.map((address) => ({ address, claim, period })),
+      { dns, alwaysDns: flags.dns, onProgress: (done, total) => progress.show(describeProgress(printed, done, total)) },
+    );
+    progress.clear();
+    printed += addresses.length;
     for (const judgement of judgements) codes.add(exitCodeOf(judgement));
-    const results = judgements.map((judgement, index) => resultOf(addresses[index] as Address, judgement));
-    if (flags.json) {
-      const rows = last.concat(results.map((result) => JSON.stringify(result)));
-      last = rows.splice(-1);
-      if (rows.length > 0) print(`${rows.join(',\n')},`);
-    } else if (results.length > 0) print(results.map(describeResult).join('\n'));
+    const rows = last.concat(addresses.map((address, index) => write(address, judgements[index] as Judgement)));
+    if (flags.json) last = rows.splice(-1);
+    if (rows.length > 0) print(flags.json ? `${rows.join(',\n')},` : rows.join('\n'));
   }
   dns?.close();
   if (flags.json) print([...last, ']}']);
