@@ -58,6 +58,14 @@ await build({
   plugins: [loadOnDemand],
 });
 await build({ ...program, entryPoints: libraries });
-await build({ ...common, format: 'esm', entryPoints: ['src/index.ts'] });
+await build({
+  ...common,
+  format: 'esm',
+  entryPoints: ['src/index.ts'],
+  splitting: true,
+  chunkNames: 'chunks/[name]-[hash]',
+  // The libraries that are CommonJS need `require` for Node's own modules.
+  banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
+});
 chmodSync('dist/crawlgate.cjs', 0o755);
 execFileSync('node_modules/.bin/tsc', ['--project', 'tsconfig.types.json'], { stdio: 'inherit' });

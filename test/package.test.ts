@@ -48,8 +48,18 @@ export default defineExporter({
 });
 `;
 
+const SERVICE = `
+import { openVerifier, type Verdict } from 'crawlgate';
+
+const verifier = await openVerifier({ config: 'config.yaml', dns: false });
+const result = await verifier.verify({ address: '66.249.1.1', agent: 'Googlebot/2.1' });
+const verdict: Verdict | undefined = result?.verdict;
+// @ts-expect-error There is no result without a claim.
+console.log(verdict, result.source);
+`;
+
 describe.each(Object.keys(ORIGINS))('installed from %s', { timeout: 300_000 }, (origin) => {
-  test('the command syncs, and plug-ins type-check and run', async () => {
+  test('the command syncs, and plug-ins and a service type-check and run', async () => {
     const dir = tempDir();
     const read = (path) => readFileSync(join(dir, path), 'utf8');
     writeFileSync(join(dir, 'package.json'), '{}');
@@ -62,16 +72,18 @@ describe.each(Object.keys(ORIGINS))('installed from %s', { timeout: 300_000 }, (
 
     copyFileSync(join(dir, 'node_modules/crawlgate/examples/squid.mjs'), join(dir, 'squid.mjs'));
     writeFileSync(join(dir, 'typed.mts'), TYPED);
+    writeFileSync(join(dir, 'service.mts'), SERVICE);
     const flags = '--strict --module nodenext --allowJs --checkJs --outDir built';
-    await sh(dir, `${ROOT}/node_modules/.bin/tsc ${flags} typed.mts squid.mjs`);
+    await sh(dir, `${ROOT}/node_modules/.bin/tsc ${flags} typed.mts service.mts squid.mjs`);
 
     const example = 'node_modules/crawlgate/examples/squid.mjs';
     writeFileSync(
       join(dir, 'config.yaml'),
-      `exporters: [{ module: ${example}, aclPrefix: x_ }, { module: built/typed.mjs }]`,
+      `stateDir: state\nexporters: [{ module: ${example}, aclPrefix: x_ }, { module: built/typed.mjs }]`,
     );
     await sh(dir, 'node_modules/.bin/crawlgate sync --config config.yaml --from feeds --state-dir state');
     expect(read('state/out/squid/google_crawlers.squid.conf')).toContain('\nacl x_google_crawlers src 66.249.0.0/27\n');
     expect(read('state/out/typed/head.txt')).toBe('66.249.0.0/27\n66.249.1.0/27\n');
+    expect(await sh(dir, 'node built/service.mjs')).toBe('genuine common-crawlers');
   });
 });

@@ -11,6 +11,7 @@ import { mirror } from './targets/mirror.js';
 import { ncloudAcg } from './targets/ncloud-acg.js';
 import { nftables } from './targets/nftables.js';
 import { nginx } from './targets/nginx.js';
+import { nginxVerdict } from './targets/nginx-verdict.js';
 import { terraform } from './targets/terraform.js';
 import { text } from './targets/text.js';
 
@@ -21,6 +22,7 @@ const BUILT_IN: Exporter[] = [
   mirror,
   text,
   nginx,
+  nginxVerdict,
   apache,
   firewalld,
   terraform,

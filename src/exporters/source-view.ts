@@ -10,6 +10,16 @@ export interface SourceView {
   /** When a download last agreed with the snapshot in force. */
   lastSuccess: Time | null;
   creationTime: Time | null;
-  /** The prefixes in force, as published, and the latest file that held them. */
-  snapshot: (Cidrs & { digest: string; bytes: Uint8Array }) | null;
+  snapshot: SnapshotView | null;
+}
+
+/** The prefixes in force, as published. */
+export interface SnapshotView extends Cidrs {
+  digest: string;
+  /** The latest file that held them. */
+  bytes: Uint8Array;
+  /** From when on they may lack addresses that the operator has begun to use. */
+  staleFrom: Time;
+  /** The file of a change to them that is held. */
+  heldBytes: Uint8Array | null;
 }

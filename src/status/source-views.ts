@@ -1,10 +1,16 @@
 import type { Config } from '../config/load.js';
-import type { SourceView } from '../exporters/source-view.js';
+import type { SnapshotView, SourceView } from '../exporters/source-view.js';
 import { byFamily } from '../ip/prefix.js';
-import { currentFeed, type State } from '../state/state.js';
+import type { Source } from '../sources/catalogue.js';
+import type { Feed } from '../sources/feed.js';
+import { sourceHistory } from '../state/source-history.js';
+import { currentFeed, feedOf, type State } from '../state/state.js';
+import { staleFrom } from '../verdict/period.js';
+import { lastChecked } from '../verify/periods.js';
 
 export function sourceViews(config: Config, state: State): SourceView[] {
-  return config.sources.map(({ name }) => {
+  return config.sources.map((source) => {
+    const { name } = source;
     const seen = state.stateFile.sources[name];
     const feed = currentFeed(state, name);
     return {
@@ -13,7 +19,18 @@ export function sourceViews(config: Config, state: State): SourceView[] {
       lastAttempt: seen?.lastAttempt ?? null,
       lastSuccess: seen?.lastSuccess ?? null,
       creationTime: feed?.created ?? null,
-      snapshot: feed ? { digest: feed.digest, bytes: feed.bytes, ...byFamily(feed.prefixes) } : null,
+      snapshot: feed ? snapshotView(state, source, feed) : null,
     };
   });
+}
+
+function snapshotView(state: State, source: Source, feed: Feed): SnapshotView {
+  const { held } = sourceHistory(state.entries, source.name);
+  return {
+    digest: feed.digest,
+    bytes: feed.bytes,
+    ...byFamily(feed.prefixes),
+    staleFrom: new Date(staleFrom(source, feed, lastChecked(state, source.name))).toISOString(),
+    heldBytes: held ? feedOf(state, held.file).bytes : null,
+  };
 }

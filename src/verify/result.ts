@@ -11,7 +11,8 @@ export interface VerifyResult {
   verdict: Verdict;
   /** The source that the address belongs to. */
   source: string | null;
-  reason: Reason;
+  /** Only the library gives `no-address`, for an address that it cannot read. */
+  reason: Reason | 'no-address';
   /** The published prefix, if the address is listed. */
   prefix?: string;
   operator?: string;

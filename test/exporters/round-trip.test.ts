@@ -24,6 +24,7 @@ const READERS = {
   mirror: (files) => [SOURCES.flatMap((source) => published(files[`${source}.json`]))],
   text: (files) => [scan(files, /./, /(.*)\n/g)],
   nginx: (files) => [scan(files, /geo/, /^ +(\S+) 1;$/gm), scan(files, /allow/, /^allow (\S+);$/gm)],
+  'nginx-verdict': (files) => [scan(files, /./, /^ +(\S+) "Googlebot=genuine/gm)],
   apache: (files) => [scan(files, /./, /^ +Require ip (.+)$/gm)],
   firewalld: (files) => [scan(files, /\.xml$/, /<entry>(.*?)<\/entry>/g)],
   terraform: (files) => [Object.values(files['crawlgate.auto.tfvars.json']).flat()],
@@ -80,9 +81,10 @@ async function checkRoundTrip(feeds) {
   }
   const reordered = feeds.map((feed) => [...feed.toReversed(), feed[0]]);
   const again = await exportAll(reordered, '2025-01-01T00:00:00.000Z');
-  // These two are records of the download, and not of the ranges.
+  // These depend on the download's date, and not on the ranges alone.
   for (const files of [output, again]) {
     delete files.mirror;
+    delete files['nginx-verdict'];
     delete files.json['status.json'];
   }
   expect(again).toEqual(output);
@@ -108,7 +110,8 @@ describe("with Google's real files", () => {
     const holders = [...EXPORTERS.keys()].filter((type) =>
       decodeURIComponent(Object.values(filesIn(join(gate.stateDir, 'out', type))).join()).includes(customers),
     );
-    expect(holders.filter((type) => type !== 'mirror')).toEqual(['json', 'nftables', 'ipset']);
+    expect(holders.filter((type) => type !== 'mirror')).toEqual(['json', 'nftables', 'ipset', 'nginx-verdict']);
+    expect(gate.out('nginx-verdict/verdict.conf')).toContain(`${customers} "Googlebot=customer `);
     expect(JSON.parse(gate.out('ncloud-acg/acg.json')).groups).toHaveLength(2);
   });
 });
