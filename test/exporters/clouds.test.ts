@@ -148,6 +148,11 @@ describe('azure', () => {
     });
   });
 
+  test('Application Gateway gets no IPv6, and lists of IPv6 alone are refused', async () => {
+    expect(JSON.stringify(await render('azure-app-gateway', SMALL))).not.toContain('2001:');
+    await expect(render('azure-app-gateway', [listOf('bots', 0, 3)])).rejects.toThrow('cannot match IPv6');
+  });
+
   test('Front Door rules match the socket, and not a header that the client writes', async () => {
     const { 'front-door-rules.json': body } = await render('azure-front-door', SMALL);
     const condition = { matchVariable: 'SocketAddr', operator: 'IPMatch', negateCondition: false };

@@ -76,7 +76,9 @@ async function exportAll(feeds, created?) {
 async function checkRoundTrip(feeds) {
   const output = await exportAll(feeds);
   for (const [type, files] of Object.entries(output)) {
-    const wanted = feeds.flat().filter((cidr) => type !== 'ncloud-acg' || !cidr.includes(':'));
+    const wanted = feeds
+      .flat()
+      .filter((cidr) => !['ncloud-acg', 'azure-app-gateway'].includes(type) || !cidr.includes(':'));
     for (const form of READERS[type](parsed(files))) expect(coverage(form), type).toEqual(coverage(wanted));
   }
   const reordered = feeds.map((feed) => [...feed.toReversed(), feed[0]]);

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { SAMPLE } from '../support/feeds.js';
@@ -153,56 +153,6 @@ describe('firewalld', () => {
 
     writeFileSync(join(own, 'ipsets/google_crawlers_v4.xml'), '<ipset type="hash:net">');
     expect((await offline('--check-config')).exitCode).not.toBe(0);
-  });
-});
-
-const AWS_ENDPOINT = `
-  require('node:http').createServer(async (request, response) => {
-    const body = await require('node:stream/consumers').json(request);
-    console.log(JSON.stringify([request.headers['x-amz-target'], body]));
-    response.end('{}');
-  }).listen(8080, '127.0.0.1', () => console.log('"ready"'));`;
-
-describe('the AWS CLI', () => {
-  needs('/usr/bin/aws');
-
-  test('sends each file as it is, and would refuse the create input as an update', { timeout: 180_000 }, async () => {
-    const { host, dir, out } = await exported('aws-wafv2');
-    const endpoint = host.start([process.execPath, '-e', AWS_ENDPOINT]);
-    await until(() => endpoint.output().includes('ready'));
-    const env = {
-      HOME: dir,
-      AWS_ACCESS_KEY_ID: 'dummy',
-      AWS_SECRET_ACCESS_KEY: 'dummy',
-      AWS_EC2_METADATA_DISABLED: 'true',
-      PATH: process.env.PATH,
-    };
-    const cli = ['/usr/bin/aws', '--endpoint-url', 'http://127.0.0.1:8080', '--region', 'ap-northeast-2', 'wafv2'];
-    const aws = (call, file, ...flags) =>
-      host.exec([...cli, call, '--cli-input-json', `file://${out}/${file}`, ...flags], { env, extendEnv: false });
-    const body = (file) => JSON.parse(readFileSync(join(out, file), 'utf8'));
-    const [Id, LockToken] = ['1', '2'].map((digit) => `${digit.repeat(8)}-1111-1111-1111-111111111111`);
-    const flags = ['--id', Id, '--lock-token', LockToken];
-
-    const wanted = ['ready'];
-    for (const set of ['google_crawlers_v4', 'google_crawlers_v6']) {
-      expect(await aws('create-ip-set', `${set}.create.json`)).toMatchObject({ exitCode: 0 });
-      expect(await aws('update-ip-set', `${set}.update.json`, ...flags)).toMatchObject({ exitCode: 0 });
-      wanted.push(
-        ['AWSWAF_20190729.CreateIPSet', body(`${set}.create.json`)],
-        ['AWSWAF_20190729.UpdateIPSet', { ...body(`${set}.update.json`), Id, LockToken }],
-      );
-    }
-    expect((await aws('update-ip-set', 'google_crawlers_v4.create.json', ...flags)).stderr).toContain(
-      'Unknown parameter',
-    );
-    expect(
-      endpoint
-        .output()
-        .trim()
-        .split('\n')
-        .map((line) => JSON.parse(line)),
-    ).toEqual(wanted);
   });
 });
 

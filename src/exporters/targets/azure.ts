@@ -28,11 +28,16 @@ function customRules(
   );
 }
 
+/** Its custom rules cannot match an IPv6 client, so IPv6 is left out. */
 export const azureAppGateway = defineExporter({
   type: 'azure-app-gateway',
   options: z.object({ firstPriority, rangesPerRule: z.int().min(1).max(600).default(540) }),
   render(lists, options): Files {
-    const rules = customRules(lists, options.firstPriority, options.rangesPerRule, (matchValues) => ({
+    const ipv4Only = lists.map((list) => ({ ...list, ipv6: [] }));
+    if (ipv4Only.every(({ ipv4 }) => ipv4.length === 0)) {
+      throw new Error('Its lists hold no IPv4 range, and Application Gateway cannot match IPv6.');
+    }
+    const rules = customRules(ipv4Only, options.firstPriority, options.rangesPerRule, (matchValues) => ({
       state: 'Enabled',
       matchConditions: [
         // The API spells `negationConditon` so.

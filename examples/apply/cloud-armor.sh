@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Makes a policy's block of priorities equal to the rules that the cloud-armor exporter wrote.
+# Usage: POLICY=NAME cloud-armor.sh FOLDER. It needs jq and gcloud, with credentials and a project.
+set -euo pipefail
+cd "${1:?usage: cloud-armor.sh FOLDER}"
+
+policy=$(gcloud compute security-policies describe "${POLICY:?}" --format=json)
+rule() { gcloud compute security-policies rules "$@" --security-policy="$POLICY" --quiet; }
+summary='[.action, .description, .preview // false, (.match.config.srcIpRanges // [] | sort)]'
+
+used=$(jq -e '.used[]' priorities.json)
+for priority in $used; do
+  file=rule-$priority.json
+  current=$(jq -c --argjson priority "$priority" ".rules[] | select(.priority == \$priority) | $summary" <<<"$policy")
+  wanted=$(jq -c "$summary" "$file")
+  if [ "$current" = "$wanted" ]; then continue; fi
+  if [ -n "$current" ]; then verb=update; else verb=create; fi
+  rule "$verb" "$priority" --action=allow --no-preview --description="$(jq -r .description "$file")" \
+    --src-ip-ranges="$(jq -r '.match.config.srcIpRanges | join(",")' "$file")"
+done
+
+left_over=$(jq --slurpfile block priorities.json '.rules[].priority | select(IN($block[0].unused[]))' <<<"$policy")
+for priority in $left_over; do rule delete "$priority"; done
