@@ -17,6 +17,11 @@ groups:
         for: 5m
         labels: { severity: critical }
         annotations: { summary: "crawlgate cannot read or write its state" }
+      - alert: CrawlgateUnhealthy
+        expr: crawlgate_healthy == 0
+        for: 2h
+        labels: { severity: warning }
+        annotations: { summary: "crawlgate is in ill health; crawlgate status says why" }
       - alert: CrawlgateSourceFailing
         expr: crawlgate_source_failed == 1
         for: 1h

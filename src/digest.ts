@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import * as z from 'zod';
 
 export function sha256(data: string | Uint8Array): string {
   return createHash('sha256').update(data).digest('hex');
@@ -8,3 +9,5 @@ export function sha256(data: string | Uint8Array): string {
 export function digestOfLines(lines: readonly string[]): string {
   return sha256(lines.map((line) => `${line}\n`).join(''));
 }
+
+export const hashSchema = z.string().regex(/^[0-9a-f]{64}$/);

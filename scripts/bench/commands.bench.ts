@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { mock } from 'node:test';
-import { sync } from '../../src/sync/pass.js';
+import { runPass } from '../../src/sync/pass.js';
 import { DAY } from '../../src/time.js';
 import { SAMPLE } from '../../test/support/feeds.js';
 import { gateway } from '../../test/support/gateway.js';
@@ -29,7 +29,7 @@ async function aged(weeks: number): Promise<Gateway> {
       return [name, [...prefixes, inner]];
     });
     gate.publish(Object.fromEntries(changed), time);
-    await sync(config, () => time);
+    await runPass(config, () => time);
   }
   silenced.mock.restore();
   gate.publish({ [SOURCE]: realPrefixes(SOURCE).slice(100) });

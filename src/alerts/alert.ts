@@ -1,10 +1,28 @@
+import { hostname } from 'node:os';
 import * as z from 'zod';
+import type { Time } from '../time.js';
+
+const CONDITIONS = [
+  'failed',
+  'held',
+  'stale',
+  'moved',
+  'pinned',
+  'quiet',
+  'exporter',
+  'abandoned',
+  'pass',
+  'overdue',
+  'config',
+  'channel',
+] as const;
+const EVENTS = ['first', 'adopt', 'change', 'approve', 'rollback', 'configure', 'drift', 'retire', 'test'] as const;
 
 export const alertSchema = z.object({
   /** The same for a condition's first alert, its reminders and its recovery. */
   id: z.string(),
-  kind: z.enum(['failed', 'held', 'stale', 'moved', 'exporter', 'pass', 'config', 'first', 'drift', 'retire', 'test']),
-  /** The source or exporter concerned. */
+  kind: z.enum([...CONDITIONS, ...EVENTS]),
+  /** The source, exporter or channel concerned. */
   subject: z.string(),
   severity: z.enum(['error', 'warning', 'notice']),
   /** `event` is for something that happened once, and has no recovery. */
@@ -18,13 +36,17 @@ export const alertSchema = z.object({
 
 export type Alert = z.output<typeof alertSchema>;
 
-/** Something that needs a person's attention. */
-export interface Condition extends Pick<Alert, 'kind' | 'subject' | 'severity' | 'title'> {
+export const conditionSchema = alertSchema.pick({ kind: true, subject: true, severity: true, title: true }).extend({
   /** The cause, then what to do. */
-  lines: readonly string[];
+  lines: z.array(z.string()).readonly(),
   /** When this changes, it is news again. */
-  variant?: string;
-}
+  variant: z.string().optional(),
+  /** Conditions of one kind with the same cause reach people as one message. */
+  cause: z.string().optional(),
+});
+
+/** Something that needs a person's attention. */
+export type Condition = z.output<typeof conditionSchema>;
 
 export function idOf({ kind, subject }: Pick<Alert, 'kind' | 'subject'>): string {
   return `${kind}:${subject}`;
@@ -33,4 +55,19 @@ export function idOf({ kind, subject }: Pick<Alert, 'kind' | 'subject'>): string
 export function textOf({ title, lines }: Condition): string {
   const [cause, ...rest] = lines;
   return [cause ? `${title}. ${cause}` : `${title}.`, ...rest].join('\n');
+}
+
+export function toAlert(condition: Condition, status: Alert['status'], time: Time): Alert {
+  const { kind, subject, severity, title } = condition;
+  return {
+    id: idOf(condition),
+    kind,
+    subject,
+    severity,
+    status,
+    title,
+    text: textOf(condition),
+    host: hostname(),
+    time,
+  };
 }

@@ -15,6 +15,8 @@ export interface SendContext {
 export interface Channel<Options = unknown> {
   /** The schema of its entry in `alerts`. */
   options(path: PathField): z.ZodType<Options>;
+  /** People read it, so alerts with one cause come as one. A program gets one for each subject. */
+  forPeople?: boolean;
   send?(alert: Alert, options: Options, context: SendContext): Promise<void>;
   /** Called after each good pass. */
   beat?(options: Options, context: SendContext): Promise<void>;
@@ -28,6 +30,8 @@ export function defineChannel<Options>(channel: Channel<Options>): Channel<Optio
 export interface ChannelEntry {
   channel: Channel;
   options: unknown;
+  /** It also hears of every accepted change. */
+  changes: boolean;
   /** The type, numbered from its second use. It holds no URL, so a corrected URL still gets what was not delivered. */
   label: string;
 }

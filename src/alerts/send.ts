@@ -1,11 +1,11 @@
-import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../errors.js';
 import type { Network } from '../net/network.js';
 import { log } from '../system/log.js';
 import { oneLine } from '../text.js';
+import type { Clock } from '../time.js';
 import type { Alert } from './alert.js';
-import { lockedIfPossible, readAlertState, updateAlertState } from './alert-state.js';
-import type { ChannelEntry } from './channel.js';
+import { type AlertState, lockedIfPossible, readAlertState, updateAlertState } from './alert-state.js';
+import { type ChannelEntry, SEND_SECONDS } from './channel.js';
 
 interface SendOptions {
   stateDir: string;
@@ -13,43 +13,99 @@ interface SendOptions {
   channels: readonly ChannelEntry[];
 }
 
-/** Empties the outbox, and after a good pass pings the heartbeats. Each channel goes its own pace. True if all went. */
-export async function sendAlerts(config: SendOptions, goodPass: boolean, signal?: AbortSignal): Promise<boolean> {
-  const sent = config.channels.map(async (entry) => {
-    try {
-      if (goodPass) await entry.channel.beat?.(entry.options, { network: config.network, signal });
-      await drain(config, entry, signal);
-      return true;
-    } catch (error) {
-      const later = entry.channel.send ? ' It will be sent again.' : '';
-      if (!signal?.aborted) log('error', `${entry.label}: not delivered: ${oneLine(messageOf(error), 300)}.${later}`);
-      return false;
-    }
-  });
+type Queued = AlertState['outbox'][string][number];
+
+/** A channel is taken to be down after so many refusals in a row. */
+const MOST_REFUSALS = 3;
+
+/** Empties each channel's outbox, side by side. True if every alert went. */
+export async function sendAlerts(config: SendOptions, clock: Clock, signal?: AbortSignal): Promise<boolean> {
+  const { outbox } = readAlertState(config.stateDir);
+  const waiting = config.channels.filter(({ label }) => outbox[label]?.length);
+  const lock = { waitSeconds: 3 * SEND_SECONDS, signal };
+  const sent = waiting.map((entry) =>
+    lockedIfPossible(config.stateDir, `alerts-${entry.label}`, lock, () => drain(config, entry, clock, signal)),
+  );
   return (await Promise.all(sent)).every(Boolean);
 }
 
-async function drain(
-  { stateDir, network }: SendOptions,
-  { channel, options, label }: ChannelEntry,
-  signal?: AbortSignal,
-): Promise<void> {
-  const queue = (): Alert[] => readAlertState(stateDir).outbox[label] ?? [];
-  if (queue().length === 0) return;
-  await lockedIfPossible(stateDir, `alerts-${label}`, async () => {
-    const sent: Alert[] = [];
-    try {
-      // In order, stopping at the first failure: a recovery must not overtake its alert.
-      for (const alert of queue()) {
-        signal?.throwIfAborted();
-        await channel.send?.(alert, options, { network, signal });
-        sent.push(alert);
-      }
-    } finally {
-      await updateAlertState(stateDir, (alertState) => {
-        const left = alertState.outbox[label]?.filter((alert) => !sent.some((done) => isDeepStrictEqual(done, alert)));
-        return { ...alertState, outbox: { ...alertState.outbox, [label]: left ?? [] } };
-      });
-    }
+/** Pings every heartbeat. True if each was taken. */
+export async function sendHeartbeats(config: SendOptions, clock: Clock, signal?: AbortSignal): Promise<boolean> {
+  const { stateDir, network, channels } = config;
+  const beats = channels.map(async ({ channel, options, label }) => {
+    if (!channel.beat) return true;
+    const cause = await attempt(channel.beat(options, { network, signal }));
+    if (signal?.aborted) return false;
+    if (cause) log('error', `${label}: not delivered: ${cause}.`, { channel: label });
+    await updateAlertState(stateDir, (alertState) => noteAttempt(alertState, label, cause, clock));
+    return !cause;
   });
+  return (await Promise.all(beats)).every(Boolean);
+}
+
+/** The cause of a delivery's failure, or undefined if it went. */
+async function attempt(delivery: Promise<void> | undefined): Promise<string | undefined> {
+  return delivery?.then(
+    () => undefined,
+    (error) => oneLine(messageOf(error), 300) || 'it failed',
+  );
+}
+
+function noteAttempt(alertState: AlertState, label: string, cause: string | undefined, clock: Clock): AlertState {
+  const { [label]: before, ...others } = alertState.failing;
+  const now = clock();
+  return {
+    ...alertState,
+    failing: cause ? { ...others, [label]: { since: before?.since ?? now, last: now, cause } } : others,
+  };
+}
+
+function keyOf({ id, status, time, text }: Alert): string {
+  return `${id} ${status} ${time} ${text}`;
+}
+
+/**
+ * Sends in order. After a refusal it tries later alerts, the least tried first, since a receiver may refuse one alert
+ * for ever. An alert is given up when it is refused for a second time while the channel takes another.
+ */
+async function drain(
+  config: SendOptions,
+  { channel, options, label }: ChannelEntry,
+  clock: Clock,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const { stateDir, network } = config;
+  const deadline = performance.now() + 1.5 * SEND_SECONDS * 1000;
+  const queue = [...(readAlertState(stateDir).outbox[label] ?? [])];
+  const [taken, refused]: [Queued[], Queued[]] = [[], []];
+  let cause: string | undefined;
+  for (let refusals = 0; refusals < MOST_REFUSALS && !signal?.aborted; ) {
+    // A recovery does not overtake its alert for one refusal.
+    const index = queue.findIndex(({ id }) => !refused.some((other) => other.id === id && !other.attempts));
+    const [next] = index < 0 ? [] : queue.splice(index, 1);
+    if (!next || (refusals > 0 && performance.now() > deadline)) break;
+    const { attempts: _, ...alert } = next;
+    const failure = await attempt(channel.send?.(alert, options, { network, signal }));
+    (failure ? refused : taken).push(next);
+    refusals = failure ? refusals + 1 : 0;
+    cause ??= failure;
+    if (failure) queue.sort((a, b) => (a.attempts ?? 0) - (b.attempts ?? 0));
+  }
+
+  const givenUp = taken.length > 0 ? refused.filter(({ attempts }) => attempts) : [];
+  for (const { title } of givenUp)
+    log('error', `${label}: gave up on "${title}", which it keeps refusing: ${cause}.`, { channel: label });
+  if (refused.length > givenUp.length && !signal?.aborted)
+    log('error', `${label}: not delivered: ${cause}. It will be sent again.`, { channel: label });
+  const [gone, tried] = [new Set([...taken, ...givenUp].map(keyOf)), new Set(refused.map(keyOf))];
+  await updateAlertState(stateDir, (alertState) => {
+    const left = (alertState.outbox[label] ?? [])
+      .filter((alert) => !gone.has(keyOf(alert)))
+      .map((alert) => (tried.has(keyOf(alert)) ? { ...alert, attempts: (alert.attempts ?? 0) + 1 } : alert));
+    const noted = signal?.aborted
+      ? alertState
+      : noteAttempt(alertState, label, taken.length > 0 ? undefined : cause, clock);
+    return { ...noted, outbox: { ...alertState.outbox, [label]: left } };
+  });
+  return refused.length === 0;
 }

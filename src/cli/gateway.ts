@@ -27,13 +27,19 @@ export function gatewayCommands(program: Command): void {
   ]).option('--send-test', 'send a test through each alert channel');
   onRun(doctor, () => import('./run/doctor.js'));
 
+  const review = addCommand(program, 'review [source]', 'show a held change, with no network and no root', [
+    'crawlgate review',
+    'crawlgate review common-crawlers --json',
+  ]);
+  onRun(review, () => import('./run/review.js'));
+
   const approve = addCommand(
     program,
     'approve <source> <digest>',
     'accept a held change and export it, with no download',
-    ['sudo crawlgate approve common-crawlers 3fa9c1d2e07b'],
+    ['sudo crawlgate approve common-crawlers 3fa9c1d2e07b --reason "CHG-1042: whois says Google"'],
   );
-  onRun(approve, () => import('./run/approve.js'));
+  onRun(withNote(approve), () => import('./run/approve.js'));
 
   const rollback = addCommand(
     program,
@@ -41,7 +47,7 @@ export function gatewayCommands(program: Command): void {
     'return to the snapshot before, and hold every change until the next approve',
     ['sudo crawlgate rollback common-crawlers'],
   );
-  onRun(rollback, () => import('./run/rollback.js'));
+  onRun(withNote(rollback), () => import('./run/rollback.js'));
 
   const restore = addCommand(program, 'restore', 'export from the state alone, with no network', [
     'sudo crawlgate restore',
@@ -55,9 +61,15 @@ export function gatewayCommands(program: Command): void {
 
   const forget = addCommand(
     program,
-    'forget <list>',
-    'stop declaring the empty sets of a list that has left the configuration',
-    ['sudo crawlgate forget search_engines'],
+    'forget <list|exporter>',
+    'clear what is left of a list or an exporter that has left the configuration',
+    ['sudo crawlgate forget search_engines', 'sudo crawlgate forget nftables'],
   );
   onRun(forget, () => import('./run/forget.js'));
+}
+
+function withNote(command: Command): Command {
+  return command
+    .option('--reason <text>', 'why, for the journal')
+    .option('--by <name>', "on whose word; it is recorded beside the system's user");
 }

@@ -2,10 +2,12 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { ChannelEntry } from '../alerts/channel.js';
+import { sha256 } from '../digest.js';
 import { messageOf, UsageError } from '../errors.js';
 import type { Target } from '../exporters/target.js';
 import type { Network } from '../net/network.js';
 import type { Source } from '../sources/catalogue.js';
+import type { Home } from '../state/damage.js';
 import { MIB, readFile, readIfPresent } from '../system/files.js';
 import { pathField } from '../system/path-field.js';
 import { resolveChannels } from './channels.js';
@@ -17,8 +19,11 @@ import { DEFAULT_EXPORTERS, resolveTargets } from './targets.js';
 import { parseYaml } from './yaml.js';
 
 export const SYSTEM_CONFIG = '/etc/crawlgate/config.yaml';
+const SYSTEM_STATE = '/var/lib/crawlgate';
 
-/** The command line's say, which wins over the file's. */
+export const BLANK = 'the file is empty; for the built-in defaults, write {}';
+
+/** The command line's flags, which win over the file. */
 export interface ConfigFlags {
   config?: string | undefined;
   stateDir?: string | undefined;
@@ -26,16 +31,20 @@ export interface ConfigFlags {
 }
 
 /** The configuration with every default filled in and every name resolved. */
-export interface Config {
+export interface Config extends Home {
   file: string | undefined;
-  /** How to start a command that works on this same state, for messages that suggest one. */
-  command: string;
-  /** The same, for a command that changes something: with `sudo` where that takes root. */
-  adminCommand: string;
-  stateDir: string;
+  /** The SHA-256 of the file as it was read. */
+  digest: string | undefined;
+  /** The file holds nothing, not even a comment. */
+  blank: boolean;
   /** A mirror's URL, or a folder. */
   from: URL | string | undefined;
+  /** Public keys, one of which must have signed what `from` serves. */
+  fromKeyFiles: readonly string[];
   schedule: string;
+  /** How long the lists count as current after they were last read. */
+  validForHours: number;
+  log: Settings['log'];
   network: Network;
   download: Settings['download'];
   metricsFile: string | undefined;
@@ -54,10 +63,37 @@ export async function loadConfig(flags: ConfigFlags): Promise<Config> {
     const bytes = readConfig(flags);
     if (bytes) file = resolve(flags.config ?? SYSTEM_CONFIG);
     const config = await resolveConfig(bytes ? parseYaml(bytes) : {}, file, flags);
-    return { ...config, from: from ?? config.from };
+    const blank = bytes?.toString().trim() === '';
+    // A full disk leaves such a file. The defaults would silently stop updating the firewall.
+    if (blank && file === SYSTEM_CONFIG) throw new UsageError(BLANK);
+    if (config.fromKeyFiles.length > 0 && !from && !config.from) throw problem(['fromKeyFile'], 'expected "from" too');
+    return { ...config, from: from ?? config.from, digest: bytes && sha256(bytes), blank };
   } catch (error) {
     throw new UsageError(file ? messageOf(error).replace(/^/gm, () => `${file}: `) : messageOf(error));
   }
+}
+
+/** Whether the file is no longer the one that this configuration was read from. */
+export function isOutdated({ file, digest }: Config): boolean {
+  try {
+    return file !== undefined && sha256(readFile(file, MIB)) !== digest;
+  } catch {
+    return true;
+  }
+}
+
+/** Where the state is, even if the configuration is invalid: as far as the flags and the file's one line say. */
+export function findHome(flags: ConfigFlags): Home {
+  const file = resolve(flags.config ?? SYSTEM_CONFIG);
+  const text = flags.stateDir === undefined ? (readIfPresent(file, MIB)?.toString() ?? '') : '';
+  const named = /^\s*stateDir: *["']?([^"'#\r\n]+)/m.exec(text)?.[1]?.trim();
+  const usual = file === SYSTEM_CONFIG ? SYSTEM_STATE : userStateDir();
+  return homeAt(resolve(flags.stateDir ?? (named ? pathField(dirname(file)).parse(named) : usual)), file, flags);
+}
+
+function homeAt(stateDir: string, file: string | undefined, flags: ConfigFlags): Home {
+  const command = commandFor(flags);
+  return { stateDir, command, adminCommand: needsSudo(file, stateDir) ? `sudo ${command}` : command };
 }
 
 function readConfig({ config, stateDir }: ConfigFlags): Buffer | undefined {
@@ -66,7 +102,11 @@ function readConfig({ config, stateDir }: ConfigFlags): Buffer | undefined {
   return stateDir === undefined ? readIfPresent(SYSTEM_CONFIG, MIB) : undefined;
 }
 
-async function resolveConfig(input: unknown, file: string | undefined, flags: ConfigFlags): Promise<Config> {
+async function resolveConfig(
+  input: unknown,
+  file: string | undefined,
+  flags: ConfigFlags,
+): Promise<Omit<Config, 'digest' | 'blank'>> {
   const base = file ? dirname(file) : '.';
   const path = pathField(base);
   const settings = parseAt([], settingsSchema(path), input);
@@ -75,14 +115,15 @@ async function resolveConfig(input: unknown, file: string | undefined, flags: Co
     throw problem(['schedule'], 'expected a cron expression such as "17 */4 * * *"');
   }
   const stateDir = resolve(flags.stateDir ?? settings.stateDir ?? userStateDir());
-  const sources = resolveSources(settings.sources);
+  const sources = resolveSources(settings.sources, settings.trustedProxies);
   const lists = resolveLists(settings.lists, sources);
   return {
     file,
-    command: commandFor(flags),
-    adminCommand: `${needsSudo(file, stateDir) ? 'sudo ' : ''}${commandFor(flags)}`,
-    stateDir,
+    ...homeAt(stateDir, file, flags),
     from: settings.from === undefined ? undefined : parseFrom(settings.from, base, 'from'),
+    fromKeyFiles: [settings.fromKeyFile ?? []].flat(),
+    validForHours: settings.validForHours,
+    log: settings.log,
     schedule: schedule ?? '17 */4 * * *',
     network: { proxy, caFile },
     download,
@@ -90,7 +131,12 @@ async function resolveConfig(input: unknown, file: string | undefined, flags: Co
     sources,
     lists,
     trustedProxies: resolveProxies(settings.trustedProxies, sources),
-    targets: await resolveTargets(settings.exporters ?? DEFAULT_EXPORTERS, { path, stateDir, lists }),
+    targets: await resolveTargets(settings.exporters ?? DEFAULT_EXPORTERS, {
+      path,
+      stateDir,
+      lists,
+      bootDir: file && join(base, 'boot'),
+    }),
     channels: resolveChannels(settings.alerts, path),
   };
 }

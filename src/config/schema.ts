@@ -3,6 +3,7 @@ import { parsePrefix } from '../ip/prefix.js';
 import type { Network } from '../net/network.js';
 import { parseProxy } from '../net/proxy.js';
 import { isSecure } from '../net/url.js';
+import type { LogFormat } from '../system/log.js';
 import type { PathField } from '../system/path-field.js';
 import { listName, sourceName } from './fields.js';
 
@@ -42,7 +43,10 @@ export type SourceSettings = z.output<typeof sourceSchema>;
 export interface Settings extends Network {
   stateDir?: string;
   from?: string;
+  fromKeyFile?: string | string[];
   schedule?: string;
+  validForHours: number;
+  log: LogFormat;
   download: { timeoutSeconds: number; retries: number };
   metrics?: { dir?: string };
   sources: Record<string, SourceSettings | null>;
@@ -64,7 +68,14 @@ export function settingsSchema(path: PathField): z.ZodType<Settings> {
   return z.strictObject({
     stateDir: path.optional(),
     from: z.string().min(1).optional(),
+    fromKeyFile: z.union([path, z.array(path).min(1)], 'expected a path, or a list of them').optional(),
     schedule: z.string().optional(),
+    validForHours: z
+      .number()
+      .positive()
+      .max(24 * 3660)
+      .default(48),
+    log: z.enum(['text', 'json']).default('text'),
     proxy: z.preprocess((value) => (typeof value === 'string' ? { url: value } : value), proxy.partial()).optional(),
     caFile: path.optional(),
     download: z

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
@@ -13,6 +14,8 @@ import { parseAt, problem } from './problem.js';
 export interface TargetContext {
   path: PathField;
   stateDir: string;
+  /** The folder for boot copies, which is used only if it exists. */
+  bootDir: string | undefined;
   lists: ReadonlyMap<string, unknown>;
 }
 
@@ -28,6 +31,7 @@ export function targetSchema(exporter: Exporter, path: PathField): z.ZodObject {
     lists: z.array(listName).min(1).optional(),
     ...(exporter.live && { apply: z.boolean().optional() }),
     ...exporter.options?.shape,
+    ...(exporter.type === 'mirror' && { keyFile: path.optional() }),
   });
 }
 
@@ -42,7 +46,10 @@ export async function resolveTargets(entries: readonly Entry[], context: TargetC
     if (twins.some(({ dir }) => dir === target.dir)) {
       throw problem([...key, 'dir'], `expected a folder of its own: another ${target.label} exporter writes there`);
     }
-    targets.push(twins.length > 0 ? { ...target, label: `${target.label}#${twins.length + 1}` } : target);
+    const label = twins.length > 0 ? `${target.label}#${twins.length + 1}` : target.label;
+    const { bootDir } = context;
+    const boots = exporter.type === 'ipset' && target.apply && bootDir && existsSync(bootDir);
+    targets.push({ ...target, label, bootFile: boots ? join(bootDir, `${label}.ipset`) : undefined });
   }
   return withFileOwnership(targets);
 }

@@ -1,7 +1,7 @@
+import { toAlert } from '../alerts/alert.js';
 import type { Config } from '../config/load.js';
 import { EXIT, type ExitCode } from '../errors.js';
 import { type Download, downloadAll } from '../sources/download.js';
-import { toAlert } from '../status/raise.js';
 import { plural, table } from '../text.js';
 import type { Clock } from '../time.js';
 import { examine, type Finding, ok, type Report } from './finding.js';

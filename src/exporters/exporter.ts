@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import type { Cidrs } from '../ip/prefix.js';
 import type { LiveReading, NamedSet, SetChange } from '../kernel/sets.js';
+import type { Manifest } from '../sources/manifest.js';
 import type { Time } from '../time.js';
 import type { SourceView } from './source-view.js';
 
@@ -19,6 +20,19 @@ export interface RenderContext {
   pending: readonly string[];
   /** Lists that this exporter once exported and that are no longer configured for it. */
   retired: readonly string[];
+  /** For volatile files, which are rendered again once every exporter has run. */
+  fitness: Fitness;
+  /** What a mirror signs. Only a pass, an approval or a rollback issues one. */
+  manifest?: Manifest | undefined;
+}
+
+/** Whether the exported files are fit to apply. */
+export interface Fitness {
+  ok: boolean;
+  /** Null until every source has been read. */
+  validUntil: Time | null;
+  /** By label. */
+  exporters: Record<string, { type: string; status: 'ok' | 'waiting' | 'failed'; reason: string | null }>;
 }
 
 /** Content by file name. A name has no folder in it. */
@@ -41,7 +55,7 @@ export interface Exporter<Options = unknown> {
   partial?: boolean;
   /** The longest list name that the target can carry. */
   maxListName?: number;
-  /** Files that change with every pass, and so are no sign of a change. */
+  /** Files that change with every pass, and so are no sign of a change. They are written last. */
   volatile?: readonly string[];
   /** Pure: the same input gives the same bytes. Throw to refuse; the old files then stay. */
   render(lists: readonly AllowList[], options: Options, context: RenderContext): Files;

@@ -9,4 +9,6 @@ export interface Target {
   dir: string;
   lists: readonly string[];
   apply: boolean;
+  /** Where a copy of its file is kept, which the boot loads without crawlgate. */
+  bootFile?: string | undefined;
 }

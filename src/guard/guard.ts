@@ -18,7 +18,7 @@ export interface Change {
 /** The size of block that counts as a network of its own. */
 const NETWORK_LENGTH = { ipv4: 16, ipv6: 32 } as const;
 
-/** Every reason why a change is sharp; none if it is normal. It weighs addresses, so re-splitting a range is nothing. */
+/** Every reason why a change is sharp; none if it is normal. It weighs addresses, so splitting a range is no change. */
 export function checkChange({ before, after, baseline }: Change, limits: GuardLimits): string[] {
   const step = FAMILIES.flatMap((family) => weigh(before, after, family, limits));
   const creep =
@@ -62,16 +62,16 @@ function excess(verb: string, part: bigint, whole: bigint, what: string, limit: 
   return `It ${verb} ${percent}% of ${what}${counts && ` (${counts})`}; the limit is ${limit}%.`;
 }
 
-/** A small addition can still be a door for a stranger. */
+/** Even a small addition can admit a stranger. */
 function inspectAdditions(before: Ranges, after: Ranges, limits: GuardLimits): string[] {
   const added = subtract(after.addresses, before.addresses);
   const adding = after.prefixes.filter((prefix) => overlaps(added, prefix));
   const widest = { ipv4: limits.widestNewIpv4, ipv6: limits.widestNewIpv6 };
-  const strange = subtract(networksOf(added), networksOf(before.addresses));
+  const strange = new Set(inNewNetworks(adding, before.addresses));
   const watched = intersect(added, merge(limits.watched.map(prefixOf)));
   const rules: [string, (prefix: Prefix) => boolean][] = [
     [`wider than /${widest.ipv4} or /${widest.ipv6}`, ({ family, length }) => length < widest[family]],
-    ['in a /16 or /32 network where the source had nothing', (p) => limits.holdNewNetworks && overlaps(strange, p)],
+    ['in a /16 or /32 network where the source had nothing', (p) => limits.holdNewNetworks && strange.has(p)],
     [
       `inside ${abbreviateList(limits.watched)}, where anyone can rent an address`,
       (prefix) => overlaps(watched, prefix),
@@ -81,6 +81,12 @@ function inspectAdditions(before: Ranges, after: Ranges, limits: GuardLimits): s
     const found = cidrsOf(adding.filter(breaks));
     return found.length > 0 ? [`It adds ${abbreviateList(found)}, ${rule}.`] : [];
   });
+}
+
+/** The prefixes that reach into a /16 or /32 where none of the known addresses lies. */
+export function inNewNetworks(prefixes: readonly Prefix[], known: RangeSet): Prefix[] {
+  const networks = networksOf(known);
+  return prefixes.filter((prefix) => !covers(networks, prefix));
 }
 
 function networksOf(set: RangeSet): RangeSet {

@@ -1,115 +1,121 @@
-import { STATUS_CODES } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sha256 } from '../digest.js';
 import { messageOf } from '../errors.js';
-import { NetworkError } from '../net/explain.js';
-import { MAX_REDIRECTS, type Reply, request } from '../net/http.js';
-import type { Network } from '../net/network.js';
-import { isSecure, shown } from '../net/url.js';
-import { MIB, readFile } from '../system/files.js';
-import { plural } from '../text.js';
-import type { Clock } from '../time.js';
+import { type Clock, minuteOf, type Time } from '../time.js';
 import type { Source } from './catalogue.js';
-import { type Feed, validateFeed } from './feed.js';
+import { type Feed, isAhead, validateFeed } from './feed.js';
+import { type FetchOptions, fetchFile, originOf, type Served } from './fetch.js';
+import { MANIFEST, type Manifest, SIGNATURE, verifyManifest } from './manifest.js';
 
-const MAX_BYTES = 16 * MIB;
-/** A longer Retry-After is left to the next pass. */
-export const MAX_WAIT_SECONDS = 30;
-
-export interface DownloadOptions {
+export interface DownloadOptions extends FetchOptions {
   sources: readonly Source[];
   /** A mirror's URL, or a folder. */
   from: URL | string | undefined;
-  network: Network;
-  download: { timeoutSeconds: number; retries: number };
+  fromKeyFiles: readonly string[];
 }
 
 export interface Failure {
-  stage: 'download' | 'invalid';
+  /** `mirror`: a signed mirror is refused as a whole. */
+  stage: 'download' | 'invalid' | 'mirror';
   cause: string;
 }
 
-interface Served {
-  body: Buffer;
-  movedTo?: string | undefined;
-  /** How many milliseconds this host's clock is ahead of the server's. */
-  skew?: number | undefined;
+export interface GoodDownload extends Omit<Served, 'body'> {
+  source: Source;
+  feed: Feed;
+  origin: string;
+  /** The signed manifest that names this file. */
+  manifest?: Manifest;
 }
 
-export type Download = { source: Source } & Omit<Served, 'body'> & ({ feed: Feed } | { failure: Failure });
+export type Download = GoodDownload | { source: Source; failure: Failure; skew?: number | undefined };
+
+/** Time for a hub to finish writing its mirror. */
+const REREAD_AFTER = 2000;
 
 /** Fetches and validates every source at once. A source that fails is a result like any other. */
-export function downloadAll(config: DownloadOptions, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
-  return Promise.all(
-    config.sources.map(async (source): Promise<Download> => {
-      const place = placeOf(source, config);
-      let served: Served | undefined;
-      try {
-        served = place instanceof URL ? await fetchFile(place, config, signal) : { body: readFile(place, MAX_BYTES) };
-        return { source, feed: validateFeed(served.body, source, clock()), movedTo: served.movedTo, skew: served.skew };
-      } catch (error) {
-        signal?.throwIfAborted();
-        const stage = served ? 'invalid' : 'download';
-        const where = place instanceof URL ? shown(place) : place;
-        const verdict = stage === 'invalid' ? `${where} is invalid: ` : place instanceof URL ? `${where}: ` : '';
-        return { source, failure: { stage, cause: verdict + messageOf(error) }, skew: served?.skew };
-      }
-    }),
-  );
+export async function downloadAll(config: DownloadOptions, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
+  const { sources, from, fromKeyFiles } = config;
+  if (from === undefined || fromKeyFiles.length === 0) {
+    return Promise.all(
+      sources.map((source) => {
+        const place = from === undefined ? new URL(source.url) : inMirror(from, `${source.name}.json`);
+        return fetchFile(place, config, signal).then(
+          (served) => validate(source, served, place, clock()),
+          (error) => failed(source, 'download', error, signal),
+        );
+      }),
+    );
+  }
+  const read = (): Promise<Download[]> => readSignedMirror(config, from, clock, signal);
+  return read()
+    .catch(() => sleep(REREAD_AFTER, undefined, { signal }).then(read))
+    .catch((error) =>
+      sources.map((source) => failed(source, error instanceof Unreachable ? 'download' : 'mirror', error, signal)),
+    );
 }
 
-function placeOf({ name, url }: Source, { from }: DownloadOptions): URL | string {
-  if (from === undefined) return new URL(url);
-  if (typeof from === 'string') return join(from, `${name}.json`);
-  const place = new URL(from);
-  place.pathname = `${from.pathname.replace(/\/$/, '')}/${name}.json`;
+function failed(source: Source, stage: Failure['stage'], error: unknown, signal?: AbortSignal): Download {
+  signal?.throwIfAborted();
+  return { source, failure: { stage, cause: messageOf(error) } };
+}
+
+function validate(source: Source, { body, ...rest }: Served, place: URL | string, now: Time): Download {
+  const origin = originOf(place);
+  try {
+    return { source, origin, feed: validateFeed(body, source, now), ...rest };
+  } catch (error) {
+    return {
+      source,
+      failure: { stage: 'invalid', cause: `${origin} is invalid: ${messageOf(error)}` },
+      skew: rest.skew,
+    };
+  }
+}
+
+function inMirror(mirror: URL | string, name: string): URL | string {
+  if (typeof mirror === 'string') return join(mirror, name);
+  const place = new URL(mirror);
+  place.pathname = `${mirror.pathname.replace(/\/$/, '')}/${name}`;
   return place;
 }
 
-async function fetchFile(url: URL, config: DownloadOptions, signal?: AbortSignal): Promise<Served> {
-  const { timeoutSeconds, retries } = config.download;
-  for (let attempt = 1; ; attempt++) {
-    let waitSeconds = 2 ** (attempt - 2) * (0.75 + Math.random() / 2);
-    try {
-      const reply = await request(url, { network: config.network, timeoutSeconds, limit: MAX_BYTES, signal, follow });
-      waitSeconds = Math.max(waitSeconds, retryAfter(reply));
-      check(reply);
-      const moved = reply.redirects[0] === 301 || reply.redirects[0] === 308;
-      // A cache hands on the origin's Date, and says in Age how long it has kept the reply.
-      const skew = Date.now() - Date.parse(String(reply.headers.date)) - Number(reply.headers.age ?? 0) * 1000;
-      return {
-        body: reply.body,
-        movedTo: moved ? shown(reply.url) : undefined,
-        skew: Number.isNaN(skew) ? undefined : skew,
-      };
-    } catch (error) {
-      const again = error instanceof NetworkError && error.retryable && attempt <= retries;
-      if (!again || waitSeconds > MAX_WAIT_SECONDS) {
-        throw new Error(messageOf(error) + (attempt > 1 ? `, after ${plural(attempt, 'attempt')}` : ''));
+/** The mirror gave no answer, which says nothing about what it holds. */
+class Unreachable extends Error {}
+
+/** Every file as the manifest names it, or an error: a mirror is never taken in part. */
+async function readSignedMirror(
+  config: DownloadOptions,
+  mirror: URL | string,
+  clock: Clock,
+  signal?: AbortSignal,
+): Promise<Download[]> {
+  const get = (name: string, ifMissing: string): Promise<Served> =>
+    fetchFile(inMirror(mirror, name), config, signal).catch((error) => {
+      const cause = messageOf(error);
+      throw /no such file$|HTTP 40[34]/.test(cause) ? new Error(`${ifMissing} (${cause})`) : new Unreachable(cause);
+    });
+  const unsigned = 'the mirror is unsigned, or its manifest was not copied';
+  const [text, signature] = await Promise.all([get(MANIFEST, unsigned), get(SIGNATURE, unsigned)]);
+  const manifest = verifyManifest(text.body, signature.body, config.fromKeyFiles);
+  if (isAhead(manifest.issued, clock())) {
+    throw new Error(
+      `its manifest, issued ${minuteOf(manifest.issued)}, is in the future: this host's clock says ${minuteOf(clock())}`,
+    );
+  }
+  return Promise.all(
+    config.sources.map(async (source): Promise<Download> => {
+      const name = `${source.name}.json`;
+      const listed = Object.hasOwn(manifest.sources, source.name) && manifest.sources[source.name];
+      if (!listed)
+        return failed(source, 'download', `the hub's manifest has no ${name}; turn that source on at the hub`);
+      const served = await get(name, 'the mirror is half copied');
+      if (sha256(served.body) !== listed.file) {
+        throw new Error(`${name} is not the file that the manifest names: the mirror was altered, or is half copied`);
       }
-      await sleep(waitSeconds * 1000, undefined, { signal });
-    }
-  }
-}
-
-function follow(target: URL, from: URL): boolean {
-  if (target.protocol === 'https:' || (from.protocol === 'http:' && isSecure(target))) return true;
-  throw new NetworkError(`it redirects to ${shown(target)}, which is not HTTPS`, false);
-}
-
-function check({ status, redirects, truncated }: Reply): void {
-  if (status >= 300 && status < 400 && redirects.length === MAX_REDIRECTS) {
-    throw new NetworkError(`it redirects more than ${MAX_REDIRECTS} times`, false);
-  }
-  if (status !== 200) {
-    const retryable = status >= 500 || status === 408 || status === 429;
-    throw new NetworkError(`the server answered HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim(), retryable);
-  }
-  if (truncated) throw new NetworkError(`the file is too large: the limit is ${MAX_BYTES / MIB} MiB`, false);
-}
-
-/** Seconds, from either form of the header. */
-function retryAfter({ headers }: Reply): number {
-  const value = String(headers['retry-after'] ?? 0);
-  return /^\d+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000 || 0;
+      const download = validate(source, served, inMirror(mirror, name), clock());
+      return 'feed' in download ? { ...download, manifest } : download;
+    }),
+  );
 }

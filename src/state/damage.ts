@@ -1,6 +1,7 @@
 /** Where the state is, and how a message names a command that works on it. */
 export interface Home {
   stateDir: string;
+  /** How to start a command that works on this same state. */
   command: string;
   /** The same, for a command that changes something: with `sudo` where that takes root. */
   adminCommand: string;

@@ -1,14 +1,14 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { sha256 } from '../digest.js';
+import { hashSchema, sha256 } from '../digest.js';
+import { parseJsonAs } from '../json.js';
+import { hubStepSchema } from '../sources/manifest.js';
 import { readIfPresent, writeAtomic } from '../system/files.js';
 import type { Time } from '../time.js';
 import { DamagedState, type Home } from './damage.js';
 
 export const JOURNAL = 'journal.jsonl';
-
-export const hashSchema = z.string().regex(/^[0-9a-f]{64}$/);
 
 const common = {
   seq: z.int(),
@@ -19,18 +19,36 @@ const common = {
   hash: hashSchema,
 };
 
+const targetSchema = z.object({
+  label: z.string(),
+  type: z.string(),
+  /** Absolute, or relative to the state folder. */
+  dir: z.string(),
+  apply: z.boolean(),
+  table: z.string().optional(),
+  lists: z.array(z.string()),
+});
+
+/** What a person adds to a decision. `by` stands beside `actor`, which the system vouches for. */
+const noteShape = { by: z.string().optional(), reason: z.string().optional() };
+
 const entrySchema = z.discriminatedUnion('action', [
   z.object({
     ...common,
-    /** `recover` carries a snapshot over from damaged state. */
-    action: z.enum(['first', 'accept', 'hold', 'approve', 'rollback', 'recover']),
+    ...noteShape,
+    /** `recover` carries a snapshot over from damaged state, and `adopt` takes one from an export. */
+    action: z.enum(['first', 'accept', 'hold', 'approve', 'rollback', 'recover', 'adopt']),
     source: z.string(),
     digest: hashSchema,
     /** The stored download. */
     file: hashSchema,
+    /** The URL or path that it was read from. */
+    origin: z.string().optional(),
     /** How many prefixes come and go. */
     added: z.int(),
     removed: z.int(),
+    /** What people decided at a signed hub, on the way to this snapshot. */
+    hub: z.array(hubStepSchema).optional(),
   }),
   z.object({
     ...common,
@@ -41,17 +59,32 @@ const entrySchema = z.discriminatedUnion('action', [
   }),
   z.object({
     ...common,
-    /** `drift`: a target was found altered. `retire`: a list left the configuration. */
-    action: z.enum(['drift', 'retire']),
+    /** `drift`: a target was found altered. `retire`: a list left it. `forget`: a person has cleared what was left. */
+    action: z.enum(['drift', 'retire', 'forget']),
     target: z.string(),
   }),
+  z.object({
+    ...common,
+    /** The lists or the targets changed. It holds them all, as they are from now on. */
+    action: z.literal('configure'),
+    /** The sources of each list that is filled. */
+    lists: z.record(z.string(), z.array(z.string())),
+    targets: z.array(targetSchema),
+    /** The files and sets that a target once filled, and that nothing updates now. */
+    abandoned: z.array(z.object({ label: z.string(), place: z.string() })),
+  }),
 ]);
+
+export type RecordedTarget = z.output<typeof targetSchema>;
 
 export type JournalEntry = z.output<typeof entrySchema>;
 
 type Unstamped<T> = T extends unknown ? Omit<T, 'seq' | 'time' | 'actor' | 'prev' | 'hash'> : never;
 /** Something that happened, before it has a place in the chain. */
 export type JournalEvent = Unstamped<JournalEntry>;
+
+/** An event that puts a file in force, or holds it. */
+export type ChangeEvent = Extract<JournalEvent, { file: string }>;
 
 const SEAL = /,"hash":"([0-9a-f]{64})"\}$/;
 
@@ -92,14 +125,6 @@ export function readJournal(home: Home): JournalEntry[] {
   });
   if (unfinished) throw fault(lines.length + 1, 'is cut off or altered');
   return entries;
-}
-
-export function parseJsonAs<T>(schema: z.ZodType<T>, text: string): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
 }
 
 /** Appends by replacing the file, so that neither a full disk nor a power cut can leave half a line. */

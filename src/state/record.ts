@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { readIfPresent, removeFile, writeAtomic } from '../system/files.js';
 import { log } from '../system/log.js';
 import { appendToJournal } from './journal.js';
+import { migrate } from './migrate.js';
 import { FILES, namedFiles, type State, storedName } from './state.js';
 import { EMPTY_STATE_FILE, STATE_FILE, type StateFile, writeStateFile } from './state-file.js';
 
@@ -12,8 +13,11 @@ export function record(before: State, after: State): void {
   const { home } = after;
   const kept = namedFiles(before);
   const needed = namedFiles(after);
-  // Anything else in a folder with no state file is a sign of damage.
+  if (isDeepStrictEqual(before.stateFile, after.stateFile) && before.entries.length === after.entries.length) return;
+  // It comes first, because a journal or stored files without it are taken for damage.
   if (!existsSync(join(home.stateDir, STATE_FILE))) writeStateFile(home, EMPTY_STATE_FILE);
+
+  if (before.stateFile.format === 1) migrate(home);
 
   const arrivals = [...after.feeds.values()].filter(({ file }) => needed.has(file) && !kept.has(file));
   for (const { file, bytes } of arrivals) {
@@ -23,17 +27,18 @@ export function record(before: State, after: State): void {
   const fresh = after.entries.slice(before.entries.length);
   if (fresh.length > 0) appendToJournal(home, fresh);
   if (!isDeepStrictEqual(before.stateFile, after.stateFile)) writeStateFile(home, after.stateFile);
-  if (fresh.length > 0) witness(after.stateFile.head);
+  if (fresh.length > 0) logHead(after.stateFile.head);
   // A file just superseded stays until the next one comes, for readers who hold no lock.
   if (arrivals.length > 0) prune(home.stateDir, new Set([...kept, ...needed]));
 }
 
-let witnessed: string | undefined;
+let loggedHead: string | undefined;
 
-/** Logs a head once. The system log is the witness against a journal that is rewritten from end to end. */
-export function witness(head: StateFile['head']): void {
-  if (head && head.hash !== witnessed) log('info', `Journal head: line ${head.seq}, hash ${head.hash}`);
-  witnessed = head?.hash;
+/** Logs a head once. The system log can then expose a journal that is rewritten from end to end. */
+export function logHead(head: StateFile['head']): void {
+  if (head && head.hash !== loggedHead)
+    log('info', `Journal head: line ${head.seq}, hash ${head.hash}`, { digest: head.hash });
+  loggedHead = head?.hash;
 }
 
 function prune(stateDir: string, keep: ReadonlySet<string>): void {

@@ -4,6 +4,7 @@ import { readFile, removeFile, writeAtomic } from '../system/files.js';
 import type { Time } from '../time.js';
 import { DamagedState, type Home } from './damage.js';
 import { appendToJournal, JOURNAL, type JournalEntry, type JournalEvent, readJournal } from './journal.js';
+import { migrate } from './migrate.js';
 import { sourceHistory } from './source-history.js';
 import { advance, checkHead, emptyState, FILES, feedOf, type State } from './state.js';
 import { EMPTY_STATE_FILE, readStateFile, STATE_FILE, type StateFile, writeStateFile } from './state-file.js';
@@ -31,6 +32,7 @@ export function recoverState(config: Home & { sources: readonly { name: string }
     return read.length > 0 ? read : undefined;
   });
   const evidence = setAside(config.stateDir, now);
+  if (stateFile) migrate(config);
   const kept = `The damaged state is kept in ${evidence}.`;
   const fresh = { ...emptyState(config), stateFile: { ...(stateFile ?? EMPTY_STATE_FILE), sources: {} } };
 

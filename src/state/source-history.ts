@@ -8,6 +8,9 @@ export interface Snapshot {
   time: Time;
   /** A person chose it. */
   approved: boolean;
+  /** A person approved it, or a snapshot that it came from. */
+  vouched: boolean;
+  origin?: string | undefined;
 }
 
 export interface Hold {
@@ -17,6 +20,7 @@ export interface Hold {
   /** When the first of this unbroken run of held changes came. */
   since: Time;
   reasons: readonly string[];
+  origin?: string | undefined;
 }
 
 /** What the journal says of one source. */
@@ -42,13 +46,16 @@ export function sourceHistory(entries: readonly JournalEntry[], source: string):
     if (entry.action === 'lose') history.lost = { digest: entry.digest };
     if (!('file' in entry)) continue;
 
-    const { action, digest, file, time, reasons } = entry;
+    const { action, digest, file, time, reasons, origin } = entry;
     if (action === 'hold') {
-      history.held = { digest, file, time, since: held?.since ?? time, reasons };
+      history.held = { digest, file, time, since: held?.since ?? time, reasons, origin };
       continue;
     }
-    if (action === 'rollback') history.rolledBack.add(history.stack.splice(-2).at(-1)?.digest ?? '');
-    const snapshot = { digest, file, time, approved: action === 'approve' || action === 'rollback' };
+    if (action === 'rollback') history.rolledBack.add(history.stack.pop()?.digest ?? '');
+    const vouched = action === 'approve' || history.stack.at(-1)?.vouched === true;
+    // A rollback, or an approval of what is in force, puts a snapshot in force again and adds no step.
+    if (history.stack.at(-1)?.digest === digest) history.stack.pop();
+    const snapshot = { digest, file, time, origin, vouched, approved: action === 'approve' || action === 'rollback' };
     history.stack.push(snapshot);
     history.timeline.push(snapshot);
     history.rolledBack.delete(digest);

@@ -1,13 +1,14 @@
 import { join, relative } from 'node:path';
 import * as z from 'zod';
+import { hashSchema } from '../digest.js';
 import type { Target } from '../exporters/target.js';
+import { parseJsonAs } from '../json.js';
 import { readIfPresent, writeAtomic } from '../system/files.js';
 import { jsonText } from '../text.js';
 import { DamagedState, type Home } from './damage.js';
-import { hashSchema, parseJsonAs } from './journal.js';
 
 export const STATE_FILE = 'state.json';
-const FORMAT = 1;
+export const FORMAT = 2;
 
 const time = z.iso.datetime();
 
@@ -15,9 +16,13 @@ const observationSchema = z.object({
   status: z.enum(['new', 'changed', 'unchanged', 'held', 'failed']),
   lastAttempt: time,
   lastSuccess: time.optional(),
-  failure: z.object({ stage: z.enum(['download', 'invalid']), cause: z.string() }).optional(),
+  /** When a valid file was last read, held or not. */
+  lastRead: time.optional(),
+  /** The last sign that the publisher keeps the file current: its newest creationTime, or an undated change. */
+  freshAt: time.optional(),
+  failure: z.object({ stage: z.enum(['download', 'invalid', 'mirror']), cause: z.string() }).optional(),
   movedTo: z.string().optional(),
-  /** The newest download that held the prefixes in force. */
+  /** The newest download that held the prefixes in force. If it is undated, `created` is that of the one before. */
   latest: z.object({ digest: hashSchema, file: hashSchema, created: time.optional() }).optional(),
 });
 
@@ -33,10 +38,17 @@ const deliverySchema = z.object({
 });
 
 const stateFileSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal([1, FORMAT]),
   /** The journal's last entry, so that a shortened journal is noticed. */
   head: z.object({ seq: z.int(), hash: hashSchema }).nullable(),
   lastPass: time.nullable(),
+  /** The daemon that runs the passes, if one does. */
+  daemon: z.object({ pid: z.int(), pidNamespace: z.string(), nextPass: time.nullable() }).optional(),
+  /** The SHA-256 of the configuration file that was last acted on. */
+  configDigest: z.string().optional(),
+  /** The time of issue of the last manifest that this host signed, and of the newest that it has read. */
+  manifestSigned: time.optional(),
+  manifestRead: time.optional(),
   sources: z.record(z.string(), observationSchema),
   /** The sources from which each list was last filled. */
   lists: z.record(z.string(), z.array(z.string())),
@@ -59,16 +71,20 @@ export const EMPTY_STATE_FILE: StateFile = {
 };
 
 /** A target's name in the state. It survives a reordered configuration, and a state folder that is moved. */
-export function targetKey({ stateDir }: Home, { exporter, dir }: Target): string {
+export function targetKey(home: Home, { exporter, dir }: Target): string {
+  return `${exporter.type} ${recordedDir(home, dir)}`;
+}
+
+export function recordedDir({ stateDir }: Home, dir: string): string {
   const inside = relative(stateDir, dir);
-  return `${exporter.type} ${inside.startsWith('..') ? dir : inside}`;
+  return inside.startsWith('..') ? dir : inside;
 }
 
 export function readStateFile(home: Home): StateFile | undefined {
   const text = readIfPresent(join(home.stateDir, STATE_FILE))?.toString();
   if (text === undefined) return undefined;
   const stateFile = parseJsonAs(stateFileSchema, text);
-  if (stateFile) return stateFile;
+  if (stateFile) return stateFile.format === FORMAT ? stateFile : fromFormat1(stateFile);
   const format = parseJsonAs(z.object({ format: z.number() }), text)?.format ?? FORMAT;
   if (format <= FORMAT) throw new DamagedState(home, `${STATE_FILE} is not what crawlgate wrote`);
   throw new Error(
@@ -77,6 +93,15 @@ export function readStateFile(home: Home): StateFile | undefined {
   );
 }
 
+/** Format 2 only adds keys and journal actions. `format` stays 1 until `record` has kept a copy of the old files. */
+function fromFormat1(stateFile: StateFile): StateFile {
+  const sources = Object.entries(stateFile.sources).map(([name, seen]) => [
+    name,
+    { ...seen, lastRead: seen.status === 'held' ? seen.lastAttempt : seen.lastSuccess, freshAt: seen.latest?.created },
+  ]);
+  return { ...stateFile, sources: Object.fromEntries(sources) };
+}
+
 export function writeStateFile(home: Home, stateFile: StateFile): void {
-  writeAtomic(join(home.stateDir, STATE_FILE), jsonText(stateFile));
+  writeAtomic(join(home.stateDir, STATE_FILE), jsonText({ ...stateFile, format: FORMAT }));
 }

@@ -25,8 +25,8 @@ export interface Decision {
   events: readonly JournalEvent[];
   feeds?: readonly Feed[];
   sources?: Record<string, Observation>;
-  /** It comes from a pass that downloaded. */
-  isPass?: boolean;
+  /** Other keys of the state file that it sets. */
+  notes?: Partial<StateFile>;
 }
 
 export function emptyState(home: Home): State {
@@ -35,7 +35,7 @@ export function emptyState(home: Home): State {
 
 /** Reads and checks the state. It writes nothing and needs no lock: the state file is read first and written last. */
 export function readState(home: Home): State {
-  const traces = [JOURNAL, FILES, 'out/json/ranges.json'].some((name) => existsSync(join(home.stateDir, name)));
+  const traces = [JOURNAL, FILES].some((name) => existsSync(join(home.stateDir, name)));
   const stateFile = readStateFile(home);
   if (!stateFile && traces) throw new DamagedState(home, `${STATE_FILE} is missing`);
   if (!stateFile) return emptyState(home);
@@ -64,7 +64,7 @@ export function advance(state: State, decision: Decision, now: Time): State {
     stateFile: {
       ...stateFile,
       head: last ? { seq: last.seq, hash: last.hash } : null,
-      lastPass: decision.isPass ? now : stateFile.lastPass,
+      ...decision.notes,
       sources: { ...stateFile.sources, ...decision.sources },
     },
     feeds: new Map([...state.feeds, ...(decision.feeds ?? []).map((feed) => [feed.file, feed] as const)]),

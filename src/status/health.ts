@@ -1,98 +1,144 @@
 import type { Condition } from '../alerts/alert.js';
+import { type AlertState, passFailure, readAlertState } from '../alerts/alert-state.js';
+import { NEARLY_A_DAY } from '../alerts/news.js';
 import type { Config } from '../config/load.js';
-import { messageOf } from '../errors.js';
-import type { Source } from '../sources/catalogue.js';
-import type { JournalEntry } from '../state/journal.js';
-import { sourceHistory } from '../state/source-history.js';
-import type { State } from '../state/state.js';
+import { EXIT, type ExitCode, UnreadableError } from '../errors.js';
+import type { Fitness } from '../exporters/exporter.js';
+import { recordedConfiguration } from '../state/configuration.js';
+import { readState, type State } from '../state/state.js';
 import { targetKey } from '../state/state-file.js';
-import { plural, shortDigest } from '../text.js';
-import { between, DAY, dayOf, type Time } from '../time.js';
+import { between, HOUR, minuteOf, type Time } from '../time.js';
+import { overdue, unwritable } from './liveness.js';
+import { sourceConditions } from './source-conditions.js';
 
-/** Everything that is wrong now, from the state alone. Alerts, `status` and the exit code all come from this. */
-export function conditionsOf(config: Config, state: State, now: Time): Condition[] {
-  const exporters = config.targets.flatMap((target): Condition[] => {
-    const reason = state.stateFile.targets[targetKey(config, target)]?.reason;
-    if (reason === undefined) return [];
-    const lines = [
-      `Cause: ${reason}.`,
-      'It keeps what it had, and every pass tries again.',
-      `Check:   ${config.command} doctor`,
-    ];
-    return [
-      { kind: 'exporter', subject: target.label, severity: 'error', title: `${target.label}: export failed`, lines },
-    ];
-  });
-  return [...config.sources.flatMap((source) => sourceConditions(config, state, source, now)), ...exporters];
+export interface Health {
+  healthy: boolean;
+  /** Everything that is wrong or worth knowing. A hold, a moved file and a pinned source are no ill health. */
+  conditions: Condition[];
+  fitness: Fitness;
 }
 
-function sourceConditions({ command }: Config, state: State, source: Source, now: Time): Condition[] {
-  const { name, staleAfterDays } = source;
-  const { failure, movedTo, latest } = state.stateFile.sources[name] ?? {};
-  const { stack, held, rolledBack } = sourceHistory(state.entries, name);
-  const current = stack.at(-1);
-  const kept = current
-    ? `The firewall keeps the list of ${dayOf(current.time)}.`
-    : 'It has no snapshot, so its lists are not filled.';
-  const found: Condition[] = [];
-  const add = (kind: Condition['kind'], title: string, lines: string[], variant = ''): void => {
-    const severity = kind === 'failed' ? 'error' : 'warning';
-    found.push({ kind, subject: name, severity, title: `${name}: ${title}`, lines, variant });
+const HARMLESS: readonly Condition['kind'][] = ['held', 'moved', 'pinned'];
+
+export function isIll({ kind }: Condition): boolean {
+  return !HARMLESS.includes(kind);
+}
+
+/** The one judgement behind alerts, `status`, `doctor`, status.json, the metrics, the heartbeat and systemd's line. */
+export function healthOf(config: Config, state: State | undefined, alertState: AlertState, now: Time): Health {
+  const failing = alertState.failures.some(({ kind }) => kind === 'pass');
+  const conditions = [
+    ...alertState.failures,
+    ...(state && !failing ? overdue(config, state.stateFile, now) : []),
+    ...(state ? stateConditions(config, state, now) : []),
+    ...channelConditions(config, alertState, now),
+  ];
+  return { healthy: !conditions.some(isIll), conditions, fitness: fitnessOf(config, state, conditions) };
+}
+
+/** Health as another process sees it. It needs no lock and writes nothing. Damaged state is a condition. */
+export function readHealth(config: Config, now: Time, state?: State): Health {
+  const alertState = readAlertState(config.stateDir);
+  const known = alertState.failures.some(({ kind }) => kind === 'pass');
+  const withFailures = (more: Condition[]): AlertState => ({
+    ...alertState,
+    failures: [...alertState.failures, ...(known ? [] : more)],
+  });
+  try {
+    return healthOf(config, state ?? readState(config), withFailures(unwritable(config.stateDir)), now);
+  } catch (error) {
+    if (error instanceof UnreadableError) throw error;
+    return healthOf(config, undefined, withFailures([passFailure(error)]), now);
+  }
+}
+
+export function statusExitCode({ healthy, conditions }: Omit<Health, 'fitness'>): ExitCode {
+  return healthy ? passExitCode({ conditions }) : EXIT.failed;
+}
+
+/** A pass fails for what it could not do. A warning, such as a stale feed, changes nothing. */
+export function passExitCode({ conditions }: Pick<Health, 'conditions'>): ExitCode {
+  if (conditions.some(({ severity }) => severity === 'error')) return EXIT.failed;
+  return conditions.some(({ kind }) => kind === 'held') ? EXIT.held : EXIT.ok;
+}
+
+function stateConditions(config: Config, state: State, now: Time): Condition[] {
+  const { adminCommand, validForHours } = config;
+  const found = config.sources.flatMap((source) => sourceConditions(config, state, source, now));
+  const add = (kind: Condition['kind'], subject: string, title: string, lines: string[], variant = ''): void => {
+    found.push({
+      kind,
+      subject,
+      severity: kind === 'exporter' ? 'error' : 'warning',
+      title: `${subject}: ${title}`,
+      lines,
+      variant,
+    });
   };
 
-  if (failure) {
-    const title = failure.stage === 'invalid' ? 'file refused' : 'download failed';
-    add('failed', title, [`Cause: ${failure.cause}.`, kept, `Check:   ${command} doctor`], failure.stage);
-  }
-  if (held) {
-    const next = rolledBack.has(held.digest)
-      ? 'It is the list that was rolled back. Nothing needs doing until the publisher corrects it.'
-      : `Accept:  ${command} approve ${name} ${shortDigest(held.digest)}`;
-    add('held', 'change held', [...held.reasons, kept, `Review:  ${command} --dry-run`, next], held.digest);
-  }
-  const age = latest?.created ? between(latest.created, now) : 0;
-  if (latest?.created && staleAfterDays > 0 && age > staleAfterDays * DAY) {
-    const cause = `Its creationTime, ${dayOf(latest.created)}, is ${Math.floor(age / DAY)} days old; the limit is ${staleAfterDays}.`;
-    add('stale', 'feed is stale', [cause, 'Check any mirror or cache between here and the publisher, and the clock.']);
-  }
-  if (movedTo)
-    add('moved', 'file has moved', [
-      `It redirects permanently to ${movedTo}.`,
-      `Set that as the url of ${name}, or change "from".`,
+  const { manifestRead } = state.stateFile;
+  if (config.fromKeyFiles.length > 0 && manifestRead && between(manifestRead, now) > validForHours * HOUR) {
+    add('quiet', 'mirror', 'the hub has gone quiet', [
+      `Its newest manifest was issued at ${minuteOf(manifestRead)}; the limit is ${validForHours} hours (validForHours).`,
+      'Check the hub, and whatever copies its mirror.',
     ]);
+  }
+  for (const target of config.targets) {
+    const reason = state.stateFile.targets[targetKey(config, target)]?.reason;
+    if (reason === undefined) continue;
+    add('exporter', target.label, 'export failed', [
+      `Cause: ${reason.replace(/\.$/, '')}.`,
+      'It keeps what it had, and every pass tries again.',
+      `Check:   ${adminCommand} doctor`,
+    ]);
+  }
+  const { abandoned } = recordedConfiguration(state);
+  for (const label of new Set(abandoned.map((left) => left.label))) {
+    const places = abandoned
+      .filter((left) => left.label === label)
+      .map(({ place }) => place)
+      .join(', and ');
+    add(
+      'abandoned',
+      label,
+      'no longer updated',
+      [
+        `The configuration has dropped ${places}. What is there is left as it is, and keeps admitting ranges that are withdrawn.`,
+        `Remove it and the rules that use it, then run: ${adminCommand} forget ${label}`,
+      ],
+      places,
+    );
+  }
   return found;
 }
 
-/** An operation that could not run at all. */
-export function passFailure(error: unknown): Condition {
-  return {
-    kind: 'pass',
-    subject: 'crawlgate',
-    severity: 'error',
-    title: 'crawlgate: pass failed',
-    lines: messageOf(error).split('\n'),
-  };
+function channelConditions({ channels, adminCommand }: Config, { failing }: AlertState, now: Time): Condition[] {
+  return channels.flatMap(({ channel, label }): Condition[] => {
+    const run = failing[label];
+    // A heartbeat that is withheld is no attempt, whereas an alert waits all the while.
+    if (!run || between(run.since, channel.send ? now : run.last) < NEARLY_A_DAY) return [];
+    const lines = [
+      `Every attempt since ${minuteOf(run.since)} has failed: ${run.cause}.`,
+      `Check:   ${adminCommand} doctor --send-test`,
+    ];
+    return [{ kind: 'channel', subject: label, severity: 'warning', title: `${label}: channel is down`, lines }];
+  });
 }
 
-/** The journal entries that are worth an alert of their own. */
-export function noticeOf({ command }: Config, entry: JournalEntry): Condition | undefined {
-  if (entry.action === 'first') {
-    const lines = [
-      `Its ${plural(entry.added, 'prefix', 'prefixes')} (${shortDigest(entry.digest)}) had no snapshot to be compared with.`,
-      `If this source is not new here, its state was lost: see ${command} history`,
-    ];
-    return {
-      kind: 'first',
-      subject: entry.source,
-      severity: 'notice',
-      title: `${entry.source}: first snapshot taken`,
-      lines,
-    };
-  }
-  if (!('target' in entry)) return undefined;
-  const { action: kind, target: subject, reasons } = entry;
-  if (kind === 'retire')
-    return { kind, subject, severity: 'warning', title: `${subject}: list removed`, lines: reasons };
-  const lines = [...reasons, 'crawlgate puts back what the snapshots say. Find out what changed it.'];
-  return { kind, subject, severity: 'warning', title: `${subject}: drift found`, lines };
+/** Holds and channels play no part, so that a rollback reaches a WAF. A failed download counts through `validUntil`. */
+function fitnessOf(config: Config, state: State | undefined, conditions: readonly Condition[]): Fitness {
+  const exporters = config.targets.map((target): [string, Fitness['exporters'][string]] => {
+    const { status = 'waiting', reason = null } = state?.stateFile.targets[targetKey(config, target)] ?? {};
+    return [target.label, { type: target.exporter.type, status, reason }];
+  });
+  const sources = config.targets.flatMap(({ lists }) => lists.flatMap((list) => config.lists.get(list) ?? []));
+  const [oldest] = sources.map((name) => state?.stateFile.sources[name]?.lastRead ?? '').sort();
+  const unfit = conditions.some(
+    ({ kind, subject }) => kind === 'abandoned' || (kind === 'stale' && sources.includes(subject)),
+  );
+  return {
+    ok: !unfit && exporters.every(([, { status }]) => status === 'ok'),
+    validUntil: oldest ? new Date(Date.parse(oldest) + config.validForHours * HOUR).toISOString() : null,
+    exporters: Object.fromEntries(exporters),
+  };
 }

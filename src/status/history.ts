@@ -10,7 +10,7 @@ export interface Filter {
 }
 
 function subjectOf(entry: JournalEntry): string {
-  return 'source' in entry ? entry.source : entry.target;
+  return 'source' in entry ? entry.source : 'target' in entry ? entry.target : '';
 }
 
 export function select(entries: readonly JournalEntry[], { source, since, until }: Filter): JournalEntry[] {

@@ -4,11 +4,12 @@ import { readAlertState } from '../alerts/alert-state.js';
 import type { Config } from '../config/load.js';
 import { FAMILIES } from '../ip/address.js';
 import { inFamily } from '../ip/ranges.js';
-import { currentFeed, readState, type State } from '../state/state.js';
+import { DamagedState } from '../state/damage.js';
+import { currentFeed, type State } from '../state/state.js';
 import { targetKey } from '../state/state-file.js';
 import { readIfPresent, writeAtomic } from '../system/files.js';
 import type { Time } from '../time.js';
-import { conditionsOf } from './health.js';
+import type { Health } from './health.js';
 
 type Sample = [labels: Record<string, string>, value: number];
 type Metric = [name: string, help: string, samples: Sample[]];
@@ -17,17 +18,15 @@ type Metric = [name: string, help: string, samples: Sample[]];
 export async function writeMetrics(
   config: Config,
   path: string,
-  now: Time,
-  troubles: readonly Condition[],
+  state: State | undefined,
+  health: Health,
 ): Promise<void> {
-  let metrics: Metric[] = [];
-  try {
-    metrics = measure(config, readState(config), now);
-  } catch {
-    // Unreadable state leaves `up`, at 0.
-  }
-  const up = metrics.length > 0 && !troubles.some(({ kind }) => kind === 'pass');
-  metrics.unshift(['up', 'Whether the last operation could read and write the state.', [[{}, Number(up)]]]);
+  const up = state !== undefined && !health.conditions.some(({ kind }) => kind === 'pass');
+  const metrics: Metric[] = [
+    ['up', 'Whether the last operation could read and write the state.', [[{}, Number(up)]]],
+    ['healthy', 'Whether nothing is wrong, as crawlgate status judges it.', [[{}, Number(health.healthy)]]],
+    ...(state ? measureIfWhole(config, state, health) : []),
+  ];
 
   const registry = new Registry();
   for (const [name, help, samples] of metrics) {
@@ -45,9 +44,17 @@ export async function writeMetrics(
   if (readIfPresent(path)?.toString() !== text) writeAtomic(path, text);
 }
 
-function measure(config: Config, state: State, now: Time): Metric[] {
+function measureIfWhole(config: Config, state: State, health: Health): Metric[] {
+  try {
+    return measure(config, state, health);
+  } catch (error) {
+    if (error instanceof DamagedState) return [];
+    throw error;
+  }
+}
+
+function measure(config: Config, state: State, { conditions }: Health): Metric[] {
   const { stateFile, entries } = state;
-  const conditions = conditionsOf(config, state, now);
   const { outbox } = readAlertState(config.stateDir);
   const seconds = (time: Time | null | undefined): number => (time ? Math.floor(Date.parse(time) / 1000) : 0);
   const bySource = (value: (source: string) => number): Sample[] =>

@@ -1,99 +1,97 @@
-import { hostname } from 'node:os';
-import { type Alert, type Condition, idOf, textOf } from '../alerts/alert.js';
+import { type Condition, idOf, textOf, toAlert } from '../alerts/alert.js';
 import { type AlertState, updateAlertState } from '../alerts/alert-state.js';
+import { byCause, type News, track } from '../alerts/news.js';
 import type { Config } from '../config/load.js';
 import { readState, type State } from '../state/state.js';
 import { log } from '../system/log.js';
-import { between, DAY, type Time } from '../time.js';
-import { conditionsOf, noticeOf } from './health.js';
+import type { Time } from '../time.js';
+import { type Health, healthOf } from './health.js';
+import { noticeOf } from './notices.js';
 
 /** A channel that has been dead for long gets the newest alerts when it returns. The log has them all. */
 const OUTBOX_LIMIT = 100;
-/** A little under a day, so that a daily pass which runs a moment early still reminds. */
-const REMIND_AFTER = DAY - 5 * 60_000;
 
-/**
- * Logs what is news, and queues it for every channel. `troubles` are conditions that the state cannot know of.
- * Gives the conditions that stand.
- */
-export async function raise(config: Config, now: Time, troubles: readonly Condition[]): Promise<Condition[]> {
-  let standing: Condition[] = [];
-  await updateAlertState(config.stateDir, (alertState) => {
-    const state = readableState(config);
-    standing = [...troubles, ...(state ? conditionsOf(config, state, now) : [])];
-    // With no state to look at, nothing is known to have recovered.
-    const { alerts, active } = track(alertState.active, standing, now, state !== undefined);
+/** What an operation knows beyond the state. */
+export interface Findings {
+  /** The state, if the caller holds its lock. Otherwise it is read afresh. */
+  state?: State;
+  failures?: readonly Condition[];
+  /** The ids of the failures that are over. */
+  cleared?: readonly string[];
+  notices?: readonly Condition[];
+}
+
+export interface Raised {
+  /** Undefined if it cannot be read. */
+  state: State | undefined;
+  health: Health;
+}
+
+/** Logs what is news, and queues it for every channel. With no state to look at, nothing is known to have recovered. */
+export async function raiseAlerts(config: Config, now: Time, findings: Findings = {}): Promise<Raised> {
+  const { failures = [], cleared = [], notices = [] } = findings;
+  let { state } = findings;
+  const saved = await updateAlertState(config.stateDir, (before) => {
+    state ??= readableState(config);
+    const replaced = [...cleared, ...failures.map(idOf)];
+    const alertState = {
+      ...before,
+      failures: [...before.failures.filter((old) => !replaced.includes(idOf(old))), ...failures],
+    };
+    // Whoever raises alerts is running, and a rollback's own notice tells of the pin.
+    const standing = healthOf(config, state, alertState, now).conditions.filter(
+      ({ kind }) => kind !== 'overdue' && kind !== 'pinned',
+    );
+    const { active, news } = track(before.active, standing, now, state !== undefined);
     const entries = state?.entries ?? [];
-    const unseen = entries.slice(entries.findLastIndex(({ hash }) => hash === alertState.announced) + 1);
-    const notices = unseen.flatMap((entry) => {
-      const notice = noticeOf(config, entry);
-      return notice ? toAlert(notice, 'event', entry.time) : [];
-    });
-    const news = [...notices, ...alerts];
-    for (const { severity, text } of news) log(severity, text);
-    const queues = config.channels
-      .filter(({ channel }) => channel.send)
-      .map(({ label }) => [label, [...(alertState.outbox[label] ?? []), ...news].slice(-OUTBOX_LIMIT)]);
+    const unseen = entries.slice(entries.findLastIndex(({ hash }) => hash === before.announced) + 1);
+    const events = [
+      ...unseen.map((entry) => ({ condition: noticeOf(config, entry), time: entry.time })),
+      ...notices.map((condition) => ({ condition, time: now })),
+    ];
+    const all = [
+      ...events.flatMap(({ condition, time }): News[] => (condition ? [{ condition, time, status: 'event' }] : [])),
+      ...news,
+    ];
+    all.forEach(logNews);
     return {
-      announced: entries.at(-1)?.hash ?? alertState.announced,
+      ...alertState,
+      announced: entries.at(-1)?.hash ?? before.announced,
       active,
-      outbox: { ...alertState.outbox, ...Object.fromEntries(queues) },
+      outbox: enqueue(config, before, all),
     };
   });
-  return standing;
+  return { state, health: healthOf(config, state, saved, now) };
 }
 
 function readableState(config: Config): State | undefined {
   try {
     return readState(config);
   } catch {
-    // The operation met the same fault, and has passed it in as a trouble.
+    // The operation met the same fault, and has passed it in as a failure.
     return undefined;
   }
 }
 
-/** A condition alerts once, reminds daily, and announces its recovery. */
-function track(
-  before: AlertState['active'],
-  standing: readonly Condition[],
-  now: Time,
-  complete: boolean,
-): Pick<AlertState, 'active'> & { alerts: Alert[] } {
-  const gone = before.filter(({ id }) => !standing.some((condition) => idOf(condition) === id));
-  const alerts = (complete ? gone : []).map((old) =>
-    toAlert(
-      { ...old, severity: 'notice', title: `Resolved: ${old.title}`, lines: ['Nothing needs doing.'] },
-      'resolved',
-      now,
-    ),
-  );
-  const active = standing.map((condition) => {
-    const { kind, subject, title, variant = '' } = condition;
-    const id = idOf(condition);
-    const known = before.find((old) => old.id === id && old.variant === variant);
-    // The clock may have been set back.
-    if (known && Math.abs(between(known.time, now)) < REMIND_AFTER) return known;
-    alerts.push(
-      known
-        ? toAlert({ ...condition, title: `Reminder: ${title}` }, 'reminder', now)
-        : toAlert(condition, 'firing', now),
-    );
-    return { id, kind, subject, title, time: now, variant };
-  });
-  return { alerts, active: complete ? active : [...active, ...gone] };
+function logNews({ condition, status }: News): void {
+  const { kind, subject, severity } = condition;
+  const about =
+    { exporter: 'exporter', abandoned: 'exporter', drift: 'exporter', retire: 'exporter', channel: 'channel' }[
+      kind as string
+    ] ?? 'source';
+  const digest = kind === 'held' ? condition.variant?.slice(0, 64) : undefined;
+  log(severity, textOf(condition), { kind, status, digest, ...(subject !== 'crawlgate' && { [about]: subject }) });
 }
 
-export function toAlert(condition: Condition, status: Alert['status'], time: Time): Alert {
-  const { kind, subject, severity, title } = condition;
-  return {
-    id: idOf(condition),
-    kind,
-    subject,
-    severity,
-    status,
-    title,
-    text: textOf(condition),
-    host: hostname(),
-    time,
-  };
+function enqueue({ channels }: Config, { outbox }: AlertState, news: readonly News[]): AlertState['outbox'] {
+  const queues = channels
+    .filter(({ channel }) => channel.send)
+    .map(({ label, channel, changes }) => {
+      const wanted = news.filter(({ condition }) => changes || condition.kind !== 'change');
+      const alerts = (channel.forPeople ? byCause(wanted) : wanted).map(({ condition, status, time }) =>
+        toAlert(condition, status, time),
+      );
+      return [label, [...(outbox[label] ?? []), ...alerts].slice(-OUTBOX_LIMIT)];
+    });
+  return { ...outbox, ...Object.fromEntries(queues) };
 }

@@ -7,7 +7,7 @@ import { readState } from '../state/state.js';
 import { type Delivery, targetKey } from '../state/state-file.js';
 import { plural, shortDigest, table } from '../text.js';
 import { minuteOf, type Time } from '../time.js';
-import { conditionsOf } from './health.js';
+import { readHealth } from './health.js';
 import { filledLists } from './lists.js';
 import { sourceViews } from './source-views.js';
 
@@ -18,9 +18,12 @@ interface SourceStatus extends Omit<SourceView, 'name' | 'snapshot'> {
   ipv4: number;
   ipv6: number;
   held: { digest: string; reasons: readonly string[] } | null;
+  /** Every change will be held until the next approval. */
+  pinned: boolean;
 }
 
 export interface Status {
+  healthy: boolean;
   stateDir: string;
   lastPass: Time | null;
   sources: Record<string, SourceStatus>;
@@ -32,25 +35,33 @@ export interface Status {
   conditions: Condition[];
 }
 
-/** What is in force, held or failing, as of the last pass. It reads the state and nothing else. */
+/** What is in force, held or failing, as of the last pass. It reads no target. */
 export function readStatus(config: Config, now: Time): Status {
   const state = readState(config);
   const filled = filledLists(config, state);
   const { outbox } = readAlertState(config.stateDir);
   const sources = sourceViews(config, state).map(({ name, snapshot, ...view }): [string, SourceStatus] => {
-    const { stack, held } = sourceHistory(state.entries, name);
+    const { stack, held, pinned } = sourceHistory(state.entries, name);
     const inForce = { digest: snapshot?.digest ?? null, since: stack.at(-1)?.time ?? null };
     const counts = { ipv4: snapshot?.ipv4.length ?? 0, ipv6: snapshot?.ipv6.length ?? 0 };
     return [
       name,
-      { ...view, ...inForce, ...counts, held: held ? { digest: held.digest, reasons: held.reasons } : null },
+      {
+        ...view,
+        ...inForce,
+        ...counts,
+        held: held ? { digest: held.digest, reasons: held.reasons } : null,
+        pinned: pinned !== undefined,
+      },
     ];
   });
   const lists = [...config.lists.keys()].map((name) => {
     const list = filled.get(name);
     return [name, list ? { sources: list.sources, ipv4: list.ipv4.length, ipv6: list.ipv6.length } : null];
   });
+  const { healthy, conditions } = readHealth(config, now, state);
   return {
+    healthy,
     stateDir: config.stateDir,
     lastPass: state.stateFile.lastPass,
     sources: Object.fromEntries(sources),
@@ -66,7 +77,7 @@ export function readStatus(config: Config, now: Time): Status {
       };
     }),
     undelivered: Object.fromEntries(config.channels.map(({ label }) => [label, outbox[label]?.length ?? 0])),
-    conditions: conditionsOf(config, state, now),
+    conditions,
   };
 }
 

@@ -1,43 +1,98 @@
+import { EMPTY_ALERT_STATE } from '../alerts/alert-state.js';
 import type { JournalEvent } from '../state/journal.js';
 import { record } from '../state/record.js';
 import { advance, type State } from '../state/state.js';
 import { type Delivery, targetKey } from '../state/state-file.js';
-import { deliver, underWay } from './deliver.js';
+import { healthOf } from '../status/health.js';
+import { inTime } from '../system/deadline.js';
+import { compareFiles } from './compare.js';
+import { deliver, failed, underWay, writeFiles } from './deliver.js';
 import { findDrift } from './drift.js';
 import { describeTarget, type ExporterResult, type Outcome } from './outcome.js';
-import type { Plan, TargetPlan } from './plan.js';
+import type { PendingPlan } from './plan.js';
+import { renderTarget, type TargetPlan } from './plan-target.js';
+
+/** Targets that are read within this time share one record. A slower one follows on its own. */
+const TOGETHER_SECONDS = 1;
 
 /** Records first and exports second, so that the firewall never holds what the journal cannot explain. */
-export async function applyPlan(plan: Plan, { atBoot = false } = {}): Promise<Outcome> {
-  const { before, after, targets, time } = plan;
-  const withDeliveries = (state: State, deliveries: readonly Delivery[]): State => {
-    const keyed = targets.map(({ target }, index) => [targetKey(state.home, target), deliveries[index]]);
-    return {
-      ...state,
-      stateFile: { ...state.stateFile, targets: { ...state.stateFile.targets, ...Object.fromEntries(keyed) } },
-    };
+export async function applyPlan(plan: PendingPlan, atBoot: boolean): Promise<{ state: State; outcome: Outcome }> {
+  const { config, time } = plan;
+  const deliveries = new Map<TargetPlan, Delivery>();
+  let [saved, state] = [plan.before, plan.after];
+  const withDeliveries = (events: readonly JournalEvent[] = []): State => {
+    const keyed = [...deliveries].map(([{ target }, delivery]) => [targetKey(config, target), delivery]);
+    return advance(
+      state,
+      { events, notes: { targets: { ...state.stateFile.targets, ...Object.fromEntries(keyed) } } },
+      time,
+    );
   };
-  const events = targets.flatMap((target) => [...findDrift(plan, target, atBoot), ...findRetired(plan, target)]);
-  const recorded = withDeliveries(advance(after, { events }, time), targets.map(underWay));
-  record(before, recorded);
-  const deliveries = await Promise.all(targets.map(deliver));
-  record(recorded, withDeliveries(recorded, deliveries));
+  const save = (next: State): void => {
+    record(saved, next);
+    saved = state = next;
+  };
+  const deliverAll = async (targets: readonly TargetPlan[]): Promise<void> => {
+    for (const target of targets) deliveries.set(target, underWay(target));
+    save(
+      withDeliveries(
+        targets.flatMap((target) => [...findDrift(state, time, target, atBoot), ...findRetired(state, target)]),
+      ),
+    );
+    await Promise.all(targets.map(async (target) => deliveries.set(target, await deliver(target))));
+  };
 
-  const exporters = targets.map((target, index): ExporterResult => {
-    const reason = deliveries[index]?.reason;
+  const prompt = await Promise.all(
+    plan.targets.map((target) => inTime(target, TOGETHER_SECONDS, 'reading').catch(() => undefined)),
+  );
+  const slow = plan.targets.filter((_, index) => !prompt[index]).map(async (target) => deliverAll([await target]));
+  // Everything ends before the lock is freed, even if a record has failed.
+  const rounds = await Promise.allSettled([deliverAll(prompt.filter((target) => target !== undefined)), ...slow]);
+  for (const round of rounds) if (round.status === 'rejected') throw round.reason;
+
+  for (const [target, delivery] of [...deliveries].sort(([a], [b]) => Number(isJson(a)) - Number(isJson(b)))) {
+    deliveries.set(target, writeVolatile(plan, withDeliveries(), target, delivery));
+  }
+  save(withDeliveries());
+
+  const exporters = (await Promise.all(plan.targets)).map((target): ExporterResult => {
+    const reason = deliveries.get(target)?.reason;
     return { ...describeTarget(target), ...(reason !== undefined && { status: 'failed', reasons: [reason] }) };
   });
-  return { dryRun: false, sources: plan.sources, exporters, warnings: plan.warnings };
+  return { state, outcome: { dryRun: false, sources: plan.sources, exporters, warnings: plan.warnings } };
 }
 
-function findRetired({ after }: Plan, { target, last, retired }: TargetPlan): JournalEvent[] {
+/** status.json reports on every other file, so it is the very last. */
+function isJson({ target }: TargetPlan): boolean {
+  return target.exporter.type === 'json';
+}
+
+/** Renders a target's volatile files again, now that it is known how every exporter has fared, and writes them. */
+function writeVolatile(plan: PendingPlan, state: State, targetPlan: TargetPlan, delivery: Delivery): Delivery {
+  const { target, files } = targetPlan;
+  const isVolatile = ({ name }: { name: string }): boolean => target.exporter.volatile?.includes(name) ?? false;
+  // A manifest must not name files that could not be written.
+  if (!files.some(isVolatile) || (delivery.reason !== undefined && !isJson(targetPlan))) return delivery;
+  try {
+    const { fitness } = healthOf(plan.config, state, EMPTY_ALERT_STATE, plan.time);
+    const rendered = Object.entries(renderTarget({ ...plan, context: { ...plan.context, fitness } }, targetPlan));
+    return writeFiles(
+      delivery,
+      compareFiles(target, Object.fromEntries(rendered.filter(([name]) => isVolatile({ name }))), []),
+    );
+  } catch (error) {
+    return failed(delivery, error);
+  }
+}
+
+function findRetired({ home }: State, { target, last, retired }: TargetPlan): JournalEvent[] {
   const lists = target.exporter.live ? retired.filter((list) => !last.retired.includes(list)) : [];
   return lists.map((list) => ({
     action: 'retire',
     target: target.label,
     reasons: [
       `The list ${list} is no longer configured. Its sets are kept, empty, so that rules which name them still load.`,
-      `Remove those rules, then run: ${after.home.command} forget ${list}`,
+      `Remove those rules, then run: ${home.adminCommand} forget ${list}`,
     ],
   }));
 }

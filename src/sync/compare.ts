@@ -1,6 +1,7 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { digestOfLines, sha256 } from '../digest.js';
 import type { Files } from '../exporters/exporter.js';
+import type { Target } from '../exporters/target.js';
 import { cidrsOf, parseRange, prefixOf, toPrefixes } from '../ip/prefix.js';
 import { merge, subtract } from '../ip/ranges.js';
 import type { LiveReading, NamedSet, SetChange } from '../kernel/sets.js';
@@ -9,6 +10,7 @@ import { quote } from '../text.js';
 
 export interface FilePlan {
   name: string;
+  path: string;
   action: 'create' | 'update' | 'remove' | 'keep';
   content: string | Uint8Array;
   hash: string;
@@ -25,15 +27,29 @@ export interface SetPlan extends SetChange {
 }
 
 /** A folder against what it should hold. Of the other files there, only those that we once wrote are ours to remove. */
-export function compareFiles(dir: string, files: Files, written: readonly string[]): FilePlan[] {
-  const wanted = Object.entries(files).map(([name, content]): FilePlan => {
-    if (!/^[\w][\w.@+-]*$/.test(name)) throw new Error(`${quote(name)} is not a plain file name`);
-    const found = readIfPresent(join(dir, name));
+export function compareFiles(
+  { dir, bootFile, exporter }: Target,
+  files: Files,
+  written: readonly string[],
+): FilePlan[] {
+  const compare = (name: string, path: string, content: Files[string]): FilePlan => {
+    const found = readIfPresent(path);
     const [hash, foundHash] = [sha256(content), found && sha256(found)];
-    return { name, content, hash, foundHash, action: !found ? 'create' : foundHash === hash ? 'keep' : 'update' };
+    return { name, path, content, hash, foundHash, action: !found ? 'create' : foundHash === hash ? 'keep' : 'update' };
+  };
+  const wanted = Object.entries(files).flatMap(([name, content]) => {
+    if (!/^[\w][\w.@+-]*$/.test(name)) throw new Error(`${quote(name)} is not a plain file name`);
+    return [
+      compare(name, join(dir, name), content),
+      ...(bootFile ? [compare(basename(bootFile), bootFile, content)] : []),
+    ];
   });
-  const surplus = written.filter((name) => !Object.hasOwn(files, name));
-  return [...wanted, ...surplus.map((name): FilePlan => ({ name, content: '', hash: '', action: 'remove' }))];
+  const names = new Set(wanted.map(({ name }) => name));
+  const surplus = written.filter((name) => !names.has(name) && !exporter.volatile?.includes(name));
+  return [
+    ...wanted,
+    ...surplus.map((name): FilePlan => ({ name, path: join(dir, name), content: '', hash: '', action: 'remove' })),
+  ];
 }
 
 /** Compares by the addresses covered, since the kernel may hand them back in other pieces. */

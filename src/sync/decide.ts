@@ -1,54 +1,84 @@
 import { checkChange } from '../guard/guard.js';
-import { cidrsOf } from '../ip/prefix.js';
-import type { Source } from '../sources/catalogue.js';
-import type { Download } from '../sources/download.js';
+import type { Download, GoodDownload } from '../sources/download.js';
 import { type Feed, isAhead } from '../sources/feed.js';
 import type { JournalEvent } from '../state/journal.js';
 import { baselineOf, type SourceHistory, sourceHistory } from '../state/source-history.js';
-import { currentFeed, type Decision, feedOf, type State } from '../state/state.js';
+import { advance, currentFeed, feedOf, type State } from '../state/state.js';
 import type { Observation } from '../state/state-file.js';
+import { filledLists, listOf } from '../status/lists.js';
 import type { Time } from '../time.js';
+import { changeEvent, diffPrefixes, latestOf } from './changes.js';
+import { gatherEvidence } from './evidence.js';
+import { hubDecision, refuseReplay } from './hub.js';
+import type { PassDecision, SourceResult, Survey } from './survey.js';
 
-export interface PrefixDiff {
-  added: string[];
-  removed: string[];
-}
-
-/** What a pass makes of one source. */
-export interface SourceResult extends PrefixDiff {
-  status: Observation['status'];
-  /** Of the list just read. */
-  digest: string | null;
-  /** Why it is held or failed. */
-  reasons: string[];
-}
-
-export interface PassDecision extends Decision {
-  results: Record<string, SourceResult>;
-}
-
-interface Verdict {
+interface SourceDecision {
   result: SourceResult;
   observation: Observation;
   event?: JournalEvent | undefined;
 }
 
-export function decidePass(state: State, downloads: readonly Download[], now: Time): PassDecision {
-  const verdicts = downloads.map((download) => ({ name: download.source.name, ...decide(state, download, now) }));
+/** Why each source that has no snapshot may not simply take its first. */
+type Objections = ReadonlyMap<string, readonly string[]>;
+
+export async function decidePass(survey: Survey, served: readonly Download[]): Promise<PassDecision> {
+  const { state, now } = survey;
+  const downloads = served.map((download) => refuseReplay(download, state, now));
+  const proposal = decideAll(state, downloads, new Map(), now);
+  const objections = await judgeUnexplainedLists(survey, proposal);
+  return objections.size > 0 ? decideAll(state, downloads, objections, now) : proposal;
+}
+
+/** Where a target holds a list that the state cannot fill, the list's sources are judged together against it. */
+async function judgeUnexplainedLists(survey: Survey, proposal: PassDecision): Promise<Objections> {
+  const { config, state, now } = survey;
+  const objections = new Map<string, string[]>();
+  const isNew = (source: string): boolean => proposal.results[source]?.status === 'new';
+  if (!Object.keys(proposal.results).some(isNew)) return objections;
+  const [explained, proposed] = [filledLists(config, state), advance(state, proposal, now)];
+  const lists = [...config.lists]
+    .filter(([name, sources]) => !explained.has(name) && sources.some(isNew))
+    .map(([name, sources]) =>
+      listOf(
+        name,
+        sources,
+        sources.flatMap((source) => currentFeed(proposed, source) ?? []),
+      ),
+    );
+  const evidence = await gatherEvidence(survey, proposed, lists);
+  for (const { name, sources } of lists) {
+    const differences = evidence.get(name);
+    const absent = sources.filter((source) => !currentFeed(proposed, source));
+    if (!differences || differences.length + absent.length === 0) continue;
+    const reasons = [
+      `A target already holds ${name}, and the state has no record of it, so its sources are judged together.`,
+      ...(absent.length > 0 ? [`That waits for ${absent.join(', ')}.`] : differences),
+    ];
+    for (const source of sources.filter(isNew)) objections.set(source, [...(objections.get(source) ?? []), ...reasons]);
+  }
+  return objections;
+}
+
+function decideAll(state: State, downloads: readonly Download[], objections: Objections, now: Time): PassDecision {
+  const good = downloads.filter((download) => 'feed' in download);
+  const decided = downloads.map((download) => ({
+    name: download.source.name,
+    ...decideSource(state, download, objections, now),
+  }));
+  const manifestRead = good[0]?.manifest?.issued;
   return {
-    isPass: true,
-    events: verdicts.flatMap(({ event }) => event ?? []),
-    feeds: downloads.flatMap((download) => ('feed' in download ? download.feed : [])),
-    sources: Object.fromEntries(verdicts.map(({ name, observation }) => [name, observation])),
-    results: Object.fromEntries(verdicts.map(({ name, result }) => [name, result])),
+    signs: true,
+    events: decided.flatMap(({ event }) => event ?? []),
+    feeds: good.map(({ feed }) => feed),
+    sources: Object.fromEntries(decided.map(({ name, observation }) => [name, observation])),
+    results: Object.fromEntries(decided.map(({ name, result }) => [name, result])),
+    notes: { lastPass: now, ...(manifestRead && { manifestRead }) },
   };
 }
 
-function decide(state: State, download: Download, now: Time): Verdict {
+function decideSource(state: State, download: Download, objections: Objections, now: Time): SourceDecision {
   const source = download.source.name;
-  const { failure: _, ...last } = state.stateFile.sources[source] ?? {};
-  const history = sourceHistory(state.entries, source);
-  const before = currentFeed(state, source);
+  const { failure: _, ...last }: Partial<Observation> = state.stateFile.sources[source] ?? {};
   if ('failure' in download) {
     const { failure } = download;
     return {
@@ -57,69 +87,69 @@ function decide(state: State, download: Download, now: Time): Verdict {
     };
   }
 
-  const { feed, movedTo } = download;
+  const { feed, movedTo, origin, manifest } = download;
   const { digest } = feed;
+  const history = sourceHistory(state.entries, source);
+  const before = currentFeed(state, source);
   const same = before?.digest === digest;
-  const reasons = same ? [] : objections(state, history, download.source, feed, now);
+  const byHub = hubDecision(download, before?.digest);
+  const pinned = history.pinned ? [`After "${history.pinned}", every change is held until the next approval.`] : [];
+  const reasons = same
+    ? []
+    : [...pinned, ...(byHub ? [] : (objections.get(source) ?? guard(state, history, download, now)))];
   const status = reasons.length > 0 ? 'held' : same ? 'unchanged' : before ? 'changed' : 'new';
   const result = { status, digest, ...diffPrefixes(before, feed), reasons } satisfies SourceResult;
-  const observation: Observation = { ...last, status, lastAttempt: now, movedTo };
+  const lastRead = manifest && manifest.issued < now ? manifest.issued : now;
+  const freshAt = freshness(
+    last.freshAt,
+    feed.created ?? (status === 'changed' || !last.freshAt ? now : undefined),
+    now,
+  );
+  const observation: Observation = { ...last, status, lastAttempt: now, lastRead, freshAt, movedTo };
   if (status === 'held') {
-    const event = history.held?.digest === digest ? undefined : changeEvent('hold', source, before, feed, reasons);
-    return { result, observation, event };
+    const { held } = history;
+    const known = held?.digest === digest && (before !== undefined || held.reasons.join() === reasons.join());
+    return {
+      result,
+      observation,
+      event: known ? undefined : changeEvent('hold', source, before, feed, { origin, reasons }),
+    };
   }
   return {
     result,
-    observation: { ...observation, lastSuccess: now, latest: latestOf(same ? newer(before, feed, now) : feed) },
+    observation: {
+      ...observation,
+      lastSuccess: now,
+      latest: latestOf(same ? newer(before, feed, now) : feed, last.latest),
+    },
     event: same
       ? history.held && { action: 'release', source, digest: history.held.digest, reasons: [] }
-      : changeEvent(before ? 'accept' : 'first', source, before, feed),
+      : changeEvent(before ? 'accept' : 'first', source, before, feed, { origin, ...byHub }),
   };
 }
 
-function objections(state: State, history: SourceHistory, source: Source, after: Feed, now: Time): string[] {
-  const before = currentFeed(state, source.name);
-  if (!before) {
+function guard(state: State, history: SourceHistory, { source, feed: after }: GoodDownload, now: Time): string[] {
+  const current = currentFeed(state, source.name);
+  if (!current) {
     const unproven = history.lost && history.lost.digest !== after.digest;
     return unproven
       ? ['The last snapshot was lost with the damaged state, so there is nothing to compare it with.']
       : [];
   }
+  const before = { ...current, created: current.created ?? state.stateFile.sources[source.name]?.latest?.created };
   const old = baselineOf(history, now);
-  const baseline = old && { ranges: feedOf(state, old.file), time: old.time };
-  const pinned = history.pinned ? [`After "${history.pinned}", every change is held until the next approval.`] : [];
-  return [...pinned, ...checkChange({ before, after, baseline }, source.guard)];
+  return checkChange(
+    { before, after, baseline: old && { ranges: feedOf(state, old.file), time: old.time } },
+    source.guard,
+  );
 }
 
-/** Caches serve older copies now and then, which must not turn a mirror's clock back. */
+/** The later of two times, unless the known one lies in the future, as after the clock was corrected. */
+function freshness(known: Time | undefined, seen: Time | undefined, now: Time): Time | undefined {
+  return known && !isAhead(known, now) && (!seen || seen < known) ? known : seen;
+}
+
+/** Of two files with the same prefixes, the one to keep. Caches serve older and undated copies now and then. */
 function newer(kept: Feed, served: Feed, now: Time): Feed {
-  return kept.created && served.created && served.created < kept.created && !isAhead(kept.created, now) ? kept : served;
-}
-
-export function latestOf({ digest, file, created }: Feed): Observation['latest'] {
-  return { digest, file, created };
-}
-
-export function diffPrefixes(before: Feed | undefined, after: Feed): PrefixDiff {
-  const [old, next] = [new Set(cidrsOf(before?.prefixes ?? [])), new Set(cidrsOf(after.prefixes))];
-  return { added: [...next].filter((cidr) => !old.has(cidr)), removed: [...old].filter((cidr) => !next.has(cidr)) };
-}
-
-export function changeEvent(
-  action: Extract<JournalEvent, { file: string }>['action'],
-  source: string,
-  before: Feed | undefined,
-  after: Feed,
-  reasons: string[] = [],
-): JournalEvent {
-  const { added, removed } = diffPrefixes(before, after);
-  return {
-    action,
-    source,
-    digest: after.digest,
-    file: after.file,
-    added: added.length,
-    removed: removed.length,
-    reasons,
-  };
+  return freshness(kept.created, served.created, now) === served.created ? served : kept;
 }

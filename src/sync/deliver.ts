@@ -1,10 +1,9 @@
-import { join } from 'node:path';
 import { messageOf } from '../errors.js';
 import type { Delivery } from '../state/state-file.js';
 import { removeFile, writeAtomic } from '../system/files.js';
 import { abbreviateList, oneLine } from '../text.js';
 import { compareSets, type FilePlan, type SetPlan } from './compare.js';
-import type { TargetPlan } from './plan.js';
+import type { TargetPlan } from './plan-target.js';
 
 function hashes(items: readonly (FilePlan | SetPlan)[], settled: boolean): Record<string, string> {
   return Object.fromEntries(items.map(({ name, action, hash }) => [name, settled || action === 'keep' ? hash : '']));
@@ -22,35 +21,45 @@ export function underWay({ target, last, retired, files, sets, fault }: TargetPl
   };
 }
 
-/** Carries out one target's plan. It does not throw, so that one exporter's failure stops no other. */
+/** Carries out one target's plan, but for its volatile files. It does not throw, so that a failure stops no other. */
 export async function deliver(plan: TargetPlan): Promise<Delivery> {
   const { reason: _, ...delivery } = underWay(plan);
-  let reason = plan.fault?.reason;
-  let { files } = plan;
+  delivery.status = plan.pending.length > 0 ? 'waiting' : 'ok';
+  const files = plan.files.filter(({ name }) => !plan.target.exporter.volatile?.includes(name));
+  if (plan.fault) return writeFiles(failed(delivery, plan.fault.reason), files);
   try {
     await updateLive(plan);
-    if (!plan.fault) delivery.sets = hashes(plan.sets, true);
+    return writeFiles({ ...delivery, sets: hashes(plan.sets, true) }, files);
   } catch (error) {
-    reason = messageOf(error);
     // What the kernel refuses now it would refuse at boot, and with it the whole ruleset that includes the file.
-    files = files.filter(({ action }) => action === 'create');
+    return writeFiles(
+      failed(delivery, error),
+      files.filter(({ action }) => action === 'create'),
+    );
   }
+}
+
+/** The delivery, with these files written or removed. A failure is noted in it. */
+export function writeFiles(delivery: Delivery, plans: readonly FilePlan[]): Delivery {
+  const files = { ...delivery.files };
   try {
-    for (const { name, action, content, hash } of files) {
-      const path = join(plan.target.dir, name);
+    for (const { name, path, action, content, hash } of plans) {
       if (action === 'remove') {
         removeFile(path);
-        delete delivery.files[name];
+        delete files[name];
       } else {
         if (action !== 'keep') writeAtomic(path, content);
-        delivery.files[name] = hash;
+        files[name] = hash;
       }
     }
+    return { ...delivery, files };
   } catch (error) {
-    reason ??= messageOf(error);
+    return failed({ ...delivery, files }, error);
   }
-  if (reason !== undefined) return { ...delivery, status: 'failed', reason: oneLine(reason, 600) };
-  return { ...delivery, status: plan.pending.length > 0 ? 'waiting' : 'ok' };
+}
+
+export function failed(delivery: Delivery, error: unknown): Delivery {
+  return { ...delivery, status: 'failed', reason: delivery.reason ?? oneLine(messageOf(error), 600) };
 }
 
 async function updateLive({ target: { exporter, options }, sets }: TargetPlan): Promise<void> {

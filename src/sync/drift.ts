@@ -1,18 +1,19 @@
 import { digestOfLines } from '../digest.js';
-import { cidrsOf, parseRange, toPrefixes } from '../ip/prefix.js';
-import { merge, type RangeSet, subtract } from '../ip/ranges.js';
+import { coverageOf } from '../exporters/read-back.js';
+import { cidrsOf, toPrefixes } from '../ip/prefix.js';
+import { subtract } from '../ip/ranges.js';
 import type { JournalEvent } from '../state/journal.js';
 import { feedOf, type State } from '../state/state.js';
 import { abbreviateList, plural } from '../text.js';
-import { between, HOUR } from '../time.js';
+import { between, HOUR, type Time } from '../time.js';
 import type { SetPlan } from './compare.js';
-import type { Plan, TargetPlan } from './plan.js';
+import type { TargetPlan } from './plan-target.js';
 
 /** Something that undoes every repair would otherwise write two entries and alerts a minute, for ever. */
 const MAX_AN_HOUR = 10;
 
 /** What someone else did to a target, as opposed to what the ranges did. `atBoot`, sets are expected to be gone. */
-export function findDrift({ after, time }: Plan, plan: TargetPlan, atBoot: boolean): JournalEvent[] {
+export function findDrift(after: State, time: Time, plan: TargetPlan, atBoot: boolean): JournalEvent[] {
   const { target, last, files, sets, alsoLost } = plan;
   const altered = files.filter(
     ({ name, action, hash, foundHash }) =>
@@ -21,12 +22,10 @@ export function findDrift({ after, time }: Plan, plan: TargetPlan, atBoot: boole
   const moved = sets.filter(({ action, hash }) => action !== 'keep' && hash && !(atBoot && action === 'create'));
   const strangers = neverPublished(
     after,
-    sets.flatMap(({ removed }) => removed),
+    sets.flatMap(({ name, removed }) => (last.sets[name] ? removed : [])),
   );
   const reasons = [
-    ...altered.map(
-      ({ name, action }) => `${target.dir}/${name} had been ${action === 'create' ? 'deleted' : 'edited'}.`,
-    ),
+    ...altered.map(({ path, action }) => `${path} had been ${action === 'create' ? 'deleted' : 'edited'}.`),
     ...moved.flatMap((set) => describeSet(set, last.sets[set.name])),
     ...(strangers.length > 0 ? [`No source ever published ${abbreviateList(strangers, 50)}.`] : []),
     ...(alsoLost && !atBoot && Object.keys(last.sets).length > 0 ? [alsoLost] : []),
@@ -47,7 +46,7 @@ function describeSet({ name, action, added, removed, found, hash }: SetPlan, del
   if (!delivered) return [];
   if (delivered !== hash) {
     // The ranges change in this pass too, so the difference is not all someone's doing.
-    const intact = found && digestOfLines(cidrsOf(toPrefixes(coverage(found)))) === delivered;
+    const intact = found && digestOfLines(cidrsOf(toPrefixes(coverageOf(found)))) === delivered;
     return intact ? [] : [`The set ${name} ${found ? 'had been altered' : 'was gone'}.`];
   }
   if (action === 'create') return [`The set ${name} was gone, with its ${plural(added.length, 'entry', 'entries')}.`];
@@ -57,12 +56,8 @@ function describeSet({ name, action, added, removed, found, hash }: SetPlan, del
   ];
 }
 
-function coverage(entries: readonly string[]): RangeSet {
-  return merge(entries.flatMap((entry) => parseRange(entry) ?? []));
-}
-
 function neverPublished(state: State, entries: readonly string[]): string[] {
-  let rest = coverage(entries);
+  let rest = coverageOf(entries);
   // Newest first: an ordinary removal is explained by the last few snapshots.
   for (const entry of state.entries.toReversed()) {
     if (rest.length === 0) break;

@@ -1,17 +1,38 @@
 import type { Config } from '../config/load.js';
-import { withLock } from '../state/lock.js';
-import { record } from '../state/record.js';
-import { readState } from '../state/state.js';
+import { recordedConfiguration } from '../state/configuration.js';
+import { targetKey } from '../state/state-file.js';
 import { quote } from '../text.js';
+import type { Clock } from '../time.js';
+import { type RunResult, reconcile } from './pass.js';
+import type { PassDecision, Survey } from './survey.js';
 
-/** Stops declaring the empty sets of a list that has left the configuration. */
-export function forget(config: Config, list: string): Promise<void> {
-  return withLock(config.stateDir, 'state', { waitSeconds: 60 }, () => {
-    const state = readState(config);
-    const stateFile = structuredClone(state.stateFile);
-    const keepers = Object.values(stateFile.targets).filter(({ retired }) => retired.includes(list));
-    if (keepers.length === 0) throw new Error(`${quote(list)} is not a removed list whose sets are still kept.`);
-    for (const delivery of keepers) delivery.retired = delivery.retired.filter((name) => name !== list);
-    record(state, { ...state, stateFile });
-  });
+/** Clears what a list or an exporter has left behind: the list's empty sets, or the alert about the exporter. */
+export function forget(config: Config, clock: Clock, name: string): Promise<RunResult> {
+  return reconcile(config, clock, 'command', (survey) => decideForgetting(survey, name));
+}
+
+function decideForgetting({ config, state }: Survey, name: string): PassDecision {
+  const places = recordedConfiguration(state).abandoned.filter(({ label }) => label === name);
+  const deliveries = Object.entries(state.stateFile.targets);
+  const isRetired = deliveries.some(([, { retired }]) => retired.includes(name));
+  if (places.length === 0 && !isRetired)
+    throw new Error(
+      `${quote(name)} is not a removed list whose sets are still kept, nor an exporter that is no longer updated.`,
+    );
+
+  const configured = config.targets.map((target) => targetKey(config, target));
+  const isDropped = (key: string): boolean =>
+    !configured.includes(key) && key.startsWith(`${name.replace(/#\d+$/, '')} `);
+  const targets = deliveries
+    .filter(([key]) => !isDropped(key))
+    .map(([key, delivery]) => [key, { ...delivery, retired: delivery.retired.filter((list) => list !== name) }]);
+  const reasons = [
+    ...(isRetired ? [`The sets of ${name} are no longer declared.`] : []),
+    ...places.map(({ place }) => `A person has seen to ${place}.`),
+  ];
+  return {
+    events: [{ action: 'forget', target: name, reasons }],
+    notes: { targets: Object.fromEntries(targets) },
+    results: {},
+  };
 }

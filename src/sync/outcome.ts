@@ -1,7 +1,6 @@
-import { join } from 'node:path';
 import type { FilePlan, SetPlan } from './compare.js';
-import type { SourceResult } from './decide.js';
-import type { TargetPlan } from './plan.js';
+import type { TargetPlan } from './plan-target.js';
+import type { SourceResult } from './survey.js';
 
 export interface ExporterResult {
   type: string;
@@ -41,7 +40,7 @@ export function describeTarget({ target, files, sets, pending, fault }: TargetPl
           : 'unchanged',
     reasons: fault ? [fault.reason] : waits,
     apply: target.apply,
-    files: files.map(({ name, action }) => ({ path: join(target.dir, name), action })),
+    files: files.map(({ path, action }) => ({ path, action })),
     sets: sets.map(({ name, action, added, removed, prefixes }) => ({
       name,
       action,

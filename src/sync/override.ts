@@ -1,47 +1,75 @@
 import type { Config } from '../config/load.js';
 import { UsageError } from '../errors.js';
 import type { Feed } from '../sources/feed.js';
+import type { ChangeEvent } from '../state/journal.js';
 import { sourceHistory } from '../state/source-history.js';
 import { currentFeed, feedOf, type State } from '../state/state.js';
 import type { Observation } from '../state/state-file.js';
 import { quote, shortDigest } from '../text.js';
 import type { Clock, Time } from '../time.js';
-import { changeEvent, diffPrefixes, latestOf, type PassDecision } from './decide.js';
-import type { Outcome } from './outcome.js';
-import { reconcile } from './reconcile.js';
+import { changeEvent, diffPrefixes, latestOf } from './changes.js';
+import { type RunResult, reconcile } from './pass.js';
+import type { PassDecision, Survey } from './survey.js';
 
-/** Puts the held copy in force, provided that it is the one which the person reviewed. */
-export function approve(config: Config, clock: Clock, source: string, start: string): Promise<Outcome> {
+/** Who stands behind a decision, and why. */
+export type Note = Pick<ChangeEvent, 'by' | 'reason'>;
+
+/**
+ * Puts the held copy in force, provided that it is the one which the person reviewed. With nothing held, approving the
+ * snapshot in force ends the pin of a rollback, and vouches for it to a hub's fleet.
+ */
+export function approve(
+  config: Config,
+  clock: Clock,
+  source: string,
+  start: string,
+  note: Note = {},
+): Promise<RunResult> {
   checkSource(config, source);
   if (!/^[0-9a-f]{4,64}$/i.test(start)) {
     throw new UsageError(`${quote(start)} is not a digest; give at least its first 4 hexadecimal digits`);
   }
-  return reconcile(config, clock, (state) => decideApproval(config, state, source, start));
+  return reconcile(config, clock, 'command', (survey) => decideApproval(survey, source, start.toLowerCase(), note));
 }
 
-function decideApproval(config: Config, state: State, source: string, start: string): PassDecision {
-  const { held } = sourceHistory(state.entries, source);
-  if (!held) throw new Error(`${source} has no held change to approve.`);
+function decideApproval({ config, state }: Survey, source: string, start: string, note: Note): PassDecision {
+  const { held, stack } = sourceHistory(state.entries, source);
+  if (!held) {
+    const [feed, current] = [currentFeed(state, source), stack.at(-1)];
+    if (!feed || !current?.digest.startsWith(start)) throw new Error(`${source} has no held change to approve.`);
+    return putInForce(state, source, feed, current.time, { action: 'approve', origin: current.origin, ...note });
+  }
   const everHeld = state.entries.flatMap((entry) =>
     entry.action === 'hold' && entry.source === source ? entry.digest : [],
   );
-  const matches = [...new Set(everHeld)].filter((digest) => digest.startsWith(start.toLowerCase()));
+  const matches = [...new Set(everHeld)].filter((digest) => digest.startsWith(start));
   if (matches.length !== 1 || matches[0] !== held.digest) {
     const fault = ['is not the held change', 'has been replaced', 'is ambiguous'][Math.min(matches.length, 2)];
     throw new Error(
-      `${source}: ${start} ${fault}. The change now held is ${shortDigest(held.digest)}.\nReview: ${config.command} --dry-run`,
+      `${source}: ${start} ${fault}. The change now held is ${shortDigest(held.digest)}.\nReview: ${config.command} review ${source}`,
     );
   }
-  return putInForce(state, 'approve', source, feedOf(state, held.file), held.time);
+  const decision = putInForce(state, source, feedOf(state, held.file), held.time, {
+    action: 'approve',
+    origin: held.origin,
+    ...note,
+  });
+  // What was approved is what the last good download said.
+  const observation = decision.sources?.[source] as Observation;
+  return { ...decision, sources: { [source]: { ...observation, lastSuccess: observation.lastRead ?? held.time } } };
 }
 
 /** Steps one snapshot back. */
-export function rollBack(config: Config, clock: Clock, source: string): Promise<Outcome> {
+export function rollBack(config: Config, clock: Clock, source: string, note: Note = {}): Promise<RunResult> {
   checkSource(config, source);
-  return reconcile(config, clock, (state) => {
+  return reconcile(config, clock, 'command', ({ state }) => {
     const previous = sourceHistory(state.entries, source).stack.at(-2);
     if (!previous) throw new Error(`${source} has no earlier snapshot to roll back to.`);
-    return putInForce(state, 'rollback', source, feedOf(state, previous.file), previous.time);
+    return putInForce(state, source, feedOf(state, previous.file), previous.time, {
+      action: 'rollback',
+      origin: previous.origin,
+      ...note,
+    });
   });
 }
 
@@ -52,25 +80,24 @@ export function checkSource({ sources }: Config, name: string): void {
 
 function putInForce(
   state: State,
-  action: 'approve' | 'rollback',
   source: string,
   feed: Feed,
   seen: Time,
+  { action, ...details }: Pick<ChangeEvent, 'action' | 'origin'> & Note,
 ): PassDecision {
   const before = currentFeed(state, source);
   const last = state.stateFile.sources[source];
-  const lastAttempt = last?.lastAttempt ?? seen;
+  const status = before?.digest === feed.digest ? 'unchanged' : 'changed';
   const observation: Observation = {
     ...last,
-    status: last?.failure ? 'failed' : 'changed',
-    lastAttempt,
-    // What was approved is what the last good download said.
-    ...(action === 'approve' && { lastSuccess: last?.failure ? seen : lastAttempt }),
-    latest: latestOf(feed),
+    status: last?.failure ? 'failed' : status,
+    lastAttempt: last?.lastAttempt ?? seen,
+    latest: latestOf(feed, last?.latest),
   };
   return {
-    events: [changeEvent(action, source, before, feed)],
+    signs: true,
+    events: [changeEvent(action, source, before, feed, details)],
     sources: { [source]: observation },
-    results: { [source]: { status: 'changed', digest: feed.digest, ...diffPrefixes(before, feed), reasons: [] } },
+    results: { [source]: { status, digest: feed.digest, ...diffPrefixes(before, feed), reasons: [] } },
   };
 }

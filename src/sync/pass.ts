@@ -1,23 +1,110 @@
-import type { Config } from '../config/load.js';
+import { type Condition, idOf } from '../alerts/alert.js';
+import { passFailure } from '../alerts/alert-state.js';
+import { type Config, isOutdated } from '../config/load.js';
 import { downloadAll } from '../sources/download.js';
-import { readState } from '../state/state.js';
+import { withLock } from '../state/lock.js';
+import { readState, type State } from '../state/state.js';
+import type { StateFile } from '../state/state-file.js';
+import { type Announcement, announce } from '../status/announce.js';
+import { daemonFault } from '../status/liveness.js';
+import { raiseAlerts } from '../status/raise.js';
 import type { Clock } from '../time.js';
+import { applyPlan } from './apply.js';
 import { decidePass } from './decide.js';
 import { describeTarget, type Outcome } from './outcome.js';
-import { makePlan } from './plan.js';
-import { reconcile } from './reconcile.js';
+import { makePlan, startPlan } from './plan.js';
+import type { Decide, PassDecision, Survey } from './survey.js';
 
-/** One pass. The download comes before the lock, so that a slow server holds up no approval and no repair. */
-export async function sync(config: Config, clock: Clock, signal?: AbortSignal): Promise<Outcome> {
-  const downloads = await downloadAll(config, clock, signal);
-  return reconcile(config, clock, (state, now) => decidePass(state, downloads, now));
+export const LOCK_WAIT_SECONDS = 60;
+
+export interface RunOptions {
+  signal?: AbortSignal;
+  /** The daemon that runs it, if one does. */
+  daemon?: StateFile['daemon'];
+  /** Failures that the caller knows to stand. */
+  failures?: readonly Condition[];
 }
 
-/** The same decision and the same plan, with no lock and no write. */
+export interface RunResult extends Announcement {
+  outcome: Outcome;
+}
+
+/** Another process has acted on a newer configuration, which this one would undo. */
+export class OutdatedConfig extends Error {}
+
+/** One pass. The download comes before the lock, so that a slow server holds up no approval and no repair. */
+export async function runPass(config: Config, clock: Clock, options: RunOptions = {}): Promise<RunResult> {
+  const downloads = await downloadAll(config, clock, options.signal);
+  const decide = async (survey: Survey): Promise<PassDecision> => {
+    const decision = await decidePass(survey, downloads);
+    const { daemon } = survey.state.stateFile;
+    // A pass from cron or a terminal takes over from a daemon that has stopped.
+    const running = daemon && !daemonFault(daemon, survey.now) ? daemon : undefined;
+    return { ...decision, notes: { ...decision.notes, daemon: options.daemon ?? running } };
+  };
+  return reconcile(config, clock, 'pass', decide, options);
+}
+
+/**
+ * The one way in which state and targets change: lock, read, decide, plan, apply, and tell. A `pass` and the daemon's
+ * `check` run unattended, so their own failure is alerted too. A `command` fails to the person who ran it.
+ */
+export async function reconcile(
+  config: Config,
+  clock: Clock,
+  kind: 'pass' | 'check' | 'command',
+  decide: Decide,
+  { signal, failures = [] }: RunOptions = {},
+): Promise<RunResult> {
+  try {
+    const { outcome, raised } = await withLock(
+      config.stateDir,
+      'state',
+      { waitSeconds: LOCK_WAIT_SECONDS, signal },
+      async () => {
+        const plan = await startPlan(config, readCurrentState(config), decide, clock());
+        const { state, outcome } = await applyPlan(plan, false);
+        return {
+          outcome,
+          raised: await raiseAlerts(config, plan.time, {
+            state,
+            failures,
+            cleared: kind === 'pass' ? clearedByPass(config) : [],
+          }),
+        };
+      },
+    );
+    return { outcome, ...(await announce(config, clock, raised, { afterPass: kind === 'pass', signal })) };
+  } catch (error) {
+    if (kind !== 'command' && !signal?.aborted && !(error instanceof OutdatedConfig)) {
+      await announce(
+        config,
+        clock,
+        await raiseAlerts(config, clock(), { failures: [...failures, passFailure(error)] }),
+        { signal },
+      );
+    }
+    throw error;
+  }
+}
+
+/** A good pass ends the failure of the last one, and shows that the configuration file, as it now is, can be used. */
+function clearedByPass(config: Config): string[] {
+  const kinds: Condition['kind'][] = isOutdated(config) ? ['pass'] : ['pass', 'config'];
+  return kinds.map((kind) => idOf({ kind, subject: 'crawlgate' }));
+}
+
+function readCurrentState(config: Config): State {
+  const state = readState(config);
+  const { configDigest } = state.stateFile;
+  if (!configDigest || configDigest === config.digest || !isOutdated(config)) return state;
+  throw new OutdatedConfig(`${config.file} has changed since it was read. Nothing was done; run the command again.`);
+}
+
+/** The same decision and the same plan, with no lock, no write and no signature. */
 export async function dryRun(config: Config, clock: Clock): Promise<Outcome> {
   const downloads = await downloadAll(config, clock);
-  const state = readState(config);
-  const now = clock();
-  const plan = await makePlan(config, state, decidePass(state, downloads, now), now);
-  return { dryRun: true, sources: plan.sources, exporters: plan.targets.map(describeTarget), warnings: plan.warnings };
+  const decide: Decide = async (survey) => ({ ...(await decidePass(survey, downloads)), signs: false });
+  const { sources, targets, warnings } = await makePlan(config, readState(config), decide, clock());
+  return { dryRun: true, sources, exporters: targets.map(describeTarget), warnings };
 }

@@ -1,98 +1,66 @@
 import { textOf } from '../alerts/alert.js';
+import { EMPTY_ALERT_STATE } from '../alerts/alert-state.js';
 import type { Config } from '../config/load.js';
-import { messageOf, UnreadableError } from '../errors.js';
-import type { AllowList } from '../exporters/exporter.js';
-import { namedSets } from '../exporters/sets.js';
-import type { SourceView } from '../exporters/source-view.js';
-import type { Target } from '../exporters/target.js';
+import type { AllowList, RenderContext } from '../exporters/exporter.js';
 import { advance, type State } from '../state/state.js';
-import { type Delivery, targetKey } from '../state/state-file.js';
-import { conditionsOf } from '../status/health.js';
-import { filledLists, isLost } from '../status/lists.js';
+import { healthOf } from '../status/health.js';
+import { filledLists } from '../status/lists.js';
 import { sourceViews } from '../status/source-views.js';
-import { oneLine } from '../text.js';
 import type { Time } from '../time.js';
-import { compareFiles, compareSets, type FilePlan, type SetPlan } from './compare.js';
-import type { PassDecision, SourceResult } from './decide.js';
+import { adoptExports } from './adopt.js';
+import { configureEvents } from './configure.js';
+import { isSignedMirror, issueManifest } from './hub.js';
+import { planTarget, type TargetPlan } from './plan-target.js';
+import { type Decide, liveReader, type SourceResult } from './survey.js';
+
+export type { TargetPlan } from './plan-target.js';
+export { NO_DECISION } from './survey.js';
 
 /** Everything that one operation will do. `--dry-run` prints it, and `applyPlan` carries it out. */
-export interface Plan {
+export interface Plan<Targets = TargetPlan[]> {
+  config: Config;
   time: Time;
   before: State;
   after: State;
   sources: Record<string, SourceResult>;
-  targets: TargetPlan[];
+  /** What the exporters render. */
+  lists: ReadonlyMap<string, AllowList>;
+  context: Omit<RenderContext, 'pending' | 'retired'>;
+  targets: Targets;
   /** The feeds that are stale or have moved, which no source's status shows. */
   warnings: string[];
 }
 
-export interface TargetPlan {
-  target: Target;
-  /** What it was last given. */
-  last: Delivery;
-  retired: string[];
-  /** Lists that wait for a snapshot. */
-  pending: string[];
-  files: FilePlan[];
-  sets: SetPlan[];
-  alsoLost?: string | undefined;
-  /** Why part or all of it could not be planned. */
-  fault?: { unread: boolean; reason: string };
-}
+/** A plan whose targets are still being read, each at its own pace. */
+export type PendingPlan = Plan<Promise<TargetPlan>[]>;
 
-export const NO_DECISION: PassDecision = { events: [], results: {} };
-
-/** Reads every target, and compares it with what the state will hold after the decision. It writes nothing. */
-export async function makePlan(config: Config, before: State, decision: PassDecision, time: Time): Promise<Plan> {
-  const decided = advance(before, decision, time);
+/** Decides, then compares every target with what the state will hold. It writes nothing. */
+export async function startPlan(config: Config, before: State, decide: Decide, time: Time): Promise<PendingPlan> {
+  const found = { config, state: before, now: time, readLive: liveReader() };
+  const survey = { ...found, state: await adoptExports(found) };
+  const decision = await decide(survey);
+  const decided = advance(survey.state, decision, time);
   const lists = filledLists(config, decided);
-  const views = sourceViews(config, decided);
-  const filled = Object.fromEntries([...lists.values()].map(({ name, sources }) => [name, [...sources]]));
-  const after = { ...decided, stateFile: { ...decided.stateFile, lists: { ...decided.stateFile.lists, ...filled } } };
-  const targets = await Promise.all(config.targets.map((target) => planTarget(config, after, target, lists, views)));
-  const warnings = conditionsOf(config, after, time)
-    .filter(({ kind }) => kind === 'stale' || kind === 'moved')
+  const manifest =
+    decision.signs && config.targets.some(isSignedMirror) ? issueManifest(config, decided, time) : undefined;
+  const notes = {
+    lists: Object.fromEntries([...lists].map(([name, { sources }]) => [name, [...sources]])),
+    configDigest: config.digest,
+    ...(manifest && { manifestSigned: manifest.issued }),
+  };
+  const after = advance(decided, { events: configureEvents(config, survey.state, lists), notes }, time);
+
+  const { conditions, fitness } = healthOf(config, after, EMPTY_ALERT_STATE, time);
+  const warnings = conditions
+    .filter(({ kind }) => ['stale', 'moved', 'quiet'].includes(kind))
     .map((condition) => textOf(condition).replaceAll('\n', ' '));
-  return { time, before, after, sources: decision.results, targets, warnings };
+  const context = { time: after.stateFile.lastPass, sources: sourceViews(config, after), fitness, manifest };
+  const plan = { config, time, before, after, sources: decision.results, lists, context, warnings };
+  return { ...plan, targets: config.targets.map((target) => planTarget(plan, target, survey.readLive)) };
 }
 
-async function planTarget(
-  config: Config,
-  state: State,
-  target: Target,
-  filled: ReadonlyMap<string, AllowList>,
-  sources: readonly SourceView[],
-): Promise<TargetPlan> {
-  const { exporter, options } = target;
-  const last = state.stateFile.targets[targetKey(config, target)] ?? {
-    lists: [],
-    retired: [],
-    files: {},
-    sets: {},
-    status: 'waiting',
-  };
-  const lists = target.lists.flatMap((name) => filled.get(name) ?? []);
-  const pending = target.lists.filter((name) => !filled.has(name));
-  const retired = [...last.retired, ...last.lists].filter((name) => !target.lists.includes(name));
-  const plan: TargetPlan = { target, last, retired, pending, files: [], sets: [] };
-  if (pending.length > 0 && !exporter.partial) return plan;
-
-  const context = { time: state.stateFile.lastPass, sources, pending, retired };
-  try {
-    // While a list is pending, a file that is not rendered, or that may still hold a lost list, is better than none.
-    const written = pending.length > 0 ? [] : Object.keys(last.files);
-    const frozen = pending.some((name) => isLost(config, state, name));
-    plan.files = compareFiles(target.dir, exporter.render(lists, options, context), written).filter(
-      ({ name, action }) => !frozen || action === 'create' || exporter.volatile?.includes(name),
-    );
-    if (target.apply && exporter.live) {
-      const sets = namedSets(lists, context);
-      const reading = await exporter.live.read(sets, options);
-      plan.sets = compareSets(sets, reading);
-      plan.alsoLost = reading.alsoLost;
-    }
-  } catch (error) {
-    plan.fault = { unread: error instanceof UnreadableError, reason: oneLine(messageOf(error), 600) };
-  }
-  return plan;
+/** The same, once every target has been read. */
+export async function makePlan(config: Config, before: State, decide: Decide, time: Time): Promise<Plan> {
+  const plan = await startPlan(config, before, decide, time);
+  return { ...plan, targets: await Promise.all(plan.targets) };
 }

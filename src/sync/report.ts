@@ -1,6 +1,6 @@
 import { plural, shortDigest, table } from '../text.js';
-import type { SourceResult } from './decide.js';
 import type { ExporterResult, Outcome } from './outcome.js';
+import type { SourceResult } from './survey.js';
 
 /** An outcome for people: a line for each source and exporter, and in a dry run every prefix, file and set. */
 export function describeOutcome({ dryRun, sources, exporters, warnings }: Outcome): string[] {

@@ -1,27 +1,68 @@
-import type { Config } from '../config/load.js';
-import { emptyState, readState } from '../state/state.js';
+import { resolve } from 'node:path';
+import { type Config, type ConfigFlags, findHome, loadConfig } from '../config/load.js';
+import { EXPORTERS } from '../exporters/registry.js';
+import type { Target } from '../exporters/target.js';
+import { recordedConfiguration } from '../state/configuration.js';
+import { withLock } from '../state/lock.js';
+import { emptyState, readState, type State } from '../state/state.js';
+import { readStateFile } from '../state/state-file.js';
 import type { Clock } from '../time.js';
+import { applyPlan } from './apply.js';
 import { deliver } from './deliver.js';
 import type { Outcome } from './outcome.js';
-import { makePlan, NO_DECISION, type TargetPlan } from './plan.js';
-import { reconcile } from './reconcile.js';
+import { makePlan, startPlan } from './plan.js';
+import { NO_DECISION } from './survey.js';
 
-/** Exports from the state alone. A ruleset loads right after this, and fails whole if one of its sets is missing. */
-export async function restore(config: Config, clock: Clock): Promise<Outcome> {
+/** The boot waits for this. */
+const LOCK_WAIT_SECONDS = 5;
+
+/**
+ * Exports from the state alone. A ruleset loads right after this, and fails whole if one of its sets is missing, so
+ * whatever goes wrong, the sets are filled before the fault is reported. There is no network yet: the next pass alerts.
+ */
+export async function restore(flags: ConfigFlags, clock: Clock): Promise<Outcome> {
+  let config: Config | undefined;
   try {
-    return await reconcile(config, clock, () => NO_DECISION, { atBoot: true });
+    const loaded = await loadConfig(flags);
+    config = loaded;
+    return await withLock(loaded.stateDir, 'state', { waitSeconds: LOCK_WAIT_SECONDS }, async () => {
+      const plan = await startPlan(loaded, readState(loaded), NO_DECISION, clock());
+      return (await applyPlan(plan, true)).outcome;
+    });
   } catch (error) {
-    await Promise.all((await lastResort(config, clock)).map(deliver));
+    // The fault to report is the first one.
+    await fillSets(config ?? (await recordedConfig(flags).catch(() => undefined)), clock);
     throw error;
   }
 }
 
-/** State that cannot be written still fills the sets. With state that cannot be read, they at least exist. */
-async function lastResort(config: Config, clock: Clock): Promise<TargetPlan[]> {
+/** With no lock and no record, so it replaces no file. Where the state cannot be read, the targets' own files serve. */
+async function fillSets(config: Config | undefined, clock: Clock): Promise<void> {
+  if (!config) return;
+  const plan = async (read: (config: Config) => State): ReturnType<typeof makePlan> =>
+    makePlan(config, read(config), NO_DECISION, clock());
+  const { targets } = await plan(readState).catch(() => plan(emptyState));
+  await Promise.all(
+    targets.map((target) => deliver({ ...target, files: target.files.filter(({ action }) => action === 'create') })),
+  );
+}
+
+/** The lists and the built-in live targets that were last in force, in place of a configuration that cannot be used. */
+async function recordedConfig(flags: ConfigFlags): Promise<Config> {
+  const defaults = await loadConfig({ stateDir: findHome(flags).stateDir });
+  let state: State;
   try {
-    return (await makePlan(config, readState(config), NO_DECISION, clock())).targets;
-  } catch {
-    const { targets } = await makePlan(config, emptyState(config), NO_DECISION, clock());
-    return targets.map((plan) => ({ ...plan, files: plan.files.filter(({ action }) => action === 'create') }));
+    state = readState(defaults);
+  } catch (error) {
+    const stateFile = readStateFile(defaults);
+    if (!stateFile) throw error;
+    state = { ...emptyState(defaults), stateFile };
   }
+  const recorded = recordedConfiguration(state);
+  const targets = recorded.targets.flatMap(({ type, dir, table, ...target }): Target[] => {
+    const exporter = EXPORTERS.get(type);
+    const options = exporter?.options?.parse(table ? { table } : {}) ?? {};
+    return exporter && target.apply ? [{ ...target, exporter, options, dir: resolve(defaults.stateDir, dir) }] : [];
+  });
+  return { ...defaults, lists: new Map(Object.entries(recorded.lists)), targets };
 }

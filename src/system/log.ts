@@ -16,7 +16,9 @@ function stderrIsJournal(): boolean {
 export type LogFormat = 'text' | 'json';
 
 /** What a line is about. The text log leaves these out, since its messages name them. */
-export type LogFields = Partial<Record<'source' | 'exporter' | 'channel' | 'digest' | 'kind' | 'status', string>>;
+export type LogFields = Partial<
+  Record<'source' | 'exporter' | 'channel' | 'digest' | 'kind' | 'status', string | undefined>
+>;
 
 const toJournal = stderrIsJournal();
 const { combine, json, printf, timestamp } = winston.format;

@@ -62,7 +62,7 @@ test('dead channels hold up neither the export nor another channel', async () =>
   ];
   const gate = gateway({ alerts });
   const run = gate.run();
-  await until(() => hook.received.length === 5 && waiting === 1);
+  await until(() => hook.received.length === 1 && waiting === 1);
   expect(gate.out('json/ranges.json')).toContain('66.249.0.0/27');
   const { exitCode, stderr } = await run;
   expect([exitCode, ...stderr.match(/\w+(?=: not delivered)/g).sort()]).toEqual([1, 'command', 'email', 'webhook']);

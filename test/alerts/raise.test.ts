@@ -1,8 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sendAlerts } from '../../src/alerts/send.js';
-import { updateMetricsAndAlerts } from '../../src/sync/aftermath.js';
 import { SAMPLE } from '../support/feeds.js';
 import { fingerprint, gateway } from '../support/gateway.js';
 import { webhook } from '../support/servers.js';
@@ -16,8 +14,6 @@ async function watched() {
   const line = await timeline('common-crawlers', {}, { alerts: [{ type: 'webhook', url: hook.url }] });
   const alertsOf = async (feed, created?) => {
     await line.pass(feed, created);
-    await updateMetricsAndAlerts(line.config, line.clock, []);
-    await sendAlerts(line.config, false);
     return hook.received.splice(0);
   };
   return { ...line, alertsOf, first: await alertsOf(COMMON) };

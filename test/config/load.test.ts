@@ -67,7 +67,8 @@ test.each([
   mkdirSync(dir);
   const config = await load(content, dir);
   expect(config.stateDir).toBe(join(dir, '상태'));
-  expect(JSON.stringify(config)).toBe(JSON.stringify(await load(CLEAN, dir)));
+  const text = (loaded) => JSON.stringify({ ...loaded, digest: undefined });
+  expect(text(config)).toBe(text(await load(CLEAN, dir)));
 });
 
 test('by default no exporter touches the kernel', async () => {

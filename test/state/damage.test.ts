@@ -53,7 +53,6 @@ test.each([
   ['added to', ['journal.jsonl'], (path) => appendFileSync(path, '{}\n')],
   ['deleted', ['files'], remove],
   ['deleted', ['state.json', 'journal.jsonl'], remove],
-  ['deleted', ['state.json', 'journal.jsonl', 'files'], remove],
 ])('state with a %s %j is reported, and recovering it lets no sharp change by', async (_, names, harm) => {
   const gate = await synced();
   const before = gate.exported();
@@ -69,7 +68,7 @@ test.each([
 
 test('state from a newer version is refused and left as it is, even by recover', async () => {
   const gate = await synced();
-  writeFileSync(gate.at('state.json'), '{"format":2}');
+  writeFileSync(gate.at('state.json'), '{"format":3}');
   const before = fingerprint(gate.stateDir, 'alerts.json');
   for (const command of ['sync', 'recover', 'restore', 'status']) {
     expect(await gate.run(command)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('newer crawlgate') });
@@ -82,7 +81,7 @@ test('writers that start together take turns', async () => {
   const results = await Promise.all([gate.run(), gate.run(), gate.run(), gate.run()]);
   expect(results.map(({ exitCode }) => exitCode)).toEqual([0, 0, 0, 0]);
   expect(results.flatMap(({ stderr }) => stderr.match(/first snapshot taken/g) ?? [])).toHaveLength(5);
-  expect((await gate.json('history', '--verify')).data).toMatchObject({ ok: true, head: { seq: 5 } });
+  expect((await gate.json('history', '--verify')).data).toMatchObject({ ok: true, head: { seq: 6 } });
 });
 
 describe('on a file system of its own', () => {

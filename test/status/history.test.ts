@@ -23,8 +23,8 @@ test('history tells who did what and when, between two days, as text, JSON and C
   expect((await line.run('history')).stdout).toMatch(
     new RegExp(`2027-01-03 12:00 UTC +${username} +hold +common-crawlers +\\w{12} +\\+0 -19\n +It removes`),
   );
-  expect((await line.run('history', '--csv')).stdout.split('\n')[4]).toContain(
-    `4,2027-01-03T12:00:00.000Z,${username},approve,common-crawlers,`,
+  expect((await line.run('history', '--csv')).stdout.split('\n')[5]).toContain(
+    `5,2027-01-03T12:00:00.000Z,${username},approve,common-crawlers,`,
   );
   for (const flags of [
     ['--since', '01/02/2027'],

@@ -26,8 +26,8 @@ test('the textfile is valid, tells what happened, and has every metric that the 
       'crawlgate_source_failed{source="special-crawlers"} 1',
       'crawlgate_exporter_ok{exporter="ipset"} 1',
       'crawlgate_drift_total{exporter="ipset"} 1',
-      // The first pass's notices. This pass's alerts count once they have been tried.
-      'crawlgate_alerts_undelivered{channel="command"} 5',
+      'crawlgate_healthy 0',
+      'crawlgate_alerts_undelivered{channel="command"} 8',
     ]),
   );
   for (const name of readFileSync('config/prometheus-rules.yml', 'utf8').match(/crawlgate_\w+/g)) {

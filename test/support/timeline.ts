@@ -1,5 +1,5 @@
 import { approve } from '../../src/sync/override.js';
-import { sync } from '../../src/sync/pass.js';
+import { runPass } from '../../src/sync/pass.js';
 import { DAY } from '../../src/time.js';
 import { SAMPLE } from './feeds.js';
 import { gateway } from './gateway.js';
@@ -23,7 +23,7 @@ export async function timeline(source = 'common-crawlers', changes = {}, setting
     /** Publishes a file, dated now unless told otherwise, and runs a pass. */
     async pass(feed, created = now) {
       gate.publish({ [source]: feed }, created);
-      return (await sync(config, clock)).sources[source];
+      return (await runPass(config, clock)).outcome.sources[source];
     },
     approve: (digest: string) => approve(config, clock, source, digest),
   };

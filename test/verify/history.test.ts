@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseAddress } from '../../src/ip/address.js';
 import { findAgent } from '../../src/sources/agents.js';
-import { sync } from '../../src/sync/pass.js';
+import { runPass } from '../../src/sync/pass.js';
 import { judge } from '../../src/verdict/verdict.js';
 import { loadRanges } from '../../src/verify/load-ranges.js';
 import { SAMPLE } from '../support/feeds.js';
@@ -26,7 +26,7 @@ async function withHistory() {
   ] as [number, string[]][]) {
     const time = ago(days);
     gate.publish({ ...SAMPLE, 'common-crawlers': prefixes }, time);
-    await sync(config, () => time);
+    await runPass(config, () => time);
   }
   return gate;
 }

@@ -27,6 +27,8 @@ export const email = defineChannel({
         'expected username and passwordFile together',
       ),
 
+  forPeople: true,
+
   async send(alert, { host, port, username, passwordFile, from, to, ...options }, { network }): Promise<void> {
     const tls = options.tls ?? (port === 465 ? 'implicit' : isLoopbackName(host) ? 'none' : 'starttls');
     const timeout = SEND_SECONDS * 1000;

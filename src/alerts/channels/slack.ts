@@ -5,6 +5,7 @@ const ADVISED_LENGTH = 4000;
 
 export const slack = defineChannel({
   options: endpointOptions('slack'),
+  forPeople: true,
   async send({ host, text }, endpoint, context): Promise<void> {
     // Unescaped, a server's <!channel> would notify everyone, and its <url|label> would pose as our link.
     const escaped = `[${host}] ${text}`

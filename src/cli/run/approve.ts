@@ -1,11 +1,10 @@
-import { loadConfig } from '../../config/load.js';
 import type { ExitCode } from '../../errors.js';
-import { approve } from '../../sync/override.js';
+import { approve, type Note } from '../../sync/override.js';
 import { systemClock } from '../../time.js';
 import type { GlobalFlags } from '../command.js';
-import { operate } from '../operate.js';
+import { configFor, noteFrom, printOutcome } from '../operation.js';
 
-export async function run(flags: GlobalFlags, [source = '', digest = '']: string[]): Promise<ExitCode> {
-  const config = await loadConfig(flags);
-  return operate(config, flags, () => approve(config, systemClock, source, digest));
+export async function run(flags: GlobalFlags & Note, [source = '', digest = '']: string[]): Promise<ExitCode> {
+  const { outcome } = await approve(await configFor(flags), systemClock, source, digest, noteFrom(flags));
+  return printOutcome(outcome, flags);
 }

@@ -1,12 +1,12 @@
-import { loadConfig } from '../../config/load.js';
-import type { ExitCode } from '../../errors.js';
-import { EXIT } from '../../errors.js';
+import { EXIT, type ExitCode } from '../../errors.js';
+import { forget } from '../../sync/forget.js';
+import { systemClock } from '../../time.js';
 import type { GlobalFlags } from '../command.js';
+import { configFor } from '../operation.js';
 import { printResult } from '../output.js';
 
-export async function run(flags: GlobalFlags, [list = '']: string[]): Promise<ExitCode> {
-  const config = await loadConfig(flags);
-  await (await import('../../sync/forget.js')).forget(config, list);
-  printResult(flags, { forgotten: list }, () => [`From the next pass on, the sets of ${list} are no longer declared.`]);
+export async function run(flags: GlobalFlags, [name = '']: string[]): Promise<ExitCode> {
+  await forget(await configFor(flags), systemClock, name);
+  printResult(flags, { forgotten: name }, () => [`crawlgate no longer looks after what ${name} left behind.`]);
   return EXIT.ok;
 }

@@ -1,11 +1,10 @@
-import { loadConfig } from '../../config/load.js';
 import type { ExitCode } from '../../errors.js';
-import { rollBack } from '../../sync/override.js';
+import { type Note, rollBack } from '../../sync/override.js';
 import { systemClock } from '../../time.js';
 import type { GlobalFlags } from '../command.js';
-import { operate } from '../operate.js';
+import { configFor, noteFrom, printOutcome } from '../operation.js';
 
-export async function run(flags: GlobalFlags, [source = '']: string[]): Promise<ExitCode> {
-  const config = await loadConfig(flags);
-  return operate(config, flags, () => rollBack(config, systemClock, source));
+export async function run(flags: GlobalFlags & Note, [source = '']: string[]): Promise<ExitCode> {
+  const { outcome } = await rollBack(await configFor(flags), systemClock, source, noteFrom(flags));
+  return printOutcome(outcome, flags);
 }

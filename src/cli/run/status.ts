@@ -1,7 +1,7 @@
 import { loadConfig } from '../../config/load.js';
 import type { ExitCode } from '../../errors.js';
+import { statusExitCode } from '../../status/health.js';
 import { describeStatus, readStatus } from '../../status/status.js';
-import { exitCodeOf } from '../../sync/aftermath.js';
 import { systemClock } from '../../time.js';
 import type { GlobalFlags } from '../command.js';
 import { printResult } from '../output.js';
@@ -10,5 +10,5 @@ export async function run(flags: GlobalFlags): Promise<ExitCode> {
   const config = await loadConfig(flags);
   const status = readStatus(config, systemClock());
   printResult(flags, status, describeStatus);
-  return exitCodeOf(status.conditions);
+  return statusExitCode(status);
 }

@@ -1,11 +1,11 @@
-import { loadConfig } from '../../config/load.js';
 import { EXIT, type ExitCode, UsageError } from '../../errors.js';
+import { passExitCode } from '../../status/health.js';
 import type { Outcome } from '../../sync/outcome.js';
-import { dryRun, sync } from '../../sync/pass.js';
+import { dryRun, runPass } from '../../sync/pass.js';
 import { quote } from '../../text.js';
 import { systemClock } from '../../time.js';
 import type { GlobalFlags } from '../command.js';
-import { operate, printOutcome } from '../operate.js';
+import { configFor, printOutcome } from '../operation.js';
 
 interface Flags {
   dryRun?: boolean;
@@ -14,11 +14,15 @@ interface Flags {
 
 export async function run(flags: Flags & GlobalFlags, [word]: string[]): Promise<ExitCode> {
   if (word !== undefined) throw new UsageError(`unknown command ${quote(word)}; see crawlgate --help`);
-  const config = await loadConfig(flags);
-  if (!flags.dryRun) return operate(config, flags, () => sync(config, systemClock), { isPass: true });
-  const outcome = await dryRun(config, systemClock);
+  const config = await configFor(flags);
+  if (flags.dryRun) {
+    const outcome = await dryRun(config, systemClock);
+    printOutcome(outcome, flags);
+    return dryRunExitCode(outcome, flags.exitCode === true);
+  }
+  const { outcome, health, delivered } = await runPass(config, systemClock);
   printOutcome(outcome, flags);
-  return dryRunExitCode(outcome, flags.exitCode === true);
+  return delivered ? passExitCode(health) : EXIT.failed;
 }
 
 function dryRunExitCode({ sources, exporters }: Outcome, strict: boolean): ExitCode {

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { digestOfLines } from '../../digest.js';
+import { hashSchema as digest, digestOfLines } from '../../digest.js';
 import { jsonText } from '../../text.js';
 import { type AllowList, defineExporter, type Files, type RenderContext } from '../exporter.js';
 
-const digest = z.string().regex(/^[0-9a-f]{64}$/);
+const time = z.iso.datetime().nullable();
 const cidrs = { ipv4: z.array(z.cidrv4()), ipv6: z.array(z.cidrv6()) };
 
 /** Later versions may add keys without raising `schemaVersion`. */
@@ -12,6 +12,27 @@ export const rangesSchema = z.object({
   digest: digest.describe('SHA-256 of one line "LIST CIDR" for each prefix of each list, lists in name order'),
   lists: z.record(z.string(), z.object({ sources: z.array(z.string()), ...cidrs })).describe('Merged prefixes'),
   sources: z.record(z.string(), z.object({ digest, ...cidrs })).describe('Prefixes as published'),
+});
+
+export const statusSchema = z.object({
+  schemaVersion: z.literal(1),
+  ok: z.boolean().describe('Whether the exported files are fit to apply'),
+  validUntil: time.describe('When they stop being current; null until every source has been read'),
+  time: time.describe('When the last pass ran'),
+  sources: z.record(
+    z.string(),
+    z.object({
+      status: z.enum(['new', 'changed', 'unchanged', 'held', 'failed', 'missing']),
+      lastAttempt: time,
+      lastSuccess: time,
+      creationTime: time,
+      digest: digest.nullable(),
+    }),
+  ),
+  exporters: z.record(
+    z.string(),
+    z.object({ type: z.string(), status: z.enum(['ok', 'waiting', 'failed']), reason: z.string().nullable() }),
+  ),
 });
 
 function ranges(lists: readonly AllowList[], { sources }: RenderContext): z.input<typeof rangesSchema> {
@@ -32,12 +53,16 @@ function ranges(lists: readonly AllowList[], { sources }: RenderContext): z.inpu
   };
 }
 
-function status({ time, sources }: RenderContext): object {
+function status({
+  time,
+  sources,
+  fitness: { ok, validUntil, exporters },
+}: RenderContext): z.input<typeof statusSchema> {
   const rows = sources.map(({ name, status, lastAttempt, lastSuccess, creationTime, snapshot }) => [
     name,
     { status, lastAttempt, lastSuccess, creationTime, digest: snapshot?.digest ?? null },
   ]);
-  return { schemaVersion: 1, time, sources: Object.fromEntries(rows) };
+  return { schemaVersion: 1, ok, validUntil, time, sources: Object.fromEntries(rows), exporters };
 }
 
 export const json = defineExporter({

@@ -1,10 +1,15 @@
-import { defineExporter, type Files } from '../exporter.js';
+import { MANIFEST, SIGNATURE, signManifest } from '../../sources/manifest.js';
+import { defineExporter, type Files, filesOf } from '../exporter.js';
 
-/** The latest accepted files, byte for byte, for other gateways to read with `from`. */
-export const mirror = defineExporter({
+/** The latest accepted files, byte for byte, for other gateways to read with `from`. With a key, it signs them. */
+export const mirror = defineExporter<{ keyFile?: string }>({
   type: 'mirror',
   everyList: true,
   partial: true,
-  render: (_lists, _options, { sources }): Files =>
-    Object.fromEntries(sources.flatMap(({ name, snapshot }) => (snapshot ? [[`${name}.json`, snapshot.bytes]] : []))),
+  volatile: [MANIFEST, SIGNATURE],
+  render(_lists, { keyFile }, { sources, manifest }): Files {
+    const files = filesOf(sources, ({ name, snapshot }) => (snapshot ? { [`${name}.json`]: snapshot.bytes } : {}));
+    if (keyFile && MANIFEST in files) throw new Error('A signed mirror cannot hold a source named manifest; rename it');
+    return keyFile && manifest ? { ...files, ...signManifest(manifest, keyFile) } : files;
+  },
 });

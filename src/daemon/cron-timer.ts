@@ -1,15 +1,16 @@
 import { type ScheduledTask, schedule } from 'node-cron';
 import { log } from '../system/log.js';
-import { MINUTE } from '../time.js';
+import { MINUTE, type Time } from '../time.js';
 
-export interface Timetable {
+export interface CronTimer {
   /** Call it regularly. If the clock has jumped or the host has slept past a run, it makes that run now. */
   catchUp(): void;
+  nextRun(): Time | null;
   stop(): void;
 }
 
 /** Calls `due` on a cron schedule, in UTC, which has no summer time. */
-export function timetable(expression: string, due: () => void): Timetable {
+export function cronTimer(expression: string, due: () => void): CronTimer {
   let task: ScheduledTask;
   let next = 0;
   let last = 0;
@@ -35,6 +36,7 @@ export function timetable(expression: string, due: () => void): Timetable {
       arm();
       due();
     },
+    nextRun: (): Time | null => task.getNextRun()?.toISOString() ?? null,
     stop: (): void => void task.destroy(),
   };
 }

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { timetable } from '../../src/daemon/schedule.js';
+import { cronTimer } from '../../src/daemon/cron-timer.js';
 import { DAY, HOUR } from '../../src/time.js';
 import { later } from '../support/cleanup.js';
 
@@ -8,7 +8,7 @@ afterEach(() => vi.unstubAllEnvs().useRealTimers());
 function started(now: string) {
   vi.stubEnv('TZ', 'Europe/London').useFakeTimers({ now: new Date(now) });
   const runs = [];
-  const table = timetable('17 */4 * * *', () => runs.push(new Date().toISOString().slice(11, 16)));
+  const table = cronTimer('17 */4 * * *', () => runs.push(new Date().toISOString().slice(11, 16)));
   later(table.stop);
   return { runs, catchUp: table.catchUp };
 }

@@ -1,5 +1,8 @@
+import { messageOf } from '../errors.js';
+import { log } from '../system/log.js';
+
 /** Work that never runs twice at once. */
-export interface Job {
+export interface Task {
   /** Starts it, unless it is running. */
   start(): void;
   /** Resolves when it is not running. */
@@ -8,16 +11,18 @@ export interface Job {
   overdueBy(): number;
 }
 
-/** `work` must not throw. */
-export function job(work: () => Promise<void>, allowance = 0): Job {
+/** An error of `work` is logged, since nothing that goes wrong in one round may end the daemon. */
+export function task(work: () => Promise<void>, allowance = 0): Task {
   let running: { done: Promise<void>; since: number } | undefined;
   return {
     start(): void {
       running ??= {
         since: performance.now(),
-        done: work().finally(() => {
-          running = undefined;
-        }),
+        done: work()
+          .catch((error) => log('error', messageOf(error)))
+          .finally(() => {
+            running = undefined;
+          }),
       };
     },
     idle: async (): Promise<void> => running?.done,

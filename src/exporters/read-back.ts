@@ -1,0 +1,64 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { parseRange } from '../ip/prefix.js';
+import { isPublic } from '../ip/public.js';
+import { merge, type Range, type RangeSet } from '../ip/ranges.js';
+import { readIfPresent } from '../system/files.js';
+import type { Files } from './exporter.js';
+import type { Target } from './target.js';
+
+/** The addresses that something holds, by list. Those that no list's name precedes are under `ANY_LIST`. */
+export type Holdings = Map<string, RangeSet>;
+export const ANY_LIST = '';
+
+/** A file that is one of a series, by number or by family, has the same stem as the others. */
+function stemOf(name: string): string {
+  return name.replace(/-\d+\./, '-#.').replace(/_v[46]\./, '_v#.');
+}
+
+/** The names in a target's folder that are these, or of the same series. */
+export function namesLike({ dir, exporter }: Target, names: readonly string[]): string[] {
+  const stems = new Set(names.filter((name) => !exporter.volatile?.includes(name)).map(stemOf));
+  return existsSync(`${dir}/`) ? readdirSync(dir).filter((name) => stems.has(stemOf(name))) : [];
+}
+
+/** What a target's folder and its boot copy hold of the files that it renders. */
+export function filesInPlace(target: Target, rendered: Files): Files {
+  const paths = [
+    ...namesLike(target, Object.keys(rendered)).map((name) => join(target.dir, name)),
+    ...(target.bootFile ? [target.bootFile] : []),
+  ];
+  return Object.fromEntries(paths.map((path) => [basename(path), readIfPresent(path) ?? '']));
+}
+
+const ADDRESS = String.raw`(?:\d+\.){3}\d+|[\da-f]*(?::[\da-f]*){2,7}`;
+
+/**
+ * Reads an export in any text format, a plug-in's too. An address belongs to the last list or set that was named
+ * before it, in the file or in the file's name.
+ */
+export function holdingsOf(files: Files, lists: readonly string[]): Holdings {
+  const words = new RegExp(
+    String.raw`\b(?:(?<set>\w+)_(?:ip)?v[46](?:_t)?\b|(?<list>${lists.join('|')})\b|(?<range>(?:${ADDRESS})(?:/\d+)?))`,
+    'g',
+  );
+  const found = new Map<string, Range[]>();
+  for (const [name, content] of Object.entries(files)) {
+    let owner = ANY_LIST;
+    // A form body has its slashes percent-encoded.
+    const text = `${name} ${Buffer.from(content)}`.replaceAll('%2F', '/');
+    for (const { groups = {} } of text.matchAll(words)) {
+      owner = groups.set ?? groups.list ?? owner;
+      const range = groups.range && parseRange(groups.range);
+      if (!range || !isPublic(range)) continue;
+      if (!found.has(owner)) found.set(owner, []);
+      found.get(owner)?.push(range);
+    }
+  }
+  return new Map([...found].map(([list, ranges]) => [list, merge(ranges)]));
+}
+
+/** The addresses that a set's entries cover. */
+export function coverageOf(entries: readonly string[]): RangeSet {
+  return merge(entries.flatMap((entry) => parseRange(entry) ?? []));
+}

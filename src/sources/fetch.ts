@@ -1,0 +1,85 @@
+import { STATUS_CODES } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../errors.js';
+import { NetworkError } from '../net/explain.js';
+import { MAX_REDIRECTS, type Reply, request } from '../net/http.js';
+import type { Network } from '../net/network.js';
+import { isSecure, shown } from '../net/url.js';
+import { MIB, readFile } from '../system/files.js';
+import { plural } from '../text.js';
+
+const MAX_BYTES = 16 * MIB;
+/** A longer Retry-After is left to the next pass. */
+export const MAX_WAIT_SECONDS = 30;
+
+export interface FetchOptions {
+  network: Network;
+  download: { timeoutSeconds: number; retries: number };
+}
+
+export interface Served {
+  body: Buffer;
+  movedTo?: string | undefined;
+  /** How many milliseconds this host's clock is ahead of the server's. */
+  skew?: number | undefined;
+}
+
+/** A URL or a path, fit to show. */
+export function originOf(place: URL | string): string {
+  return place instanceof URL ? shown(place) : place;
+}
+
+/** One file's bytes, from a URL or a path. An error names the place. */
+export async function fetchFile(place: URL | string, config: FetchOptions, signal?: AbortSignal): Promise<Served> {
+  if (typeof place === 'string') return { body: readFile(place, MAX_BYTES) };
+  return fetchUrl(place, config, signal);
+}
+
+async function fetchUrl(url: URL, config: FetchOptions, signal?: AbortSignal): Promise<Served> {
+  const { timeoutSeconds, retries } = config.download;
+  for (let attempt = 1; ; attempt++) {
+    let waitSeconds = 2 ** (attempt - 2) * (0.75 + Math.random() / 2);
+    try {
+      const reply = await request(url, { network: config.network, timeoutSeconds, limit: MAX_BYTES, signal, follow });
+      waitSeconds = Math.max(waitSeconds, retryAfter(reply));
+      check(reply);
+      const moved = reply.redirects[0] === 301 || reply.redirects[0] === 308;
+      // A cache hands on the origin's Date, and says in Age how long it has kept the reply.
+      const skew = Date.now() - Date.parse(String(reply.headers.date)) - Number(reply.headers.age ?? 0) * 1000;
+      return {
+        body: reply.body,
+        movedTo: moved ? shown(reply.url) : undefined,
+        skew: Number.isNaN(skew) ? undefined : skew,
+      };
+    } catch (error) {
+      const again = error instanceof NetworkError && error.retryable && attempt <= retries;
+      if (!again || waitSeconds > MAX_WAIT_SECONDS) {
+        const attempts = attempt > 1 ? `, after ${plural(attempt, 'attempt')}` : '';
+        throw new Error(`${shown(url)}: ${messageOf(error)}${attempts}`);
+      }
+      await sleep(waitSeconds * 1000, undefined, { signal });
+    }
+  }
+}
+
+function follow(target: URL, from: URL): boolean {
+  if (target.protocol === 'https:' || (from.protocol === 'http:' && isSecure(target))) return true;
+  throw new NetworkError(`it redirects to ${shown(target)}, which is not HTTPS`, false);
+}
+
+function check({ status, redirects, truncated }: Reply): void {
+  if (status >= 300 && status < 400 && redirects.length === MAX_REDIRECTS) {
+    throw new NetworkError(`it redirects more than ${MAX_REDIRECTS} times`, false);
+  }
+  if (status !== 200) {
+    const retryable = status >= 500 || status === 408 || status === 429;
+    throw new NetworkError(`the server answered HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim(), retryable);
+  }
+  if (truncated) throw new NetworkError(`the file is too large: the limit is ${MAX_BYTES / MIB} MiB`, false);
+}
+
+/** Seconds, from either form of the header. */
+function retryAfter({ headers }: Reply): number {
+  const value = String(headers['retry-after'] ?? 0);
+  return /^\d+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000 || 0;
+}

@@ -1,0 +1,76 @@
+import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
+import * as z from 'zod';
+import { hashSchema } from '../digest.js';
+import { parseJsonAs } from '../json.js';
+import { MIB, readFile } from '../system/files.js';
+import { readSecret } from '../system/secret.js';
+import { jsonText } from '../text.js';
+
+export const MANIFEST = 'manifest.json';
+export const SIGNATURE = 'manifest.sig';
+
+/** One snapshot that a hub put in force. Who decided, and why, are there for an approval or a rollback. */
+export const hubStepSchema = z.object({
+  action: z.string(),
+  digest: hashSchema,
+  time: z.iso.datetime(),
+  actor: z.string().optional(),
+  by: z.string().optional(),
+  reason: z.string().optional(),
+});
+
+const sourceSchema = z.object({
+  /** The SHA-256 of SOURCE.json. */
+  file: hashSchema,
+  digest: hashSchema,
+  /** A person at the hub approved this snapshot, or one that it came from. */
+  vouched: z.boolean(),
+  /** Oldest first. The last is the snapshot that is served. */
+  history: z.array(hubStepSchema),
+});
+
+const manifestSchema = z.object({
+  schemaVersion: z.literal(1),
+  issued: z.iso.datetime(),
+  hub: z.string(),
+  sources: z.record(z.string(), sourceSchema),
+});
+
+/** What a hub says of the files in its mirror. */
+export type Manifest = z.output<typeof manifestSchema>;
+export type HubStep = z.output<typeof hubStepSchema>;
+
+/** The manifest's two files. The signature is ECDSA P-256 over SHA-256, in DER. */
+export function signManifest(manifest: Manifest, keyFile: string): Record<string, Uint8Array> {
+  const bytes = Buffer.from(jsonText(manifest));
+  const key = parseKey(keyFile, readSecret(keyFile), 'private');
+  return { [MANIFEST]: bytes, [SIGNATURE]: sign('sha256', bytes, key) };
+}
+
+/** The manifest, if one of the keys has signed it. */
+export function verifyManifest(bytes: Buffer, signature: Buffer, keyFiles: readonly string[]): Manifest {
+  const keys = keyFiles.map((path) => parseKey(path, readFile(path, MIB).toString(), 'public'));
+  if (!keys.some((key) => verify('sha256', bytes, key, signature))) {
+    throw new Error(
+      `the signature of ${MANIFEST} is not good: it was signed by another key, or altered, or half copied`,
+    );
+  }
+  const manifest = parseJsonAs(manifestSchema, bytes.toString());
+  if (!manifest) throw new Error(`${MANIFEST} is signed, but is not a manifest that this crawlgate reads`);
+  return manifest;
+}
+
+function parseKey(path: string, pem: string, kind: 'private' | 'public'): KeyObject {
+  const expected = `${path} is not an ECDSA P-256 ${kind} key in PEM form${kind === 'private' ? ', with no passphrase' : ''}`;
+  // Node would derive the public key, and the operator would never learn that the secret has left the hub.
+  if (kind === 'public' && pem.includes('PRIVATE KEY'))
+    throw new Error(`${path} is a private key; name the public one`);
+  let key: KeyObject;
+  try {
+    key = kind === 'private' ? createPrivateKey({ key: pem, passphrase: '' }) : createPublicKey(pem);
+  } catch {
+    throw new Error(expected);
+  }
+  if (key.asymmetricKeyDetails?.namedCurve !== 'prime256v1') throw new Error(expected);
+  return key;
+}

@@ -1,0 +1,113 @@
+import type { AllowList } from '../exporters/exporter.js';
+import { readExport, type SourceExport } from '../exporters/source-exports.js';
+import type { Target } from '../exporters/target.js';
+import { validateFeed } from '../sources/feed.js';
+import { recordedConfiguration } from '../state/configuration.js';
+import { sourceHistory } from '../state/source-history.js';
+import { advance, type State } from '../state/state.js';
+import { filledLists, listOf } from '../status/lists.js';
+import { changeEvent, latestOf } from './changes.js';
+import { gatherEvidence } from './evidence.js';
+import type { Survey } from './survey.js';
+
+/**
+ * The state with snapshots taken from ranges.json or a mirror, for the sources that have none, as after the state was
+ * lost. The guard then has something to judge against. A list that another filled target contradicts gives none.
+ */
+export async function adoptExports(survey: Survey): Promise<State> {
+  let { state } = survey;
+  // A mirror has the published files themselves, so it comes first.
+  const targets = survey.config.targets.toSorted(
+    (a, b) => Number(b.exporter.type === 'mirror') - Number(a.exporter.type === 'mirror'),
+  );
+  for (const target of targets) state = await adoptFrom({ ...survey, state }, target);
+  return state;
+}
+
+async function adoptFrom(survey: Survey, target: Target): Promise<State> {
+  const { config, state } = survey;
+  const missing = config.sources
+    .map(({ name }) => name)
+    .filter((name) => {
+      const { stack, lost } = sourceHistory(state.entries, name);
+      return stack.length === 0 && !lost;
+    });
+  const exported = missing.length > 0 ? readValid(survey, target) : undefined;
+  const offered = missing.filter((name) => exported?.sources.has(name));
+  if (!exported || offered.length === 0) return state;
+
+  const filled = filledLists(config, state);
+  const lists = [...config.lists].flatMap(([name, configured]): AllowList[] => {
+    const sources = exported.lists ? (Object.hasOwn(exported.lists, name) ? exported.lists[name] : []) : configured;
+    const feeds = sources?.flatMap((source) => exported.sources.get(source)?.feed ?? []) ?? [];
+    return filled.has(name) || feeds.length === 0 ? [] : [listOf(name, sources ?? [], feeds)];
+  });
+  const evidence = await gatherEvidence(survey, adopt(survey, exported, offered, []), lists);
+  const disputed = lists.filter(({ name }) => evidence.get(name)?.length).flatMap(({ sources }) => sources);
+  const agreed = lists.filter(({ sources }) => !sources.some((source) => disputed.includes(source)));
+  return adopt(
+    survey,
+    exported,
+    offered.filter((name) => !disputed.includes(name)),
+    agreed,
+  );
+}
+
+/** An export is held to the limits of a download, since it will reach the other targets. */
+function readValid({ config, now }: Survey, target: Target): SourceExport | undefined {
+  try {
+    const exported = readExport(
+      target,
+      config.sources.map(({ name }) => name),
+    );
+    for (const source of config.sources) {
+      const feed = exported?.sources.get(source.name)?.feed;
+      if (feed) validateFeed(feed.bytes, { ...source, format: undefined }, now);
+    }
+    return exported;
+  } catch {
+    return undefined;
+  }
+}
+
+function adopt(
+  { state, now }: Survey,
+  exported: SourceExport,
+  names: readonly string[],
+  lists: readonly AllowList[],
+): State {
+  const taken = [...exported.sources].filter(([name]) => names.includes(name));
+  if (taken.length === 0) return state;
+  const events = taken.map(([name, { feed, origin }]) =>
+    changeEvent('adopt', name, undefined, feed, {
+      origin,
+      reasons: ['The state had no snapshot, so the last export stands as one.'],
+    }),
+  );
+  const sources = taken.map(([name, { feed, lastSuccess }]) => [
+    name,
+    {
+      status: 'unchanged',
+      lastAttempt: lastSuccess ?? now,
+      lastSuccess,
+      lastRead: lastSuccess,
+      freshAt: feed.created,
+      latest: latestOf(feed),
+    },
+  ]);
+  // With the definitions on record, a source that has been added to a list since is simply new.
+  const recorded = recordedConfiguration(state);
+  const definitions = {
+    ...recorded.lists,
+    ...Object.fromEntries(lists.map(({ name, sources }) => [name, [...sources]])),
+  };
+  return advance(
+    state,
+    {
+      events: [...events, { action: 'configure', ...recorded, lists: definitions, reasons: [] }],
+      feeds: taken.map(([, { feed }]) => feed),
+      sources: Object.fromEntries(sources),
+    },
+    now,
+  );
+}
