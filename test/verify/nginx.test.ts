@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { formatAddress } from '../../src/ip/address.js';
 import { prefixOf } from '../../src/ip/prefix.js';
 import { AGENTS } from '../../src/sources/agents.js';
-import { sync } from '../../src/sync/pass.js';
+import { runPass } from '../../src/sync/pass.js';
 import { DAY, HOUR } from '../../src/time.js';
 import { claimOf } from '../../src/verdict/claim.js';
 import { SAMPLE } from '../support/feeds.js';
@@ -162,7 +162,7 @@ test.each([
   const gate = laptop({ exporters: EXPORTERS, sources: { anthropic: {}, bingbot: {} } });
   const then = iso(Date.now() - days * DAY);
   gate.publish({ ...SAMPLE, anthropic: ['216.73.216.0/22'], bingbot: ['157.55.39.0/24'] }, then);
-  await sync(await gate.config(), () => then);
+  await runPass(await gate.config(), () => then);
   const { ask } = await serve(gate);
   for (const agent of [GOOGLEBOT, 'ClaudeBot', 'bingbot']) expect((await ask(STRANGER, agent)).verdict).toBe(verdict);
   expect((await ask(CRAWLER, GOOGLEBOT)).verdict).toBe('genuine');
@@ -175,7 +175,7 @@ test('while the ranges stay the same, the file changes once a day', async () => 
   for (let hours = 0; hours < 48; hours += 4) {
     const time = iso(Date.parse('2026-08-20T00:17:00Z') + hours * HOUR);
     gate.publish({ ...SAMPLE, bingbot: ['157.55.39.0/24'] }, time);
-    await sync(config, () => time);
+    await runPass(config, () => time);
     versions.add(gate.out(FILE));
   }
   expect(versions.size).toBe(2);
