@@ -1,18 +1,20 @@
-import { toAlert } from '../alerts/alert.js';
 import type { Config } from '../config/load.js';
 import { EXIT, type ExitCode } from '../errors.js';
 import { type Download, downloadAll } from '../sources/download.js';
 import { plural, table } from '../text.js';
-import type { Clock } from '../time.js';
-import { examine, type Finding, ok, type Report } from './finding.js';
-import { checkTargets } from './firewall.js';
-import { checkClock, checkFiles } from './host.js';
+import { type Clock, MINUTE } from '../time.js';
+import { checkChannels } from './channels.js';
+import { checkFiles } from './files.js';
+import { type Finding, ok } from './finding.js';
+import { checkService } from './service.js';
+import { checkTargets } from './targets.js';
 
 /** Tries each part of the set-up. It writes nothing, and sends nothing unless asked to. */
 export async function diagnose(config: Config, clock: Clock, sendTest: boolean): Promise<Finding[]> {
   const downloads = await downloadAll(config, clock);
   return [
     ...(await checkFiles(config)),
+    ...(await checkService(config)),
     checkClock(downloads),
     ...downloads.map(checkSource),
     ...(await checkTargets(config, clock())),
@@ -32,37 +34,14 @@ function checkSource(download: Download): Finding {
   return { check, status: 'failed', message: cause, fix };
 }
 
-async function checkChannels(
-  { channels, network, command }: Config,
-  clock: Clock,
-  sendTest: boolean,
-): Promise<Finding[]> {
-  if (channels.length === 0) {
-    return [
-      {
-        check: 'alerts',
-        status: 'note',
-        message: 'there is no channel, so alerts reach the log only',
-        fix: 'Add one under "alerts" in the configuration.',
-      },
-    ];
-  }
-  const test = {
-    kind: 'test',
-    subject: 'crawlgate',
-    severity: 'notice',
-    title: 'crawlgate: test alert',
-    lines: ['Nothing needs doing.'],
-  } as const;
-  const findings = channels.map(({ channel, options, label }) =>
-    examine(label, 'Correct its entry under "alerts", or let this host reach it.', async (): Promise<Report> => {
-      if (!sendTest) return { status: 'note', message: 'not tried', fix: `${command} doctor --send-test` };
-      await channel.send?.(toAlert(test, 'event', clock()), options, { network });
-      await channel.beat?.(options, { network });
-      return ok('it took a test');
-    }),
-  );
-  return (await Promise.all(findings)).flat();
+function checkClock(downloads: readonly Download[]): Finding {
+  const [skew] = downloads.flatMap((download) => download.skew ?? []).sort((a, b) => Math.abs(a) - Math.abs(b));
+  const check = 'clock';
+  if (skew === undefined)
+    return { check, status: 'note', message: 'could not check: no server gave the time', fix: 'timedatectl status' };
+  if (Math.abs(skew) < 5 * MINUTE) return { check, ...ok("within 5 minutes of the server's") };
+  const message = `${plural(Math.round(Math.abs(skew) / MINUTE), 'minute')} ${skew > 0 ? 'ahead of' : 'behind'} the server's`;
+  return { check, status: 'problem', message, fix: 'timedatectl set-ntp true' };
 }
 
 export function doctorExitCode(findings: readonly Finding[]): ExitCode {
@@ -74,7 +53,7 @@ export function describeFindings(findings: readonly Finding[]): string[] {
   return table(
     findings.flatMap(({ status, check, message, fix }) => [
       [status, check, message],
-      ...(fix ? [['', '', `Fix: ${fix}`]] : []),
+      ...(fix?.split('\n').map((line) => ['', '', `Fix: ${line}`]) ?? []),
     ]),
   );
 }

@@ -1,10 +1,11 @@
+import type { Config } from '../config/load.js';
 import { messageOf, UnreadableError } from '../errors.js';
 
 export interface Finding {
   check: string;
   /**
-   * `failed`: something does not work. `problem`: it works, but not as meant. `unchecked`: this user or host may
-   * not look. `note`: worth knowing, and no fault.
+   * `failed`: something does not work. `problem`: it works, but not as meant. `unchecked`: it could not be
+   * read or judged. `note`: worth knowing, and no fault.
    */
   status: 'ok' | 'note' | 'unchecked' | 'problem' | 'failed';
   message: string;
@@ -17,6 +18,10 @@ export function ok(message: string): Report {
   return { status: 'ok', message };
 }
 
+export function isNotInstalled(error: unknown): boolean {
+  return error instanceof UnreadableError && error.message.includes('not installed');
+}
+
 /** Runs one check. What it may not read is never a pass. */
 export async function examine(
   check: string,
@@ -27,7 +32,12 @@ export async function examine(
     return [await look()].flat().map((report) => ({ check, ...report }));
   } catch (error) {
     if (!(error instanceof UnreadableError)) return [{ check, status: 'failed', message: messageOf(error), fix }];
-    const remedy = error.message.includes('not installed') ? 'Install it.' : 'Run doctor with sudo.';
+    const remedy = isNotInstalled(error) ? 'Install it.' : 'Run doctor with sudo.';
     return [{ check, status: 'unchecked', message: `could not check: ${error.message}`, fix: remedy }];
   }
+}
+
+/** What goes before a command in a fix that needs root. */
+export function sudoOf({ adminCommand }: Config): string {
+  return adminCommand.startsWith('sudo ') ? 'sudo ' : '';
 }

@@ -120,3 +120,9 @@ export async function applyChanges(table: string, changes: readonly SetChange[])
     );
   }
 }
+
+/** Has nft and the kernel check an update without making it, and throws if either would refuse. */
+export async function tryNft(table: string): Promise<void> {
+  const trial = { name: 'crawlgate_trial', family: 'ipv4', prefixes: ['192.0.2.0/24'], found: undefined } as const;
+  await run('nft', ['--check', updateScript(table, [trial])]);
+}

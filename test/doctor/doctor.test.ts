@@ -1,8 +1,9 @@
 import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { FIREWALL, firewall } from '../support/firewall.js';
+import { FIREWALL, firewall, standIns } from '../support/firewall.js';
 import { gateway } from '../support/gateway.js';
+import { local } from '../support/host.js';
 import { CLI } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { serve, webhook } from '../support/servers.js';
@@ -51,6 +52,54 @@ test('it finds loose permissions, a wrong clock and a source that fails', async 
     like(/^problem clock: 60 minutes ahead/),
     like(/^failed special-crawlers: .*HTTP 403/),
   ]);
+});
+
+test('it says when there is no channel, or when every channel needs the proxy', async () => {
+  const gate = gateway();
+  const proxy = { url: await serve((_, response) => response.end()) };
+  const hook = { type: 'webhook', url: 'https://hooks.example/a' };
+  const said = async (settings) => {
+    gate.configure(settings);
+    return (await gate.json('doctor')).data.findings.find(({ check }) => check === 'alerts')?.message;
+  };
+  expect(await said({})).toContain('there is no channel');
+  expect(await said({ proxy, alerts: [hook] })).toContain('every channel goes through the proxy');
+  expect(await said({ proxy, alerts: [hook, { type: 'command', command: ['true'] }] })).toBeUndefined();
+  expect(await said({ proxy: { ...proxy, noProxy: ['hooks.example'] }, alerts: [hook] })).toBeUndefined();
+});
+
+describe('the daemon', () => {
+  needs('namespace');
+
+  test.each([
+    ['active', 'enabled', '', /^ok/],
+    ['active', 'disabled', '', /^problem: it is disabled/],
+    ['failed', 'enabled', '', /^problem: it is not running \(failed\)/],
+    ['inactive', 'disabled', '# 17 4 * * * crawlgate sync', /^problem: it is not running \(inactive, and disabled/],
+    ['inactive', 'disabled', '17 4 * * * crawlgate sync', /^ok: it is off, and cron/],
+  ])('%s and %s, with the crontab "%s"', async (state, boot, crontab, finding) => {
+    const gate = gateway();
+    const unit = `ExecStart={ argv[]=crawlgate daemon --config ${gate.file} ; }\nActiveState=${state}\nUnitFileState=${boot}`;
+    const env = standIns({ systemctl: `if [ $1 = show ]; then echo '${unit}'; fi` });
+    const script = 'mount -t tmpfs none /var/spool; mkdir /var/spool/cron; echo "$0" > /var/spool/cron/root; "$@"';
+    const doctor = [process.execPath, CLI, 'doctor', '--json', '--config', gate.file];
+    const { stdout } = await local.exec(['unshare', '-rm', 'sh', '-ec', script, crontab, ...doctor], { env });
+    const { status, message } = JSON.parse(stdout).findings.find(({ check }) => check === 'daemon');
+    expect(`${status}: ${message}`).toMatch(finding);
+  });
+});
+
+describe('an nft that cannot be driven', () => {
+  needs(...FIREWALL);
+
+  test.each([
+    ['[ "$1" = --version ] && echo "nftables v0.9.3 (Topsy)" || $REAL "$@"', 'nftables v0.9.3 (Topsy) is too old'],
+    ['[ "$1" = --check ] && echo Error: Not supported >&2 && exit 1; $REAL "$@"', 'nft failed: Error: Not supported'],
+  ])('is a failure: %s', async (nft, message) => {
+    const gate = await firewall(['nftables']);
+    const result = await gate.host.crawlgate(['doctor', '--json', '--config', gate.file], { env: standIns({ nft }) });
+    expect(faultsOf(result)).toEqual(expect.arrayContaining([1, `failed nftables tool: ${message}`]));
+  });
 });
 
 describe.each([

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { startDaemon } from '../support/daemon.js';
 import { SAMPLE } from '../support/feeds.js';
-import { FIREWALL, firewall, wire } from '../support/firewall.js';
+import { FIREWALL, firewall, webServer, wire } from '../support/firewall.js';
 import { until } from '../support/host.js';
 import { LATEST } from '../support/machine.js';
 import { needs } from '../support/needs.js';
@@ -10,12 +10,6 @@ import { serveFolder } from '../support/servers.js';
 needs(...FIREWALL, 'curl', 'sysctl', 'data');
 
 const TYPES = ['nftables', 'ipset'];
-
-async function webServer(host) {
-  const script = "require('http').createServer((_, reply) => reply.end('ok')).listen(80, () => console.log('up'))";
-  const { output } = host.start([process.execPath, '-e', script]);
-  await until(() => output().includes('up'));
-}
 
 test.each(TYPES)("with Google's files in %s, the example rules admit a crawler and nobody else", async (type) => {
   const gate = await firewall([type]);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { later, tempDir } from './cleanup.js';
 import { debianRoot } from './debian.js';
 import { gateway } from './gateway.js';
-import { type Host, namespace } from './host.js';
+import { type Host, namespace, until } from './host.js';
 import { ROOT } from './machine.js';
 
 export const FIREWALL = ['namespace', 'nft', 'ipset', 'iptables-restore'];
@@ -73,4 +73,12 @@ export async function wire(gate: Host, link: number, addresses: string[] = []) {
     await gate.sh(`ip route add ${ip} via ${ip.includes(':') ? `fd00:${link}::2` : `10.0.${link}.2`}`);
   }
   return peer;
+}
+
+/** Answers "ok" on ports 80, 443 and 8080, in plain HTTP. */
+export async function webServer(host: Host) {
+  const script = `for (const port of [80, 443, 8080])
+    require('http').createServer((_, reply) => reply.end('ok')).listen(port, () => console.log('up', port))`;
+  const { output } = host.start([process.execPath, '-e', script]);
+  await until(() => output().includes('up 8080'));
 }

@@ -2,11 +2,8 @@ import { existsSync, type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Config } from '../config/load.js';
 import { fileError } from '../errors.js';
-import type { Download } from '../sources/download.js';
 import { verifyState } from '../state/verify.js';
-import { plural } from '../text.js';
-import { MINUTE } from '../time.js';
-import { examine, type Finding, ok, type Report } from './finding.js';
+import { examine, type Finding, ok, type Report, sudoOf } from './finding.js';
 
 function stat(path: string): Stats {
   try {
@@ -24,29 +21,30 @@ function secretFiles({ network, channels }: Config): string[] {
 }
 
 export async function checkFiles(config: Config): Promise<Finding[]> {
-  const { file, stateDir, command } = config;
+  const { file, stateDir, adminCommand } = config;
+  const sudo = sudoOf(config);
   const findings = await Promise.all([
     examine('configuration', 'Correct the file.', (): Report => {
       if (!file) return { status: 'note', message: 'there is no file, so the built-in defaults apply' };
       if (stat(file).mode & 0o002)
-        return { status: 'problem', message: `anyone may change ${file}`, fix: `chmod o-w ${file}` };
+        return { status: 'problem', message: `anyone may change ${file}`, fix: `${sudo}chmod o-w ${file}` };
       return ok(`${file} is valid`);
     }),
-    examine('state', `${command} recover`, (): Report => {
+    examine('state', `${adminCommand} recover`, (): Report => {
       const { head, faults } = verifyState(config);
       if (faults.length > 0) throw new Error(faults.join('; '));
       return head
         ? ok(`${stateDir} is whole`)
-        : { status: 'note', message: 'there is no snapshot yet', fix: `${command} sync` };
+        : { status: 'note', message: 'there is no snapshot yet', fix: `${adminCommand} sync` };
     }),
-    examine('permissions', 'Correct the path.', () => checkFolders(config)),
+    examine('permissions', 'Correct the path.', () => checkFolders(config, sudo)),
     ...secretFiles(config).map((path) =>
       examine(
         'secret',
         'Create the file, or correct its path.',
         (): Report =>
           stat(path).mode & 0o004
-            ? { status: 'problem', message: `anyone may read ${path}`, fix: `chmod 600 ${path}` }
+            ? { status: 'problem', message: `anyone may read ${path}`, fix: `${sudo}chmod 600 ${path}` }
             : ok(`${path} is private`),
       ),
     ),
@@ -55,7 +53,7 @@ export async function checkFiles(config: Config): Promise<Finding[]> {
 }
 
 /** The state folder's owner is the one who runs the passes, whoever runs doctor. */
-function checkFolders({ stateDir, targets }: Config): Report[] {
+function checkFolders({ stateDir, targets }: Config, sudo: string): Report[] {
   const nearest = (path: string): string => (existsSync(path) ? path : nearest(dirname(path)));
   const { uid = 0, gid = 0 } = existsSync(stateDir)
     ? stat(stateDir)
@@ -71,24 +69,14 @@ function checkFolders({ stateDir, targets }: Config): Report[] {
         {
           status: 'failed',
           message: `user ${uid}, who runs the passes, cannot write ${path}`,
-          fix: `chown ${uid} ${path} && chmod u+w ${path}`,
+          fix: `${sudo}chown ${uid} ${path} && ${sudo}chmod u+w ${path}`,
         },
       ];
     }
     // A sticky folder, such as /tmp, lets nobody replace another's files.
     return (folder.mode & 0o1002) === 0o002
-      ? [{ status: 'problem', message: `anyone may change ${path}`, fix: `chmod o-w ${path}` }]
+      ? [{ status: 'problem', message: `anyone may change ${path}`, fix: `${sudo}chmod o-w ${path}` }]
       : [];
   });
   return faults.length > 0 ? faults : [ok(`user ${uid} can write the state and export folders`)];
-}
-
-export function checkClock(downloads: readonly Download[]): Finding {
-  const [skew] = downloads.flatMap((download) => download.skew ?? []).sort((a, b) => Math.abs(a) - Math.abs(b));
-  const check = 'clock';
-  if (skew === undefined)
-    return { check, status: 'note', message: 'could not check: no server gave the time', fix: 'timedatectl status' };
-  if (Math.abs(skew) < 5 * MINUTE) return { check, ...ok("within 5 minutes of the server's") };
-  const message = `${plural(Math.round(Math.abs(skew) / MINUTE), 'minute')} ${skew > 0 ? 'ahead of' : 'behind'} the server's`;
-  return { check, status: 'problem', message, fix: 'timedatectl set-ntp true' };
 }
