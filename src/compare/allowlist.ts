@@ -1,6 +1,6 @@
 import type { TextDecoder } from 'node:util';
 import type { Range } from '../ip/ranges.js';
-import { LINE_END } from '../text.js';
+import { grouped, LINE_END } from '../text.js';
 import type { Located } from './entries.js';
 import { hasHeader, readCsv, readSheet } from './sheet.js';
 import { readText } from './text.js';
@@ -8,6 +8,7 @@ import { wordingOf } from './words.js';
 import type { Worksheet } from './workbook.js';
 
 const LONGEST_LINE = 1024 * 1024;
+const MAX_LINES = 500_000;
 
 export interface Place {
   /** In a workbook, the row. */
@@ -49,7 +50,9 @@ export async function readAllowlist(bytes: Buffer, decoder: TextDecoder): Promis
 /** Reads a plain list, a CSV file or a configuration. */
 export function parseAllowlist(content: string): Allowlist {
   const text = normalize(content);
-  const long = text.split('\n').findIndex((line) => line.length > LONGEST_LINE);
+  const lines = text.split('\n', MAX_LINES + 2);
+  if (lines.length > MAX_LINES + 1) throw new Error(`it is too long: the limit is ${grouped(MAX_LINES)} lines`);
+  const long = lines.findIndex((line) => line.length > LONGEST_LINE);
   if (long >= 0) throw new Error(`line ${long + 1} is over 1 MiB; give one entry a line`);
   const rows = readCsv(text);
   const { found, warnings } = rows ? readSheet(rows) : { found: readText(text), warnings: [] };

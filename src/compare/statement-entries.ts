@@ -31,7 +31,7 @@ function readApacheList(text: string): Candidate[] {
 }
 
 const NOT_A_CLIENT =
-  /(?:(?<![\w-])(?:-d|--destination|daddr|dst\S*|dest\w*(?: address)?|to|listen|bind|via|gateway)[\s"=:]+|:\/\/|bitmap:\S+ range |^header: range |\bpermit (?:ip|tcp|udp) (?:any|\S+ [\d.]+) (?:host )?)$/i;
+  /(?:(?<![\w-])(?:-d|--destination|daddr|dst\S*|dest\w*(?: address)?|to|listen|bind|via|gateway|proxy|set_real_ip_from|resolver|nameserver)[\s"=:]+|:\/\/|bitmap:\S+ range |^header: range |\bpermit (?:ip|tcp|udp) (?:any|\S+ [\d.]+) (?:host )?)$/i;
 /** A number that may be a length, a port or a range's end. */
 const LOOSE_NUMBER = /^(?::\d|"?[\s,;|(-]{1,3}"?\/?(?:[2-9]|[1-9]\d\d?)(?![\w.:/-]))/;
 /** As in nginx's `geo`, where the value says whether the address is listed. */
@@ -47,7 +47,9 @@ function readPart(text: string, { permits, refusal }: Wording): Candidate[] {
     const end = index + candidate.text.length;
     const [before, after] = [text.slice(Math.max(0, index - 80), index), text.slice(end, end + 20)];
     let fault: string | undefined;
-    if (NOT_A_CLIENT.test(before)) fault = "may not be a client's address";
+    // `iptables -L` gives every rule a destination of /0.
+    const isAnywhere = candidate !== candidates[0] && candidate.text.endsWith('/0');
+    if (NOT_A_CLIENT.test(before) || isAnywhere) fault = "may not be a client's address";
     else if (OFF_VALUE.test(after)) fault = 'has a value that may turn it off';
     else if (isPair || /\/\d+(?:-|\s*~\s*)$/.test(before))
       fault = 'may be one end of a range; write FIRST-LAST, or give each its own line';

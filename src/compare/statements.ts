@@ -14,8 +14,11 @@ export interface Statement {
 
 /** A comment that may span lines. One that is never closed is matched too, so that the search stays linear. */
 const LONG_COMMENT = /<!--.*?(?:(-->)|$)|(?<!\S)\/\*[\s*].*?(?:(\*\/)|$)/gs;
-/** A comment field, a string (which is kept), or a comment to the end of the line. */
-const COMMENT = /\b(?:comment|description|note)"?[ :=]{1,3}"[^"]*"|("[^"]*")|(?:#|(?<!\S)\/\/|^\s*;).*/gi;
+/** A comment field, a string or a label such as `Rule #1` (which are kept), or a comment to the end of the line. */
+const COMMENT =
+  /\b(?:comment|description|note)"?[ :=]{1,3}"[^"]*"|("[^"]*"|^\p{L}[\p{L} ]{0,40}#\d+(?![\w.]))|(?:#(?<!\s\/\S{0,80})|(?<!\S)\/\/|^\s*;).*/giu;
+/** As in hosts.allow: `[2001:db8::]/32`. */
+const BRACKETED_IPV6 = /\[([\da-f]*:[\da-f:]*)\](?=[/:]\d)/gi;
 /** Brackets and ends of statements. `[word]` and `[.]` are text. */
 const PUNCTUATION = /(\[[\p{L} ._-]{1,40}\]|[{[]|[}\]],?|;(?![^\s}]))/u;
 
@@ -34,7 +37,7 @@ export function splitStatements(text: string): Statement[] {
 
   const lines = text.replace(LONG_COMMENT, (all, a, b) => (a || b ? all.replace(/[^\n]+/g, ' ') : all)).split('\n');
   lines.forEach((raw, index) => {
-    let content = raw.replace(COMMENT, '$1').trimEnd();
+    let content = raw.replace(COMMENT, '$1').replace(BRACKETED_IPV6, '$1').trimEnd();
     // On other lines, a semicolon separates cells or starts a comment.
     const endsStatements = /[;{}]$/.test(content);
     if (!endsStatements) content = content.replace(/\s;\s*\p{L}.*/u, '');

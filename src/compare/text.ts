@@ -26,14 +26,16 @@ const CATCH_ALL = /^\s*(?:order |default\b|policy |:\w+ |-P |require all denied)
 const OVERRIDE = /^\s*(deny\s+all\s*$|<RequireNone>)/i;
 const STARTS_WITH_WORD = /^\s*-?(?:[g-z]|[a-f]+[g-z _])/i;
 /** A statement that names a list of addresses, for a rule elsewhere to use. */
-const DEFINITION = /^\s*(?:acl|set|add)\s+(\S+)/;
+const DEFINITION = /^\s*(?:(?:acl|set|add)\s+|@)(\S+)/;
+/** An indented `key: value`, an action, or an empty XML element such as `<drop/>`. */
+const FIELD = /^\s+\S.*[:=>]\s*\S|\baction\b|<(?:drop|reject)\b/i;
 
 /** Reads a plain list or a configuration of any product. An address whose meaning is in doubt gets a fault. */
 export function readText(text: string): Located[] {
   const statements = splitStatements(text).map(readStatement);
   const hasRules = statements.some(({ permits, found, text }) => permits && found.length > 0 && !/허용/.test(text));
   const fields = fieldsByBlock(statements);
-  const names = refusedNames(statements);
+  const refusedLater = refusedElsewhere(statements);
   const scopes = new Map<Block | Statement, Scope>();
 
   for (const statement of statements) {
@@ -50,11 +52,10 @@ export function readText(text: string): Located[] {
       else if (permits && !fields.get(block)?.refusal) scope.refusal = undefined;
       continue;
     }
-    const name = DEFINITION.exec(text)?.[1];
     const own: Scope = {
       permits: permits || scope.permits,
       refusal: permits ? undefined : scope.refusal,
-      override: refusal ?? statement.negation ?? scope.override ?? (name ? names.get(name) : undefined),
+      override: refusal ?? statement.negation ?? scope.override ?? refusedLater(statement),
       otherField: statement.otherField ?? scope.otherField,
     };
     if (source.hasBlock) scopes.set(source, own);
@@ -71,11 +72,15 @@ export function readText(text: string): Located[] {
 /** A field such as `action: deny` or `mask: 24` applies to its whole block, since it may come after the address. */
 function fieldsByBlock(statements: readonly ReadStatement[]): Map<Block, Scope> {
   const fields = new Map<Block, Scope>();
-  for (const { source, text, found, refusal, otherField } of statements) {
+  let denyWins = false;
+  for (const { source, text, line, found, refusal, otherField } of statements) {
     if (found.length > 0 || source.hasBlock) continue;
-    const isField = source.block.owner !== undefined || /^\s+\S.*[:=>]\s*\S|\baction\b/i.test(text.slice(0, 200));
+    const isField = source.block.owner !== undefined || FIELD.test(text.slice(0, 200));
     const field = fields.get(source.block) ?? {};
     if (refusal && isField && !CATCH_ALL.test(text)) field.refusal ??= refusal;
+    // After Apache's `Order Allow,Deny`, a Deny outranks every Allow.
+    if (/^\s*order /i.test(text)) denyWins = /allow\s*,\s*deny|mutual/i.test(text);
+    if (denyWins && /^\s*deny from all/i.test(text)) field.override ??= { word: 'Deny from all', line };
     if (otherField) field.otherField ??= otherField;
     fields.set(source.block, field);
   }
@@ -89,14 +94,18 @@ function faultUnder({ override, refusal, otherField }: Scope, { line, single, ra
   return `may be only a part of an entry: see "${otherField.word}" in line ${otherField.line}`;
 }
 
-/** The names in rules such as `http_access deny bots`. With a negation, as in `deny unless bots`, they are allowed. */
-function refusedNames(statements: readonly ReadStatement[]): Map<string, Doubt> {
-  const names = new Map<string, Doubt>();
-  for (const { text, found, refusal, negation } of statements) {
-    if (found.length > 0 || !refusal || negation) continue;
-    for (const name of text.split(/[\s@]+/)) names.set(name, refusal);
+/**
+ * Finds the rule that refuses a statement's addresses from elsewhere: by their list's name, as in `http_access deny bots`,
+ * or from the statement's own block, as in `if (...) { return 403; }`. A rule such as `deny unless bots` does not.
+ */
+function refusedElsewhere(statements: readonly ReadStatement[]): (statement: ReadStatement) => Doubt | undefined {
+  const refusals = new Map<string | Statement | undefined, Doubt>();
+  for (const { source, text, found, refusal, negation } of statements) {
+    if (found.length > 0 || !refusal || negation || CATCH_ALL.test(text)) continue;
+    for (const key of [source.block.owner, ...text.split(/[\s@]+/)]) if (key) refusals.set(key, refusal);
   }
-  return names;
+  return ({ source, text, found }) =>
+    refusals.get(DEFINITION.exec(text)?.[1]) ?? (found.length > 0 ? refusals.get(source) : undefined);
 }
 
 function readStatement(source: Statement): ReadStatement {

@@ -21,9 +21,9 @@ const REFUSAL = anyOf(
   [
     'den(?:y|ied|ylist)|drop(?:ped)?|reject(?:ed)?|refused?|disallow(?:ed)?|forbid(?:den)?|ban(?:ned|list)?|discard',
     'blocked|blocklist(?:ed)?|black ?(?:list|hole)(?:ed)?|(?<!(?:cidr|ip|ipv.|net|network|address)[ _-])block',
-    'except|exclude[ds]?|nomatch|removed|deleted|revoked|expired|inactive|return 4\\d\\d',
+    'except|exclude[ds]?|nomatch|removed|deleted|revoked|expired|inactive|abort|return 4\\d\\d|respond \\S{1,40} 4\\d\\d',
     '(?:not|never|don.t) (?:be )?(?:allow|permit|accept|trust|use)\\w*',
-    `disabled?(?!${IS}(?:no|false))|(?:allow|allowed|enabled?)${IS}(?:no|false)|(?:negat\\w+ ?\\w*|invert)${IS}true`,
+    `disabled?(?!${IS}(?:no|false))|(?:allow|allowed|enabled?)${IS}(?:no|false)|(?:negat(?:e|ion) ?\\w{0,9}|invert)${IS}true`,
   ],
   '차단|거부|금지|제외|불허|불가|삭제|폐기|만료|미사용|미허용|비허용',
 );

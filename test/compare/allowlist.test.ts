@@ -55,6 +55,8 @@ test.each([
   ],
   ['Terraform', `cidr_blocks = [\n  "${A}",\n  "${B}",\n]\ndescription = "not 9.9.9.9"`],
   ['JSON with a # in a string, and an empty deny list', JSON.stringify({ name: '#1', deny: [], ips: [A, B] })],
+  ['numbered labels', `Rule #1: ${A}\nRule #2: ${B} # was 9.9.9.9`],
+  ['a # inside a path', `location /a#b { allow ${A}; allow ${B}; }`],
   ['a title', `Googlebot, v1.2. Do not edit\n${A}\n${B}`],
   ['a header of two lines', `"시작\nIP","끝\nIP"\n66.249.64.0,66.249.64.31\n66.249.66.0,66.249.66.255`],
   [
@@ -113,6 +115,9 @@ test.each([
   ['Squid, by name', `acl bots src ${A}\nacl others src ${X}\nhttp_access deny others\nhttp_access deny !bots`],
   ['MikroTik', `add address=${A}\nadd address=${X} disabled=yes`],
   ['IIS', `<add ipAddress="${A}" allowed="true"/>\n<add ipAddress="${X}" allowed="false"/>`],
+  ["nginx's if", `allow ${A};\nif ($remote_addr = ${X}) {\n return 403;\n}`],
+  ['Caddy, by name', `@bots remote_ip ${A}\n@others remote_ip ${X}\nrespond @others 403`],
+  ['firewalld', `<rule><source address="${A}"/><accept/></rule>\n<rule>\n<source address="${X}"/>\n<drop/>\n</rule>`],
   ['a JSON key', JSON.stringify({ denyList: [X], allow: [A] })],
   ['a later JSON field', JSON.stringify([{ ips: [X], action: 'BLOCK' }, { ips: [A] }], null, 2)],
   ['YAML', `blocked_ips:\n  - ${X}\nallowed_ips:\n  - ${A}`],
@@ -145,11 +150,22 @@ test.each([
   [JSON.stringify([{ ip: A }, { ip: '66.249.70.0', prefixLength: 24 }], null, 2), ['66.249.70.0']],
   [`IP,Mask\n${A},27\n66.249.70.0,NaN`, ['66.249.70.0/NaN']],
   [`IP,Owner\n${A},Kim\n#REF!,Lee`, ['#REF!']],
+  [`ACCEPT all -- ${A} 0.0.0.0/0`, ['0.0.0.0/0']],
+  [`set_real_ip_from 10.0.0.0/8;\ngeo $bot { ${A} 1; }`, ['10.0.0.0/8']],
   [`IP,Gateway\n${A},10.0.0.1`, ['10.0.0.1']],
   [`IP,Owner\n${A},Kim\n66249700,Lee`, ['66249700']],
 ])('what is in doubt in %j is listed, and not allowed', (text, listed) => {
   const { allowed, faults } = read(text);
   expect([allowed, faults.map((fault) => fault.text)]).toEqual([[A], listed]);
+});
+
+test('an IPv6 prefix in brackets keeps its length', () => {
+  expect(read('sshd: [2001:4860::]/32')).toEqual({ allowed: ['2001:4860::/32'], faults: [] });
+});
+
+test('Apache lets nobody in when "Deny from all" comes last in its order', () => {
+  const { allowed, faults } = read(`Order Allow,Deny\nAllow from ${A}\nDeny from all`);
+  expect([allowed, faults[0].fault]).toEqual([[], expect.stringContaining('"Deny from all" (line 3)')]);
 });
 
 test('an address in a note is not counted, and a warning says so', () => {
