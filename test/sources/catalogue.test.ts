@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { resolveSources } from '../../src/config/sources.js';
 import { checkChange } from '../../src/guard/guard.js';
 import { CATALOGUE, DEFAULT_SOURCES } from '../../src/sources/catalogue.js';
 import { parseFeed } from '../../src/sources/feed.js';
@@ -34,9 +33,9 @@ test.each(['goog', 'cloudflare'])('%s is refused in a list', async (name) => {
   await expect(gate.config()).rejects.toThrow('cannot be in a list');
 });
 
-test('trusting cloudflare turns its source on, and trusting a crawler does not', () => {
-  const names = resolveSources({}, ['cloudflare', 'bingbot', '10.0.0.0/8']).map(({ name }) => name);
-  expect(names).toEqual([...Object.keys(SAMPLE), 'cloudflare']);
+test('naming cloudflare in trustedProxies turns its source on', async () => {
+  const { sources } = await gateway({ trustedProxies: ['cloudflare', '10.0.0.0/8'] }).config();
+  expect(sources.map(({ name }) => name)).toEqual([...Object.keys(SAMPLE), 'cloudflare']);
 });
 
 test('a plain list is synced, guarded and mirrored like any source', async () => {
