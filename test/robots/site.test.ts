@@ -143,7 +143,7 @@ test('the command goes through the configured proxy, and checks the page that it
     asked.push(request.url);
     response.writeHead(200, PLAIN).end(RULES);
   });
-  const origin = `http://127.0.0.1:${await freePort()}`;
+  const origin = 'http://site.invalid';
   const { data, exitCode } = await gateway({ proxy: { url: proxy } }).json('robots', 'check', `${origin}/a/1`);
   expect(asked.sort()).toEqual([`${origin}/`, `${origin}/robots.txt`]);
   expect(data.results[0]).toEqual({ agent: 'Googlebot', url: '/a/1', allowed: false, line: 2 });
