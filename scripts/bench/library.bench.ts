@@ -62,7 +62,6 @@ export default async function run(): Promise<void> {
     await race(`library: ${grouped(requests.length)} requests, ${percent}% of them claims`, [ours, peer], 5);
   }
 
-  if (process.env.NO_FLOOD) return;
   const node = [process.execPath, '--expose-gc', '--input-type=module', '-e', FLOOD];
   const { stdout } = await local.exec([...node, BUILT, file, (await nameServer()).address], { reject: true });
   report(

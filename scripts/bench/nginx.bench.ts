@@ -53,13 +53,14 @@ export default async function run(): Promise<void> {
       rates.push(Number(/Requests\/sec: +([\d.]+)/.exec(output)?.[1]));
     }
   }
-  const medians = servers.map(({ rates }) => Math.round(rates.toSorted((a, b) => a - b)[ROUNDS >> 1] as number));
+  // Each run is compared with the plain run of its own round, since the machine drifts.
+  const median = (values: number[]): number => values.toSorted((a, b) => a - b)[ROUNDS >> 1] as number;
   report(
     `nginx: a 1 kB file, a tenth of the requests claims (median of ${ROUNDS})`,
-    medians.map((rate, index) => [
-      servers[index]?.name ?? '',
-      `${grouped(rate)} a second`,
-      `${((100 * rate) / (medians[0] ?? 1)).toFixed(0)}%`,
+    servers.map(({ name, rates }) => [
+      name,
+      `${grouped(Math.round(median(rates)))} a second`,
+      `${median(rates.map((rate, round) => (100 * rate) / (servers[0]?.rates[round] ?? 0))).toFixed(0)}%`,
     ]),
   );
 }

@@ -3,7 +3,7 @@ import { merge, type Range } from '../../ip/ranges.js';
 import { AGENTS, type Agent } from '../../sources/agents.js';
 import { parseFeed } from '../../sources/feed.js';
 import { DAY, dayOf } from '../../time.js';
-import { CLAIM_PATTERN, MENTION_PATTERN } from '../../verdict/claim.js';
+import { claimPattern, HINT_PATTERN } from '../../verdict/claim.js';
 import { PRIVATE } from '../../verdict/client.js';
 import { crawlerSources } from '../../verdict/operators.js';
 import { noRanges, type Period, periodOf } from '../../verdict/period.js';
@@ -38,19 +38,20 @@ export const nginxVerdict = defineExporter({
         '# Include it in "http". It sets $crawlgate_verdict to genuine, customer, fake or unknown, or to "" if the',
         '# request claims no crawler. It refuses nobody.',
         '',
-        'map $crawlgate_agent $crawlgate_verdict {',
-        '    "" "";',
-        '    default $crawlgate_judged;',
+        '# Most requests get no further than this.',
+        'map $http_user_agent $crawlgate_verdict {',
+        `    "~*${HINT_PATTERN}" $crawlgate_judged;`,
         '}',
         '',
         '# The crawler that the request claims to be. Text that only mentions one is skipped.',
         'map $http_user_agent $crawlgate_agent {',
-        `    "~*(?:${MENTION_PATTERN})(*SKIP)(*FAIL)|${CLAIM_PATTERN}" $1;`,
+        `    "~*${claimPattern('(*SKIP)(*FAIL)')}" $1;`,
         '}',
         '',
         "# The verdict that the address gives to the agent's group, or else fake, while the time is before the expiry.",
         'map "$crawlgate_agent $msec $crawlgate_address" $crawlgate_judged {',
         '    default unknown;',
+        '    "~^ " "";',
         ...groups.flatMap((group) => groupRows(group, hasRanges(group))),
         '}',
         '',
