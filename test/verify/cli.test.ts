@@ -109,9 +109,15 @@ test('a claim to an operator whose source is off is unknown, with the line that 
   expect(verdicts(data)).toEqual([`${STRANGER} fake null`, '20.171.206.1 genuine gptbot']);
 });
 
+test('with no claim, a fake names the operators whose ranges were checked', async () => {
+  const gate = laptop({ sources: { naverbot: {} } });
+  gate.publish({ naverbot: ['125.209.235.0/24'] });
+  expect((await gate.run(...VERIFY, STRANGER)).stdout).toMatch(/ fake .* \(checked: Google, Naver\)$/);
+});
+
 test("the sources of trusted proxies are no crawler's, and cast no doubt", async () => {
   const cdn = { url: 'https://cdn.example/ranges.json' };
-  const gate = laptop({ sources: { cdn, cloudflare: {} }, trustedProxies: ['cloudflare', 'cdn'] });
+  const gate = laptop({ sources: { cdn }, trustedProxies: ['cloudflare', 'cdn'] });
   gate.publish({ cloudflare: ['104.16.0.0/13'], cdn: ['45.1.1.0/24'] });
   const { data } = await gate.json(...VERIFY, '104.16.0.1', '45.1.1.1');
   expect(data.results).toEqual(

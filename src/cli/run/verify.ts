@@ -51,7 +51,7 @@ export async function run(flags: Flags & GlobalFlags, args: string[]): Promise<E
 
   // Printed as it comes, so that a list of any length fits. The last JSON result waits to learn if a comma follows.
   if (flags.json) print('{"results": [');
-  const write = resultWriter(flags.json ?? false);
+  const write = resultWriter(flags.json ?? false, { claim, period });
   let last: string[] = [];
   let printed = 0;
   for await (const addresses of batches) {
