@@ -1,0 +1,67 @@
+import { cidrsOf, parseRange, toPrefixes } from '../../ip/prefix.js';
+import { covers, intersect, subtract } from '../../ip/ranges.js';
+import { run } from '../../system/run.js';
+import type { NamedSet } from '../sets.js';
+import { addressesOf } from './addresses.js';
+import { whileAdmitting } from './rules.js';
+
+const BUS = 'org.fedoraproject.FirewallD1';
+const PATH = '/org/fedoraproject/FirewallD1';
+
+/** Gives the strings of the answer. firewall-cmd takes a hundred times as long to start, and a read comes every 30 s. */
+async function busctl(...args: string[]): Promise<string[]> {
+  const answer = await run('busctl', ['--auto-start=no', '--', ...args], { timeoutSeconds: 60 });
+  return [...answer.matchAll(/"([^"]*)"/g)].map(([, text = '']) => text);
+}
+
+function call(method: string, ...args: string[]): Promise<string[]> {
+  return busctl('call', BUS, PATH, `${BUS}.ipset`, method, ...args);
+}
+
+/** `nftables` or `iptables`, or undefined while firewalld is not running. */
+export async function runningBackend(): Promise<string | undefined> {
+  const state = await run('systemctl', ['show', '--property=ActiveState', '--value', 'firewalld.service']);
+  if (state !== 'active' && state !== 'reloading') return undefined;
+  return (await busctl('get-property', BUS, `${PATH}/config`, `${BUS}.config`, 'FirewallBackend'))[0];
+}
+
+/** The entries of each of these sets that the running firewalld has. */
+export async function readRunning(sets: readonly NamedSet[]): Promise<Map<string, string[]>> {
+  const names = await call('getIPSets');
+  const entries = new Map<string, string[]>();
+  for (const { name } of sets) {
+    if (names.includes(name)) entries.set(name, await call('getEntries', 's', name));
+  }
+  return entries;
+}
+
+/** firewalld empties the set and then fills it, so this is only for a set whose entries in the kernel are wrong anyway. */
+export async function refill(name: string, prefixes: readonly string[]): Promise<void> {
+  await call('setEntries', 'sas', name, String(prefixes.length), ...prefixes);
+}
+
+/**
+ * Changes one entry at a time, and never refuses an address that stays listed. firewalld takes no entry that overlaps
+ * another. So a prefix that grows gets only the part that it lacks, and one that shrinks is removed before its rest is added.
+ */
+export async function updateRunning(set: NamedSet, found: readonly string[]): Promise<void> {
+  const { name, prefixes = [] } = set;
+  if (found.length === 0) return prefixes.length > 0 ? refill(name, prefixes) : undefined;
+  const wanted = addressesOf(prefixes);
+  const staying = new Set(
+    found.filter((entry) => {
+      const range = parseRange(entry);
+      return range && covers(wanted, range);
+    }),
+  );
+  const leaving = found.filter((entry) => !staying.has(entry));
+  const lacking = subtract(wanted, addressesOf([...staying]));
+  const added = cidrsOf(toPrefixes(subtract(lacking, addressesOf(leaving))));
+  const rests = cidrsOf(toPrefixes(intersect(lacking, addressesOf(leaving))));
+
+  for (const prefix of added) await call('addEntry', 'ss', name, prefix);
+  await whileAdmitting({ ...set, prefixes: rests }, async () => {
+    for (const entry of leaving) await call('removeEntry', 'ss', name, entry);
+    for (const prefix of rests) await call('addEntry', 'ss', name, prefix);
+  });
+}
