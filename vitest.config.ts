@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { skipReporter } from './test/support/skips.js';
 
 export default defineConfig({
   test: {
@@ -7,10 +8,21 @@ export default defineConfig({
     hookTimeout: 60_000,
     maxWorkers: 3,
     silent: 'passed-only',
+    reporters: ['default', skipReporter],
     projects: [
       { extends: true, test: { name: 'host', include: ['test/**/*.test.ts'], exclude: ['test/systemd/**'] } },
-      // Containers that run at once share a cgroup tree, where each systemd takes the other's services for its own.
-      { extends: true, test: { name: 'systemd', include: ['test/systemd/*.test.ts'], fileParallelism: false } },
+      {
+        extends: true,
+        test: {
+          name: 'systemd',
+          include: ['test/systemd/*.test.ts'],
+          globalSetup: 'test/systemd/setup.ts',
+          testTimeout: 600_000,
+          hookTimeout: 180_000,
+          // Containers that run at once share a cgroup tree, where each systemd takes the other's services for its own.
+          fileParallelism: false,
+        },
+      },
     ],
   },
 });

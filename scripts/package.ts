@@ -1,117 +1,46 @@
-// Builds a .deb and an .rpm of the same files. Usage: npm run package [-- FOLDER]. It needs dpkg-deb and rpmbuild.
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+// Builds the packages, as docs/install.md describes.
+// Usage: npm run package -- [FOLDER] [--node FOLDER | --no-node] [--format deb,rpm,tar]
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
-import { execaSync } from 'execa';
-import manifest from '../package.json' with { type: 'json' };
-import { licences, sbom } from './package/inventory.js';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { sha256 } from '../src/digest.js';
+import { messageOf } from '../src/errors.js';
+import { FORMATS } from './package/formats.js';
+import { readRuntime } from './package/runtime.js';
+import { stage } from './package/stage.js';
 
-const { name, version, description, license } = manifest;
-const CONFIG = '/etc/crawlgate/config.yaml';
-const DOC = '/usr/share/doc/crawlgate';
-const hooks = readFileSync('scripts/package/hooks.sh', 'utf8');
-const out = resolve(process.argv[2] ?? 'build');
-const work = mkdtempSync(join(tmpdir(), 'crawlgate-package-'));
-const root = join(work, 'root');
+async function buildPackages(work: string): Promise<void> {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: {
+      node: { type: 'string', default: join(process.execPath, '../..') },
+      'no-node': { type: 'boolean' },
+      format: { type: 'string', default: 'deb,rpm,tar' },
+    },
+  });
+  const formats = [...new Set(values.format.split(','))].map((name) => {
+    if (!FORMATS[name]) throw new Error(`There is no format ${name}; expected deb, rpm or tar.`);
+    return FORMATS[name];
+  });
+  const runtime = values['no-node'] ? undefined : readRuntime(realpathSync(values.node));
+  const build = { root: join(work, 'root'), work, out: resolve(positionals[0] ?? 'build'), runtime };
 
-function write(path: string, content: string, mode = 0o644): void {
-  mkdirSync(dirname(join(root, path)), { recursive: true });
-  writeFileSync(join(root, path), content, { mode });
-}
-
-function stage(): void {
-  const copies = {
-    dist: '/usr/lib/crawlgate/dist',
-    'config/config.yaml': CONFIG,
-    'README.md': `${DOC}/README.md`,
-    'SECURITY.md': `${DOC}/SECURITY.md`,
-    'CHANGELOG.md': `${DOC}/CHANGELOG.md`,
-    LICENSE: `${DOC}/copyright`,
-    ...Object.fromEntries(['docs', 'config', 'examples', 'systemd'].map((folder) => [folder, `${DOC}/${folder}`])),
-    ...Object.fromEntries(units().map((unit) => [`systemd/${unit}`, `/usr/lib/systemd/system/${unit}`])),
-  };
-  for (const [from, to] of Object.entries(copies)) cpSync(from, join(root, to), { recursive: true });
-  write('/usr/lib/crawlgate/package.json', `${JSON.stringify({ name, version, type: 'module' })}\n`);
-  write(`${DOC}/THIRD-PARTY-LICENSES.txt`, `${licences()}\n`);
-  write(`${DOC}/sbom.cdx.json`, sbom());
-  mkdirSync(join(root, 'usr/bin'));
-  symlinkSync('../lib/crawlgate/dist/crawlgate.cjs', join(root, 'usr/bin/crawlgate'));
-  execaSync('chmod', ['-R', 'u=rwX,go=rX', root]);
-}
-
-function units(): string[] {
-  return readdirSync('systemd').filter((file) => file.startsWith('crawlgate'));
-}
-
-function buildRpm(): void {
-  const section = (title: string, body: string): string => `%${title}\n${hooks.replaceAll('%', '%%')}\n${body}\n`;
-  const spec = [
-    `Name: ${name}\nVersion: ${version}\nRelease: 1\nSummary: ${description}\nLicense: ${license}`,
-    'BuildArch: noarch\nAutoReqProv: no\nRequires(pre): /usr/sbin/useradd\nRecommends: nftables',
-    `%description\n${description}.\n`,
-    `%install\ncp -a '${root}/.' %{buildroot}\n`,
-    section('pre', 'if [ "$1" = 1 ]; then before_install fresh; else before_install upgrade; fi'),
-    section('post', 'after_install'),
-    // On its own, rpm would delete or rename the configuration.
-    section('preun', `if [ "$1" = 0 ]; then before_remove; cp -p ${CONFIG} ${CONFIG}.rpmsave || true; fi`),
-    `%postun\nif [ "$1" = 0 ] && [ -e ${CONFIG}.rpmsave ]; then mv ${CONFIG}.rpmsave ${CONFIG}; fi\n`,
-    `%files\n%defattr(-,root,root)\n%dir /etc/crawlgate\n%config(noreplace) ${CONFIG}`,
-    ['/usr/bin/crawlgate', '/usr/lib/crawlgate', DOC, ...units().map((unit) => `/usr/lib/systemd/system/${unit}`)].join(
-      '\n',
-    ),
-  ];
-  writeFileSync(join(work, 'crawlgate.spec'), `${spec.join('\n')}\n`);
-  const macros = [
-    `_topdir ${work}`,
-    `_rpmdir ${out}`,
-    `_build_name_fmt ${name}-${version}-1.noarch.rpm`,
-    '_buildhost localhost',
-    '__os_install_post %{nil}',
-  ];
-  execaSync('rpmbuild', ['-bb', ...macros.flatMap((macro) => ['--define', macro]), join(work, 'crawlgate.spec')]);
-}
-
-function buildDeb(): void {
-  const control = {
-    Package: name,
-    Version: version,
-    Architecture: 'all',
-    Section: 'net',
-    Priority: 'optional',
-    Maintainer: 'The crawlgate maintainers',
-    Depends: 'passwd',
-    Recommends: 'nftables',
-    Suggests: 'ipset',
-    Description: description,
-  };
-  write(
-    '/DEBIAN/control',
-    Object.entries(control)
-      .map(([key, value]) => `${key}: ${value}\n`)
-      .join(''),
-  );
-  write('/DEBIAN/conffiles', `${CONFIG}\n`);
-  const scripts = {
-    preinst: 'case "$1" in install) before_install fresh ;; upgrade) before_install upgrade ;; esac',
-    postinst: 'if [ "$1" = configure ]; then after_install; fi',
-    prerm: 'if [ "$1" = remove ]; then before_remove; fi',
-  };
-  for (const [script, body] of Object.entries(scripts))
-    write(`/DEBIAN/${script}`, `#!/bin/sh\nset -e\n${hooks}\n${body}\n`, 0o755);
-  execaSync('dpkg-deb', ['--root-owner-group', '-Zgzip', '--build', root, join(out, `${name}_${version}_all.deb`)]);
+  mkdirSync(build.out, { recursive: true });
+  stage(build.root, runtime);
+  const files = await Promise.all(formats.map((format) => format(build)));
+  const sums = files.map((file) => `${sha256(readFileSync(join(build.out, file)))}  ${file}\n`);
+  writeFileSync(join(build.out, 'SHA256SUMS'), sums.join(''));
+  for (const file of [...files, 'SHA256SUMS']) console.log(join(build.out, file));
 }
 
 process.umask(0o022);
+const work = mkdtempSync(join(tmpdir(), 'crawlgate-package-'));
 try {
-  mkdirSync(out, { recursive: true });
-  stage();
-  buildRpm();
-  buildDeb();
-  console.log(
-    readdirSync(out)
-      .map((file) => join(out, file))
-      .join('\n'),
-  );
+  await buildPackages(work);
+} catch (error) {
+  console.error(messageOf(error));
+  process.exitCode = 1;
 } finally {
-  rmSync(work, { recursive: true });
+  rmSync(work, { recursive: true, maxRetries: 3 });
 }

@@ -1,36 +1,76 @@
-# What the .deb and the .rpm do around installing and removing. Neither ever deletes the state or the included file.
+# shellcheck shell=sh
+# What the .deb and the .rpm do around installing and removing. Neither ever deletes the state, or what a boot reads.
+
+PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+BOOT_UNIT=/etc/systemd/system/crawlgate-boot.service
 
 running() { [ -d /run/systemd/system ]; }
+has_systemd() { command -v systemctl >/dev/null; }
+
+# For a package with no Node of its own. The host's may have come from anywhere, so no dependency can name it.
+require_node() {
+  if ! node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 1000 + +minor < 20019 ? 1 : 0)' 2>/dev/null; then
+    echo "This package of crawlgate needs Node 20.19 or later, as /usr/bin/node or /usr/local/bin/node." >&2
+    exit 1
+  fi
+}
 
 # $1: fresh or upgrade
 before_install() {
-  # Node may have come from anywhere, so the package cannot depend on a package of it.
-  PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
-  if ! node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 1000 + +minor < 20019 ? 1 : 0)' 2>/dev/null; then
-    echo "crawlgate needs Node 20.19 or later, as /usr/bin/node or /usr/local/bin/node." >&2
-    exit 1
-  fi
   getent passwd crawlgate >/dev/null ||
     useradd --system --user-group --home-dir /var/lib/crawlgate --no-create-home --shell /usr/sbin/nologin crawlgate
   if [ "$1" = fresh ]; then touch /run/crawlgate.fresh; fi
 }
 
+# The copy belongs to no package, so that it outlives this one. An operator's mask or disable is left as it is.
+install_boot_unit() {
+  if [ -L $BOOT_UNIT ] || ! has_systemd; then return; fi
+  if [ -e $BOOT_UNIT ]; then known=true; else known=false; fi
+  install -m 644 /usr/lib/crawlgate/crawlgate-boot.service $BOOT_UNIT.new
+  mv $BOOT_UNIT.new $BOOT_UNIT
+  $known || systemctl --quiet enable crawlgate-boot.service || true
+}
+
+start_service() {
+  systemctl start crawlgate.service && return
+  echo "crawlgate is installed, but its service did not start, so nothing updates the sets." >&2
+  echo "The reason is in: journalctl -u crawlgate -n 20" >&2
+}
+
 after_install() {
-  install -d -m 755 -o crawlgate -g crawlgate /var/lib/crawlgate /etc/crawlgate/nftables
+  install -d -m 755 -o crawlgate -g crawlgate /var/lib/crawlgate /etc/crawlgate/nftables /etc/crawlgate/boot
   [ -d /etc/crawlgate/secrets ] || install -d -m 700 /etc/crawlgate/secrets
-  if running; then systemctl daemon-reload; fi
+  install_boot_unit
+  if running; then systemctl daemon-reload || true; fi
   if [ -e /run/crawlgate.fresh ]; then
     rm /run/crawlgate.fresh
-    if command -v systemctl >/dev/null; then systemctl enable crawlgate.service; fi
-    if running; then systemctl start crawlgate-restore.service crawlgate.service || true; fi
-    echo "Next: add the include and a rule (/usr/share/doc/crawlgate/docs/firewall.md), then run: crawlgate doctor"
+    if has_systemd; then systemctl --quiet enable crawlgate.service || true; fi
+    if running; then
+      systemctl start crawlgate-boot.service crawlgate-restore.service || true
+      start_service
+    else
+      echo "crawlgate is installed, but systemd is not running, so its service did not start." >&2
+    fi
+    echo "Next: add a rule (/usr/share/doc/crawlgate/docs/firewall.md), then run: sudo crawlgate doctor"
   elif running; then
-    systemctl try-restart crawlgate.service || true
+    after_upgrade
   fi
 }
 
+# The old daemon ends before the new program touches the state. Restore then writes what the next boot needs.
+after_upgrade() {
+  was=$(systemctl is-active crawlgate.service) || true
+  systemctl stop crawlgate.service crawlgate-firewalld.service || true
+  systemctl try-restart crawlgate-restore.service || true
+  [ "$was" = inactive ] || start_service
+}
+
 before_remove() {
-  if running; then systemctl stop crawlgate.service crawlgate-restore.service || true; fi
-  if command -v systemctl >/dev/null; then systemctl disable crawlgate.service crawlgate-nginx.path || true; fi
+  if running; then
+    systemctl stop crawlgate.service crawlgate-restore.service crawlgate-nginx.path || true
+    systemctl stop crawlgate-firewalld.socket crawlgate-firewalld.service || true
+  fi
+  if has_systemd; then systemctl --quiet disable crawlgate.service crawlgate-nginx.path || true; fi
   echo "crawlgate's sets stay as they are, and nothing updates them from now on."
+  echo "$BOOT_UNIT stays too, so that rules which name them still load."
 }

@@ -1,36 +1,19 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { inject, onTestFailed } from 'vitest';
 import { later, tempDir } from './cleanup.js';
-import { debianRoot } from './debian.js';
+import { debianWith, type Release } from './debian.js';
+import { SAMPLE, writeFeeds } from './feeds.js';
 import { local, until } from './host.js';
-import { ROOT } from './machine.js';
-
-/** For `needs(...)`. */
-export const CONTAINER = ['root', 'systemd-nspawn', 'debootstrap', 'dpkg-deb', 'rpmbuild', 'flock'];
-
-export async function buildPackages() {
-  const dir = tempDir();
-  await execa('npx', ['tsx', 'scripts/package.ts', dir], { cwd: ROOT });
-  const find = (ending: string) =>
-    join(
-      dir,
-      readdirSync(dir).find((name) => name.endsWith(ending)),
-    );
-  return { deb: find('.deb'), rpm: find('.rpm') };
-}
 
 /**
- * Debian under real systemd, with this Node, loopback and no route out, booted. The packages are at /root/crawlgate.deb
- * and .rpm, not yet installed. Paths under `root` can be read and written from outside.
+ * Debian under real systemd, booted, with no Node and no route out. /packages holds what test/systemd/setup.ts built,
+ * not yet installed. Paths under `root` can be read and written from outside.
  */
-export async function container() {
+export async function container(release: Release = 'bookworm', packages = '') {
   const root = join(tempDir(), 'root');
-  const [base, { deb, rpm }] = await Promise.all([debianRoot('bookworm'), buildPackages()]);
-  await execa('cp', ['-a', base, root]);
-  symlinkSync('/opt/node/bin/node', join(root, 'usr/local/bin/node'));
-  renameSync(deb, join(root, 'root/crawlgate.deb'));
-  renameSync(rpm, join(root, 'root/crawlgate.rpm'));
+  await execa('cp', ['-a', await debianWith(release, packages), root]);
 
   let nspawn: ReturnType<typeof local.start>;
   let init = '';
@@ -38,22 +21,19 @@ export async function container() {
     execa('nsenter', ['-t', init, '-a', 'sh', '-ec', script], {
       all: true,
       reject,
+      stdin: 'ignore',
       extendEnv: false,
       env: { PATH: '/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' },
     });
+  /** Runs a shell script inside that must succeed, and gives its output. */
+  const sh = async (script: string) => (await exec(script, true)).stdout;
 
   async function boot() {
-    nspawn = local.start([
-      'systemd-nspawn',
-      '-D',
-      root,
-      '--register=no',
-      '--keep-unit',
-      '--private-network',
-      `--bind-ro=${join(process.execPath, '../..')}:/opt/node`,
-      '--console=passive',
-      '-b',
-    ]);
+    const flags = ['--register=no', '--keep-unit', '--private-network', '--console=passive'];
+    nspawn = local.start(['systemd-nspawn', '-D', root, ...flags, `--bind-ro=${inject('packages')}:/packages`, '-b'], {
+      // systemd 257 does not boot on the first version of cgroups.
+      env: { SYSTEMD_NSPAWN_UNIFIED_HIERARCHY: '1' },
+    });
     const { pid } = nspawn.child;
     init = await until(() => {
       const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ');
@@ -65,7 +45,7 @@ export async function container() {
     }, 60).catch((error) => {
       throw new Error(`${error.message}\n${nspawn.output()}`);
     });
-    await until(async () => /running|degraded/.test((await exec('systemctl is-system-running')).stdout), 120);
+    await until(async () => /running|degraded/.test((await exec('systemctl is-system-running --wait')).stdout), 120);
   }
 
   async function powerOff() {
@@ -74,16 +54,30 @@ export async function container() {
   }
 
   await boot();
-  later(() => nspawn.child.exitCode === null && powerOff());
+  let journal = '';
+  onTestFailed(() => void process.stderr.write(`The end of the journal:\n${journal}\n`));
+  later(async () => {
+    if (nspawn.child.exitCode !== null) return;
+    journal = (await exec('journalctl -b -n 30 -o cat')).stdout;
+    await powerOff();
+  });
   return {
     root,
     /** Runs a shell script inside; a failure is in the result. */
     exec: (script: string) => exec(script),
-    /** Runs a shell script inside that must succeed, and gives its output. */
-    sh: async (script: string) => (await exec(script, true)).stdout,
+    sh,
+    /** A property of a unit. */
+    show: (unit: string, property: string) => sh(`systemctl show ${unit} -P ${property}`),
+    /** The exposure that systemd gives a unit, from 0 to 10. */
+    rating: async (unit: string) =>
+      Number(/exposure level for \S+ ([\d.]+)/.exec(await sh(`systemd-analyze security ${unit}`))[1]),
     write(path: string, content: string) {
       mkdirSync(join(root, path, '..'), { recursive: true });
       writeFileSync(join(root, path), content);
+    },
+    /** Puts the five files in /srv/feed, with these prefixes added to the common crawlers'. */
+    publish(...added: string[]) {
+      writeFeeds(join(root, 'srv/feed'), { ...SAMPLE, 'common-crawlers': [...SAMPLE['common-crawlers'], ...added] });
     },
     /** `whileOff` may change files under `root`. */
     async reboot(whileOff = () => {}) {
@@ -93,3 +87,5 @@ export async function container() {
     },
   };
 }
+
+export type Container = Awaited<ReturnType<typeof container>>;

@@ -5,10 +5,9 @@ import { lacking } from './machine.js';
 export function needs(...wanted: string[]) {
   const missing = lacking(wanted);
   if (missing.length === 0) return;
-  beforeEach(({ skip, task }) => {
+  beforeEach(({ skip }) => {
     const note = `needs ${missing.join(', ')}`;
     if (process.env.CI === 'true') throw new Error(note);
-    process.stderr.write(`skipped, ${note}: ${task.name}\n`);
     skip(note);
   });
 }

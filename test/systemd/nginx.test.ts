@@ -1,10 +1,9 @@
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CONTAINER, container } from '../support/container.js';
-import { SAMPLE, writeFeeds } from '../support/feeds.js';
+import { container } from '../support/container.js';
 import { until } from '../support/host.js';
 import { codeBlocks } from '../support/manual.js';
 import { needs } from '../support/needs.js';
+import { CONTAINER } from './setup.js';
 
 needs(...CONTAINER);
 
@@ -21,20 +20,18 @@ exporters:
   - { type: nginx }
 `;
 
-test('under systemd, nginx follows the list, and the drop-in opens one folder', { timeout: 900_000 }, async () => {
-  const { root, sh, write, reboot } = await container();
+test('under systemd, nginx follows the list, and the drop-in opens one folder', async () => {
+  const { sh, write, reboot, publish, show: unit } = await container();
   const [listed, second, third, fourth] = [0, 77, 78, 79].map((octet) => `66.249.${octet}.0`);
   const status = (client) => sh(`curl -s -o /dev/null -w '%{http_code}' --interface ${client} 127.0.0.1:8080/feeds/`);
-  const unit = (name, property) => sh(`systemctl show ${name} -P ${property}`);
   const addClients = () => sh([listed, second, third, fourth].map((ip) => `ip address add ${ip} dev lo`).join('\n'));
   const add = (...clients) => {
-    const prefixes = [...SAMPLE['common-crawlers'], ...clients.map((client) => `${client}/27`)];
-    writeFeeds(join(root, 'srv/feed'), { ...SAMPLE, 'common-crawlers': prefixes });
+    publish(...clients.map((client) => `${client}/27`));
     return sh('systemctl reload crawlgate');
   };
 
   // The watch may begin before the folder exists.
-  await sh('dpkg -i /root/crawlgate.deb');
+  await sh('dpkg -i /packages/*.deb');
   await addClients();
   await sh(documented('enable --now crawlgate-nginx.path'));
   write('/etc/crawlgate/config.yaml', CONFIG);
@@ -80,6 +77,17 @@ test('under systemd, nginx follows the list, and the drop-in opens one folder', 
   await addClients();
   await add(third, fourth);
   await until(async () => (await status(fourth)) === '200');
+
+  // The verdict's folder is watched too, on a host that has no other.
+  await sh(`
+    systemctl stop crawlgate; rm /etc/nginx/conf.d/site.conf; rm -r /var/lib/crawlgate/out/nginx
+    echo 'include /var/lib/crawlgate/out/nginx-verdict/*.conf;' > /etc/nginx/conf.d/verdict.conf`);
+  for (const answer of ['201', '202']) {
+    write('/var/lib/crawlgate/out/nginx-verdict/new', `server { listen 8080; return ${answer}; }`);
+    await sh('cd /var/lib/crawlgate/out/nginx-verdict; mv new verdict.conf');
+    await until(async () => (await status(listed)) === answer);
+    await until(async () => (await unit('crawlgate-nginx.service', 'ActiveState')) === 'inactive');
+  }
 
   // A stopped nginx is not started.
   await sh('systemctl stop nginx; systemctl start crawlgate-nginx.service');

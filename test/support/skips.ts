@@ -1,0 +1,17 @@
+import type { Reporter, TestModule } from 'vitest/node';
+
+/** Ends a run with one line on what it left out, and why. */
+export const skipReporter: Reporter = {
+  onTestRunEnd(modules: readonly TestModule[]) {
+    const notes = modules.flatMap((module) =>
+      [...module.children.allTests('skipped')].flatMap((test) => (test.result() as { note?: string }).note ?? []),
+    );
+    const missing = new Set(notes.flatMap((note) => note.replace('needs ', '').split(', ')));
+    const skipped = [
+      notes.length > 0 && `${notes.length} tests, for want of ${[...missing].join(', ')}`,
+      !modules.some(({ project }) => project.name === 'systemd') &&
+        'the tests that boot Debian hosts, which are slow and need root (npm run test:systemd)',
+    ].filter(Boolean);
+    if (skipped.length > 0) console.log(`Skipped: ${skipped.join('; and ')}.`);
+  },
+};

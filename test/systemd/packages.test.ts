@@ -1,0 +1,85 @@
+import { expect, test } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
+import { type Container, container } from '../support/container.js';
+import { until } from '../support/host.js';
+import { needs } from '../support/needs.js';
+import { CONTAINER } from './setup.js';
+
+needs(...CONTAINER);
+
+const KEPT = 'cat /etc/crawlgate/config.yaml /etc/crawlgate/nftables/sets.nft /var/lib/crawlgate/journal.jsonl';
+
+async function fill({ sh, publish }: Container) {
+  publish();
+  await sh('echo "from: /srv/feed" >> /etc/crawlgate/config.yaml; systemctl reload crawlgate');
+  await until(async () => (await sh('nft list set inet filter google_crawlers_v4')).includes('66.249.0.0/27'), 60);
+}
+
+test('the .rpm has the files of the .deb, and its scripts install, upgrade and remove', async () => {
+  const host = await container();
+  const { sh, exec } = host;
+  const files = await sh("rpm -qlvp /packages/*.rpm | awk '!/^d/ { print $9 }' | sort");
+  expect(files).toBe(await sh("dpkg-deb -c /packages/*.deb | awk '!/^d/ { print substr($6, 2) }' | sort"));
+  for (const part of ['crawlgate-restore.service', 'crawlgate-nginx.path', 'write-paths.conf', 'node/bin/node'])
+    expect(files).toContain(part);
+  expect(await sh('rpm -qcp /packages/*.rpm')).toBe('/etc/crawlgate/config.yaml');
+
+  // Debian's rpm knows nothing of what dpkg has installed.
+  const rpm = (words: string) => sh(`rpm --nodeps --force-debian ${words}`);
+  await rpm('-i /packages/*.rpm');
+  expect(await sh('systemctl is-enabled crawlgate; systemctl is-active crawlgate')).toBe('enabled\nactive');
+  await fill(host);
+
+  const before = await sh(KEPT);
+  await rpm('-U --replacepkgs /packages/*.rpm');
+  expect(await sh('systemctl is-active crawlgate')).toBe('active');
+  await rpm('-e crawlgate');
+  expect((await exec('systemctl is-active crawlgate')).stdout).toBe('inactive');
+  expect(await sh(KEPT)).toBe(before);
+  expect(await sh('systemctl is-enabled crawlgate-boot')).toBe('enabled');
+});
+
+test('the .tar.gz runs from any folder, for any user, and lists its Node', async () => {
+  const { sh, publish } = await container('bullseye');
+  publish();
+  expect(await sh('cd /packages; sha256sum -c SHA256SUMS')).toMatch(/^\S+deb: OK\n\S+rpm: OK\n\S+gz: OK$/);
+  await sh(`mkdir -p '/opt/my bin/bin'; cd '/opt/my bin/bin'; tar -xzf /packages/*.tar.gz --strip-components=1
+    ln -s "$PWD/bin/crawlgate" /usr/local/bin/gate`);
+  await sh('runuser -u nobody -- gate sync --from /srv/feed --state-dir /tmp/state');
+  const { lists } = JSON.parse(await sh('cat /tmp/state/out/json/ranges.json'));
+  expect(lists.google_crawlers.ipv4).toHaveLength(80);
+
+  const inside = (script: string) => sh(`cd '/opt/my bin/bin'; ${script}`);
+  const version = await inside('node/bin/node -p process.versions.node');
+  const { components } = JSON.parse(await inside('cat doc/sbom.cdx.json'));
+  expect(components).toContainEqual(expect.objectContaining({ name: 'nodejs', version }));
+  expect(components.map(({ name }) => name)).toEqual(expect.arrayContaining(['openssl', 'icu', 'zod']));
+  const licences = await inside('cat doc/THIRD-PARTY-LICENSES.txt');
+  expect(licences).toContain(`== nodejs ${version} (MIT)\n\nNode.js is licensed for use as follows`);
+  expect(licences).toMatch(/== openssl .*\s+Apache License/);
+
+  // The path at which the runtime was built means nothing here, whoever makes it.
+  const built = await inside("grep -aom1 '/var/cache/[a-z0-9/-]*/ssl' node/lib/libcrypto.so.* | head -1");
+  await sh(`mkdir -p ${built}; echo '[broken' > ${built}/openssl.cnf`);
+  await expect(inside('node/bin/node -e 1')).rejects.toThrow('OpenSSL configuration error');
+  expect(await sh('gate --version')).toBe(manifest.version);
+});
+
+test("a package with no Node takes the host's, and an install that cannot start says so", async () => {
+  const host = await container();
+  const { sh, exec, show } = host;
+  const refused = await exec('dpkg -i /packages/plain/*_all.deb');
+  expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('needs Node 20.19 or later') });
+  await sh(`tar -xzf /packages/*.tar.gz -C /opt; ln -s /opt/*/node/bin/node /usr/local/bin
+    dpkg -i /packages/plain/*_all.deb`);
+  await fill(host);
+
+  await sh('echo "shedule: x" >> /etc/crawlgate/config.yaml');
+  const broken = await exec('dpkg -i /packages/*.deb');
+  expect(broken).toMatchObject({ exitCode: 0, stderr: expect.stringContaining('its service did not start') });
+
+  // An upgrade starts no service that the operator has stopped.
+  await sh(`sed -i '$d' /etc/crawlgate/config.yaml; systemctl start crawlgate; systemctl stop crawlgate
+    dpkg -i /packages/*.deb`);
+  expect(await show('crawlgate', 'ActiveState')).toBe('inactive');
+});
