@@ -21,7 +21,7 @@ function fromStateFile({ home, stateFile }: State): Configuration {
   const targets = Object.entries(stateFile.targets).map(([key, { lists, sets }]): RecordedTarget => {
     const [, type = '', dir = ''] = /^(\S+) (.*)$/.exec(key) ?? [];
     const declared = type === 'nftables' && readIfPresent(join(resolve(home.stateDir, dir), 'sets.nft'));
-    const table = /^table (\S+ \S+) \{/m.exec(String(declared))?.[1];
+    const table = /^(?:add )?table (\S+ \S+)/m.exec(String(declared))?.[1];
     return { label: type, type, dir, apply: Object.keys(sets).length > 0, ...(table && { table }), lists };
   });
   const lists = Object.entries(stateFile.lists).filter(([name]) => targets.some(({ lists }) => lists.includes(name)));

@@ -51,14 +51,11 @@ export async function planTarget(basis: PlanBasis, target: Target, readLive: Sur
   if (pending.length > 0 && !target.exporter.partial) return plan;
   try {
     const rendered = renderTarget(basis, plan);
-    // While a list is pending, a file that is not rendered is better than none.
+    // With no record of what was written, the rest of a series of files is taken to be ours.
     const written =
-      pending.length > 0
-        ? []
-        : last === NEVER_DELIVERED
-          ? namesLike(target, Object.keys(rendered))
-          : Object.keys(last.files);
-    plan.files = compareFiles(target, rendered, written);
+      Object.keys(last.files).length > 0 ? Object.keys(last.files) : namesLike(target, Object.keys(rendered));
+    // While a list is pending, a file that is not rendered is better than none.
+    plan.files = compareFiles(target, rendered, pending.length > 0 ? [] : written);
     if (awaitsSignature(basis, plan))
       return {
         ...plan,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { SAMPLE } from '../support/feeds.js';
 import { gateway } from '../support/gateway.js';
-import { local, until } from '../support/host.js';
+import { local, namespace, until } from '../support/host.js';
 import { needs } from '../support/needs.js';
 import { freePort, serve, webhook } from '../support/servers.js';
 import { certificate } from '../support/tls.js';
@@ -69,7 +69,7 @@ test('dead channels hold up neither the export nor another channel', async () =>
 });
 
 describe('e-mail', () => {
-  needs('aiosmtpd', 'openssl');
+  needs('aiosmtpd', 'openssl', 'namespace', 'nft');
 
   async function mailServer(...flags) {
     const [{ dir }, port] = [gateway(), await freePort()];
@@ -90,6 +90,17 @@ describe('e-mail', () => {
     expect(mail).toMatch(/^Subject: \[crawlgate .*\]\s+common-crawlers:\s+file\s+refused/m);
     expect(mail).toMatch(/^Content-Type: text\/plain/m);
     expect([mail.match(/^X-RcptTo.*/gm), others]).toEqual([['X-RcptTo: noc@example.org'], []]);
+  });
+
+  test('reaches localhost while the resolver is silent', async () => {
+    const host = await namespace();
+    const gate = gateway({ alerts: [{ type: 'email', from: 'gate@example.org', to: 'noc@example.org' }] }, host);
+    const { output } = host.start(['aiosmtpd', '-n', '-d', '-l', '127.0.0.1:25']);
+    // Queries to any resolver vanish.
+    await host.sh(`ip route add local default dev lo; nft 'add table ip silence
+      add chain ip silence in { type filter hook input priority 0; }; add rule ip silence in th dport 53 drop'`);
+    await until(() => output().includes('listening'));
+    expect((await gate.run()).exitCode).toBe(0);
   });
 
   test('over STARTTLS goes only to a server that is trusted', async () => {

@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { SAMPLE } from '../support/feeds.js';
 import { fingerprint, gateway } from '../support/gateway.js';
-import { webhook } from '../support/servers.js';
+import { freePort, serve, webhook } from '../support/servers.js';
 import { timeline } from '../support/timeline.js';
 
 const COMMON = SAMPLE['common-crawlers'];
@@ -86,4 +87,78 @@ test('damaged state is alerted, although the pass cannot run', async () => {
   writeFileSync(join(gate.stateDir, 'journal.jsonl'), '');
   await gate.run();
   expect(hook.received.at(-1)).toMatchObject({ kind: 'pass', text: expect.stringMatching(/damaged[\s\S]*recover/) });
+});
+
+test('people get one message for an install and one for an outage, and a webhook one for each source', async () => {
+  const [people, program] = [await webhook(), await webhook()];
+  const alerts = [
+    { type: 'slack', url: people.url },
+    { type: 'webhook', url: program.url },
+  ];
+  const gate = gateway({ alerts });
+  await gate.run();
+  gate.configure({ alerts, from: `http://127.0.0.1:${await freePort()}`, download: { retries: 0 } });
+  await gate.run();
+  gate.configure({ alerts });
+  await gate.run();
+  expect(people.received.map(({ text }) => /\] (.*?)\./.exec(text)[1])).toEqual([
+    '5 sources: first snapshot taken',
+    '5 sources: download failed',
+    'Resolved: 5 sources: download failed',
+  ]);
+  expect(people.received[1].text).toMatch(
+    /special-crawlers: Cause: .*special-crawlers.json: .* refused the connection/,
+  );
+  expect(program.received).toHaveLength(15);
+  expect(Object.keys(program.received[5]).join()).toBe('id,kind,subject,severity,status,title,text,host,time');
+});
+
+test('an alert that the receiver always refuses blocks no other, and is given up', async () => {
+  const taken = [];
+  const url = await serve(async (request, response) => {
+    const alert = await json(request);
+    response.writeHead(alert.text.includes('Blocked') ? 403 : 200).end();
+    if (response.statusCode === 200) taken.push(`${alert.kind} ${alert.status}`);
+  });
+  const gate = gateway({ alerts: [{ type: 'webhook', url }] });
+  await gate.run();
+  gate.publish({ 'common-crawlers': '<html><title>Blocked', 'special-crawlers': ['108.177.0.0/27'] });
+  await gate.run();
+  expect(taken.slice(5)).toEqual(['held firing']);
+  gate.publish(SAMPLE);
+  expect((await gate.run()).stderr).toContain('webhook: gave up on "common-crawlers: file refused"');
+  expect(taken.slice(6)).toEqual(['failed resolved', 'held resolved']);
+  expect((await gate.run()).exitCode).toBe(0);
+});
+
+test('an approval says who and why, and only a channel that asks hears of accepted changes', async () => {
+  const [usual, eager] = [await webhook(), await webhook()];
+  const gate = gateway({
+    alerts: [
+      { type: 'webhook', url: usual.url },
+      { type: 'webhook', url: eager.url, changes: true },
+    ],
+  });
+  await gate.run();
+  gate.publish({ 'common-crawlers': COMMON.slice(1) });
+  await gate.run();
+  await gate.run('rollback', 'common-crawlers', '--by', 'noc', '--reason', 'INC-7\n\u001b[2J');
+  expect(eager.received.slice(5).map(({ kind }) => kind)).toEqual(['change', 'rollback']);
+  expect(usual.received.slice(5)).toMatchObject([
+    { kind: 'rollback', text: expect.stringContaining(', for noc: "INC-7 \\u001b[2J"') },
+  ]);
+});
+
+test('the JSON log has one object a record, with fields', async () => {
+  const gate = gateway({ log: 'json' });
+  await gate.run();
+  gate.publish({ 'common-crawlers': COMMON.slice(20) });
+  const { stderr, data } = await gate.json();
+  const { digest } = data.sources['common-crawlers'];
+  expect(JSON.parse(stderr.split('\n').at(-1))).toMatchObject({
+    level: 'warning',
+    kind: 'held',
+    source: 'common-crawlers',
+    digest,
+  });
 });

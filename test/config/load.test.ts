@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/config/load.js';
+import { findHome, loadConfig, SYSTEM_CONFIG } from '../../src/config/load.js';
 import { UsageError } from '../../src/errors.js';
 import { tempDir } from '../support/cleanup.js';
 import { gateway } from '../support/gateway.js';
@@ -93,4 +93,8 @@ test('every example in config/ and the docs loads', async () => {
   for (const example of examples.filter((text) => !/^[^#\n]*module:/m.test(text))) {
     await expect(load(example), example).resolves.toHaveProperty('targets');
   }
+});
+
+test('a command for a message has sudo where a person could not run it without', () => {
+  expect(findHome({ config: SYSTEM_CONFIG, stateDir: undefined }).adminCommand).toBe('sudo crawlgate');
 });

@@ -2,7 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { SAMPLE } from '../support/feeds.js';
 import { gateway } from '../support/gateway.js';
+import { until } from '../support/host.js';
 import { codeBlocks } from '../support/manual.js';
 
 const PLAIN = "{ type: 'mine', render: ([list]) => ({ 'first.txt': list.ipv4[0] }) }";
@@ -105,4 +107,19 @@ test.each([
   expect(stderr).not.toMatch(STACK);
   expect(exitCode).toBe(1);
   expect(gate.exported()).toEqual(before);
+});
+
+test('a live.read that never settles fails that exporter, and holds up neither another nor the exit', async () => {
+  const gate = gateway({ exporters: [{ type: 'json' }] });
+  await gate.run();
+  const live = '{ read: () => new Promise(() => setInterval(() => {}, 1000)), apply() {} }';
+  writeFileSync(
+    join(gate.dir, 'stuck.mjs'),
+    `export default { type: 'stuck', render: () => ({ a: '' }), live: ${live} };`,
+  );
+  gate.configure({ exporters: [{ module: './stuck.mjs', apply: true }, { type: 'json' }] });
+  gate.publish({ 'common-crawlers': SAMPLE['common-crawlers'].slice(1) });
+  const run = gate.run();
+  await until(() => !gate.out('json/ranges.json').includes('66.249.0.0/27'), 15);
+  expect(await run).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('live.read took over 20 seconds') });
 });

@@ -2,11 +2,13 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { tempDir } from '../support/cleanup.js';
+import { fingerprint } from '../support/gateway.js';
 import { local } from '../support/host.js';
 
-test('state of format 1 opens whole, and takes a new entry', async () => {
+test('state of format 1 is read untouched, then migrates with a copy kept, and takes a new entry', async () => {
   const dir = tempDir();
   cpSync('test/fixtures/state-1', dir, { recursive: true });
+  const untouched = fingerprint(dir);
   const run = async (...words) => {
     const { stdout, all } = await local.crawlgate(['--config', join(dir, 'config.yaml'), ...words]);
     return words.includes('--json') ? JSON.parse(stdout) : all;
@@ -20,6 +22,10 @@ test('state of format 1 opens whole, and takes a new entry', async () => {
   expect(undelivered.command).toBeGreaterThan(5);
   expect(await run('history')).toMatch(/first.*accept.*hold.*approve.*rollback.*hold.*drift.*retire/s);
 
+  expect(await run('review')).toContain('+ 66.249.9.0/27');
+  expect(await run('history', '--verify', '--json')).toMatchObject({ ok: true, head: { seq: 12 } });
+  expect(fingerprint(dir)).toEqual(untouched);
+
   const exported = lists();
   await run('restore');
   expect(lists()).toEqual(exported);
@@ -30,4 +36,12 @@ test('state of format 1 opens whole, and takes a new entry', async () => {
     '108.177.0.0/27',
   ]);
   expect((await local.crawlgate(['--config', join(dir, 'config.yaml'), 'history', '--verify'])).exitCode).toBe(0);
+
+  expect(JSON.parse(readFileSync(join(dir, 'state/state.json'), 'utf8')).format).toBe(2);
+  expect((await run('status', '--json')).conditions.map(({ kind }) => kind)).not.toContain('abandoned');
+  for (const name of ['state.json', 'journal.jsonl', 'alerts.json']) {
+    expect(readFileSync(join(dir, 'state/format-1', name))).toEqual(
+      readFileSync(join('test/fixtures/state-1/state', name)),
+    );
+  }
 });

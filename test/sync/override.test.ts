@@ -83,3 +83,30 @@ test('each rollback steps further back, and holds every change until the next ap
   await gate.run('approve', SOURCE, other.digest);
   expect((await gate.drop(0)).status).toBe('changed');
 });
+
+test('status shows that a source is pinned, and its command ends that once the feed is normal', async () => {
+  const gate = await started();
+  await gate.drop(1);
+  await gate.run('rollback', SOURCE);
+  await gate.drop(0);
+  const { exitCode, stdout } = await gate.run('status');
+  expect([exitCode, stdout]).toEqual([0, expect.stringContaining('every change will be held')]);
+  await gate.run('approve', .../ approve (\S+) (\w+)/.exec(stdout).slice(1));
+  expect((await gate.drop(2)).status).toBe('changed');
+  await gate.run('rollback', SOURCE);
+  expect(gate.dropped()).toBe(0);
+});
+
+test('review shows a held change from the state alone, merged, with its new networks', async () => {
+  const gate = await started();
+  expect(await gate.run('review')).toMatchObject({ exitCode: 0, stdout: 'No change is held.' });
+  gate.publish({ [SOURCE]: [...BASE.slice(1), '66.249.79.0/27', '66.249.79.32/27', '9.9.9.0/27'] });
+  await gate.run();
+  rmSync(gate.feeds, { recursive: true });
+  const { exitCode, stdout } = await gate.run('review', SOURCE);
+  expect(exitCode).toBe(3);
+  expect(stdout).toMatch(
+    /\n {2}- 66.249.0.0\/27\n {2}\+ 9.9.9.0\/27 +\(new network.*\n {2}\+ 66.249.79.0\/26\nAccept: .* approve common-crawlers \w{12}$/,
+  );
+  expect((await gate.json('review')).data.held).toMatchObject([{ source: SOURCE, newNetworks: ['9.9.9.0/27'] }]);
+});
