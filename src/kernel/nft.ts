@@ -8,6 +8,12 @@ import type { LiveReading, NamedSet, SetChange } from './sets.js';
 /** Linux allows 128 KiB in one argument. */
 const MAX_ARGUMENT = 120_000;
 
+/**
+ * Newer releases sort the whole set again for each element that they delete. Past this product of deletions and set
+ * size that takes seconds, and soon never finishes, so the transaction empties the set and fills it instead.
+ */
+const MAX_DELETION_WORK = 5_000_000;
+
 /** Tables that held no set but ours at the last reading. One call reads such a table whole. */
 const unshared = new Set<string>();
 
@@ -85,18 +91,21 @@ function runScript(script: string): Promise<string> {
 
 /** With `declared`, new elements arrive in a declaration of their set, and not by `add element`. */
 function updateScript(table: string, changes: readonly SetChange[], { declared = false } = {}): string {
-  const without = (from: readonly string[], skipped: ReadonlySet<string>): string =>
-    from.filter((element) => !skipped.has(element)).join(', ');
+  const without = (from: readonly string[], skipped: ReadonlySet<string>): string[] =>
+    from.filter((element) => !skipped.has(element));
   const commands = changes.flatMap(({ name, family, prefixes = [], found }) => {
     const set = `${table} ${name}`;
-    const [removed, added] = [without(found ?? [], new Set(prefixes)), without(prefixes, new Set(found))];
+    const removed = without(found ?? [], new Set(prefixes));
+    const refill = removed.length * (found?.length ?? 0) > MAX_DELETION_WORK;
+    const added = (refill ? prefixes : without(prefixes, new Set(found))).join(', ');
     const declaration = `add set ${set} ${setOptions(family)}`;
+    const removal = refill ? `flush set ${set}` : `delete element ${set} { ${removed.join(', ')} }`;
     const addition = declared
       ? `${declaration.slice(0, -1)}elements = { ${added} } }`
       : `add element ${set} { ${added} }`;
     return [
       ...(found ? [] : [`add table ${table}`, declaration]),
-      ...(removed ? [`delete element ${set} { ${removed} }`] : []),
+      ...(removed.length > 0 ? [removal] : []),
       ...(added ? [addition] : []),
     ];
   });

@@ -1,6 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
+import { writeFeeds } from '../support/feeds.js';
 import { firewall, NFT_RELEASES, useNft } from '../support/firewall.js';
 import { gateway } from '../support/gateway.js';
 import { local } from '../support/host.js';
@@ -66,13 +67,20 @@ describe.each(NFT_RELEASES)('nft %s', (release) => {
   });
 
   // Outside a user namespace, where the kernel takes a long transaction.
-  test('a list too long for an argument loads with no /tmp to write in', async () => {
-    const gate = gateway({ exporters: [{ type: 'nftables', apply: true }] });
-    const many = Array.from({ length: 6000 }, (_, index) => `2001:4860:4801:${(index * 2 + 2).toString(16)}::/64`);
-    gate.publish({ 'common-crawlers': many });
-    const script = `mount --bind $0 $0; mount --rbind /tmp /tmp; mount -o remount,bind,ro /tmp; "$@"; nft list set inet filter ${V6}`;
+  test('a list too long for an argument loads, and is then replaced, with no /tmp to write in', async () => {
+    const guard = { maxRemovedPercent: 100 };
+    const gate = gateway({ exporters: [{ type: 'nftables', apply: true }], sources: { 'common-crawlers': { guard } } });
+    const many = (length) =>
+      Array.from({ length: 12_000 }, (_, index) => `2001:4860:4801:${(index * 2 + 2).toString(16)}::/${length}`);
+    gate.publish({ 'common-crawlers': many(64) });
+    writeFeeds(gate.dir, { next: many(65) });
+    const script = `mount --bind $0 $0; mount --rbind /tmp /tmp; mount -o remount,bind,ro /tmp
+      for length in 64 65; do
+        "$@" >&2; nft list set inet filter ${V6} | grep -o ":4801:[^ ]*/$length" | wc -l
+        cp $0/next.json $0/feeds/common-crawlers.json
+      done`;
     const sync = [process.execPath, CLI, '--config', gate.file];
-    const { exitCode, stdout, stderr } = await local.exec(['unshare', '-nm', 'sh', '-ec', script, gate.dir, ...sync]);
-    expect([exitCode, stdout.match(/:4801:\w+::\/64/g)?.length], stderr).toEqual([0, 6000]);
+    const { stdout, stderr } = await local.exec(['unshare', '-nm', 'sh', '-ec', script, gate.dir, ...sync]);
+    expect(stdout, stderr).toBe('12000\n12000');
   });
 });
