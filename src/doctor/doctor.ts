@@ -6,20 +6,30 @@ import { type Clock, MINUTE } from '../time.js';
 import { checkChannels } from './channels.js';
 import { checkFiles } from './files.js';
 import { type Finding, ok } from './finding.js';
+import { checkHealth } from './health.js';
 import { checkService } from './service.js';
 import { checkTargets } from './targets.js';
 
 /** Tries each part of the set-up. It writes nothing, and sends nothing unless asked to. */
 export async function diagnose(config: Config, clock: Clock, sendTest: boolean): Promise<Finding[]> {
   const downloads = await downloadAll(config, clock);
-  return [
+  const findings = [
     ...(await checkFiles(config)),
     ...(await checkService(config)),
     checkClock(downloads),
     ...downloads.map(checkSource),
+    ...checkSigning(config),
     ...(await checkTargets(config, clock())),
     ...(await checkChannels(config, clock, sendTest)),
   ];
+  return [...findings, ...(await checkHealth(config, clock(), findings))];
+}
+
+function checkSigning({ from, fromKeyFiles }: Config): Finding[] {
+  if (from === undefined || fromKeyFiles.length > 0) return [];
+  const message = 'no signature is checked on the files that "from" serves, so only the guard judges them';
+  const fix = 'Have the hub sign its mirror, and set "fromKeyFile" here: see docs/fleet.md.';
+  return [{ check: 'from', status: 'note', message, fix }];
 }
 
 function checkSource(download: Download): Finding {
@@ -53,7 +63,7 @@ export function describeFindings(findings: readonly Finding[]): string[] {
   return table(
     findings.flatMap(({ status, check, message, fix }) => [
       [status, check, message],
-      ...(fix?.split('\n').map((line) => ['', '', `Fix: ${line}`]) ?? []),
+      ...(fix?.split('\n').map((line, index) => ['', '', `${index === 0 ? 'Fix:' : '    '} ${line}`]) ?? []),
     ]),
   );
 }

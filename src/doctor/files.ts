@@ -14,10 +14,11 @@ function stat(path: string): Stats {
 }
 
 /** Each key of the configuration that names a secret's file. */
-function secretFiles({ network, channels }: Config): string[] {
-  return [network.proxy ?? {}, ...channels.map(({ options }) => options as object)].flatMap((options) =>
-    Object.entries(options).flatMap(([key, path]) => (key === 'urlFile' || key === 'passwordFile' ? path : [])),
-  );
+function secretFiles({ network, channels, targets }: Config): string[] {
+  const mirrors = targets.filter(({ exporter }) => exporter.type === 'mirror');
+  const entries = [network.proxy ?? {}, ...[...channels, ...mirrors].map(({ options }) => options as object)];
+  const keys = ['urlFile', 'passwordFile', 'keyFile'];
+  return [...new Set(entries.flatMap(Object.entries).flatMap(([key, path]) => (keys.includes(key) ? path : [])))];
 }
 
 export async function checkFiles(config: Config): Promise<Finding[]> {

@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { SAMPLE } from '../support/feeds.js';
 import { FIREWALL, firewall, standIns } from '../support/firewall.js';
 import { gateway } from '../support/gateway.js';
 import { local } from '../support/host.js';
@@ -52,6 +53,30 @@ test('it finds loose permissions, a wrong clock and a source that fails', async 
     like(/^problem clock: 60 minutes ahead/),
     like(/^failed special-crawlers: .*HTTP 403/),
   ]);
+});
+
+test('it shows ill health and holds, and a fault that it has found itself only once', async () => {
+  const gate = gateway();
+  await gate.run();
+  const common = SAMPLE['common-crawlers'];
+  gate.publish({ 'common-crawlers': common.slice(20), 'special-crawlers': '' });
+  await gate.run();
+  expect(await examine(gate)).toEqual([1, like(/^failed special-crawlers: .*empty/)]);
+  expect((await gate.run('doctor')).stdout).toMatch(/note +health +common-crawlers: change held.*Accept: .* approve/s);
+  gate.publish(SAMPLE);
+  expect(await examine(gate)).toEqual([1, like(/^failed health: special-crawlers: file refused/)]);
+  await gate.run();
+  expect((await gate.run('doctor')).stdout).toMatch(/^ok +health/m);
+});
+
+test("it recommends signing, and counts a mirror's key among the secrets", async () => {
+  const gate = gateway({ exporters: [{ type: 'mirror', keyFile: 'hub.key' }] });
+  writeFileSync(join(gate.dir, 'hub.key'), 'key', { mode: 0o644 });
+  const { stdout } = await gate.run('doctor');
+  expect(stdout).toMatch(/^problem +secret +anyone may read .*hub.key/m);
+  expect(stdout).toMatch(/^note +from +no signature.*\n.*fromKeyFile/m);
+  gate.configure({ fromKeyFile: 'hub.pub' });
+  expect((await gate.run('doctor')).stdout).not.toContain('no signature');
 });
 
 test('it says when there is no channel, or when every channel needs the proxy', async () => {
