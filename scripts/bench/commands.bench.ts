@@ -2,7 +2,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { mock } from 'node:test';
 import { runPass } from '../../src/sync/pass.js';
-import { DAY } from '../../src/time.js';
+import { DAY, dayOf } from '../../src/time.js';
 import { SAMPLE } from '../../test/support/feeds.js';
 import { gateway } from '../../test/support/gateway.js';
 import { CLI } from '../../test/support/machine.js';
@@ -14,6 +14,9 @@ export const needs = ['data'];
 type Gateway = ReturnType<typeof gateway>;
 
 const SOURCE = 'common-crawlers';
+
+/** Milliseconds for `history --html` on ten years of state. */
+const REPORT_GOAL = 3000;
 
 /** Google's files, each of which changes every week, and then a held change. A pass with no change stores nothing. */
 async function aged(weeks: number): Promise<Gateway> {
@@ -53,9 +56,13 @@ function contenders(gate: Gateway): Contender[] {
     'doctor',
     'history',
     'history --verify',
+    'history --prefixes',
+    `history --at ${dayOf(new Date(Date.now() - 100 * DAY).toISOString())}`,
+    'history --address 66.249.66.1',
+    `history --html ${join(gate.dir, 'history.html')}`,
     '--help',
   ].map((words) => ({
-    name: words.replace(/ common.*/, ''),
+    name: words.replace(/ (common|[\d/]).*/, ''),
     prepare: () => cpSync(saved, gate.stateDir, keep),
     run: () => run(words),
   }));
@@ -65,6 +72,14 @@ export default async function run(): Promise<void> {
   for (const years of [1, 10]) {
     const gate = await aged(years * 52);
     const lines = readFileSync(join(gate.stateDir, 'journal.jsonl'), 'utf8').trimEnd().split('\n').length;
-    await race(`Each command, with ${years} x 52 weeks of changes (${lines} journal lines)`, contenders(gate), 5);
+    const commands = contenders(gate);
+    const medians = await race(
+      `Each command, with ${years} x 52 weeks of changes (${lines} journal lines)`,
+      commands,
+      5,
+    );
+    const page = medians[commands.findIndex(({ name }) => name === 'history --html')] ?? Number.NaN;
+    if (years === 10)
+      console.log(`  The goal for the report, ${REPORT_GOAL} ms, is ${page < REPORT_GOAL ? 'met' : 'MISSED'}.`);
   }
 }

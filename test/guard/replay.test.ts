@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { googleHistory } from '../support/google-history.js';
 import { DATA } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { realPrefixes } from '../support/ranges.js';
@@ -11,19 +12,18 @@ needs('data');
 test("of Google's 155 real changes, the 7 that entered a new network are held, and no other", {
   timeout: 180_000,
 }, async () => {
-  const history = join(DATA, 'google/history');
+  const history = googleHistory();
   const held = [];
   let changes = 0;
-  for (const source of readdirSync(history)) {
+  for (const source of new Set(history.map((file) => file.source))) {
     const line = await timeline(source);
-    for (const name of readdirSync(join(history, source)).sort()) {
-      const text = readFileSync(join(history, source, name), 'utf8');
-      line.wait(name.replace(/T(..)(..)(..)\..*/, 'T$1:$2:$3.000Z'));
-      const { status, digest } = await line.pass(name.endsWith('.txt') ? text.trim().split(/\s+/) : text);
+    for (const { time, feed } of history.filter((file) => file.source === source)) {
+      line.wait(time);
+      const { status, digest } = await line.pass(feed);
       expect(status).toMatch(/^(new|changed|held)$/);
       if (status !== 'new') changes++;
       if (status !== 'held') continue;
-      held.push(`${source} ${name.slice(0, 10)}`);
+      held.push(`${source} ${time.slice(0, 10)}`);
       await line.approve(digest);
     }
   }

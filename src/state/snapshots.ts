@@ -1,0 +1,55 @@
+import { digestOfLines } from '../digest.js';
+import { cidrsOf, type Prefix, parsePrefix } from '../ip/prefix.js';
+import { byAddress } from '../ip/ranges.js';
+import { parseFeed } from '../sources/feed.js';
+import type { Home } from './damage.js';
+import { readStored } from './state.js';
+
+/** A stored file, and the digest that the journal gives for its prefixes. */
+export interface SnapshotId {
+  file: string;
+  digest: string;
+}
+
+/** A stored file's prefixes in numeric order, and the digest that they really have. */
+export type SnapshotReader = (id: SnapshotId) => { prefixes: readonly Prefix[]; digest: string };
+
+/**
+ * For reading years of snapshots, which repeat nearly all of each other's prefixes: each text is parsed once.
+ * That shortcut knows only Google's schema, and its result is used only if it has the journal's digest.
+ */
+export function snapshotReader(home: Home): SnapshotReader {
+  const parsed = new Map<string, Prefix>();
+  const prefixOf = (text: string): Prefix => {
+    const known = parsed.get(text);
+    if (known) return known;
+    const prefix = parsePrefix(text);
+    if (typeof prefix === 'string') throw new Error(prefix);
+    parsed.set(text, prefix);
+    return prefix;
+  };
+  const shortcut = (bytes: Buffer): Prefix[] => {
+    try {
+      const entries: { ipv4Prefix?: string; ipv6Prefix: string }[] = JSON.parse(bytes.toString()).prefixes;
+      const sorted = entries.map((entry) => prefixOf(entry.ipv4Prefix ?? entry.ipv6Prefix)).sort(byAddress);
+      return sorted.filter((prefix, index) => prefix !== sorted[index - 1]);
+    } catch {
+      return [];
+    }
+  };
+  return ({ file, digest }) => {
+    const bytes = readStored(home, file);
+    const prefixes = shortcut(bytes);
+    return prefixes.length > 0 && digestOfLines(cidrsOf(prefixes)) === digest ? { prefixes, digest } : parseFeed(bytes);
+  };
+}
+
+/** The same reader, for a caller that asks for a file more than once. */
+export function remembering(read: SnapshotReader): SnapshotReader {
+  const results = new Map<string, ReturnType<SnapshotReader>>();
+  return (id) => {
+    const result = results.get(id.file) ?? read(id);
+    results.set(id.file, result);
+    return result;
+  };
+}
