@@ -1,4 +1,4 @@
-import { type Config, loadConfig } from '../config/load.js';
+import { type Config, loadConfig, NO_STATE } from '../config/load.js';
 import { EXIT, type ExitCode, UsageError } from '../errors.js';
 import type { Outcome } from '../sync/outcome.js';
 import type { Note } from '../sync/override.js';
@@ -9,9 +9,11 @@ import { printResult } from './output.js';
 
 const MAX_NOTE = 500;
 
-/** The configuration, for a command that logs. */
-export async function configFor(flags: GlobalFlags): Promise<Config> {
+/** The configuration, for a command that changes the state, or shows how it would. */
+export async function configFor(flags: GlobalFlags & { dryRun?: boolean }): Promise<Config> {
   const config = await loadConfig(flags);
+  if (config.stateDir === NO_STATE && !flags.dryRun)
+    throw new UsageError('this user has no home folder; name one for the state with --state-dir');
   setLogFormat(config.log);
   return config;
 }

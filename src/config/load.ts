@@ -19,6 +19,8 @@ import { DEFAULT_EXPORTERS, resolveTargets } from './targets.js';
 import { parseYaml } from './yaml.js';
 
 export const SYSTEM_CONFIG = '/etc/crawlgate/config.yaml';
+/** The state folder of a user with no home. Commands that only read find no state there. */
+export const NO_STATE = '/nonexistent/crawlgate';
 const SYSTEM_STATE = '/var/lib/crawlgate';
 
 export const BLANK = 'the file is empty; for the built-in defaults, write {}';
@@ -142,7 +144,11 @@ async function resolveConfig(
 }
 
 function userStateDir(): string {
-  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'crawlgate');
+  try {
+    return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'crawlgate');
+  } catch {
+    return NO_STATE;
+  }
 }
 
 function parseFrom(text: string, base: string, key: string): URL | string {

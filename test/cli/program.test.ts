@@ -7,6 +7,7 @@ import { buildProgram } from '../../src/cli/program.js';
 import { tempDir } from '../support/cleanup.js';
 import { gateway } from '../support/gateway.js';
 import { local, namespace } from '../support/host.js';
+import { CLI } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 
 const paths = (command, words = []) => [
@@ -58,5 +59,24 @@ describe('with no route out', () => {
     expect(readFileSync(join(env.XDG_STATE_HOME, 'crawlgate/out/nftables/sets.nft'), 'utf8')).not.toContain(
       'add element',
     );
+  });
+});
+
+describe('under a user ID with no name and no home', () => {
+  needs('namespace');
+
+  test('commands work, and one that needs a state folder asks for it', async () => {
+    const { dir, feeds } = gateway();
+    const run = (...words) =>
+      local.exec(['unshare', '--map-user=54321', process.execPath, CLI, '--from', feeds, ...words], {
+        cwd: dir,
+        env: { PATH: process.env.PATH },
+        extendEnv: false,
+      });
+    for (const words of [['--dry-run'], ['verify', '--no-dns', '66.249.0.1'], ['sync', '--state-dir', 'mine']]) {
+      const { exitCode, all } = await run(...words);
+      expect(exitCode, all).toBe(0);
+    }
+    expect(await run('sync')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('--state-dir') });
   });
 });
