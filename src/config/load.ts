@@ -16,7 +16,7 @@ import { resolveProxies, type TrustedProxies } from './proxies.js';
 import { isSecureUrl, SECURE_URL, type Settings, settingsSchema } from './schema.js';
 import { resolveLists, resolveSources } from './sources.js';
 import { DEFAULT_EXPORTERS, resolveTargets } from './targets.js';
-import { parseYaml } from './yaml.js';
+import { parseYaml, salvageKey } from './yaml.js';
 
 export const SYSTEM_CONFIG = '/etc/crawlgate/config.yaml';
 /** The state folder of a user with no home. Commands that only read find no state there. */
@@ -84,11 +84,10 @@ export function isOutdated({ file, digest }: Config): boolean {
   }
 }
 
-/** Where the state is, even if the configuration is invalid: as far as the flags and the file's one line say. */
+/** Where the state is, even if the configuration is invalid: as far as the flags and the file still say. */
 export function findHome(flags: ConfigFlags): Home {
   const file = resolve(flags.config ?? SYSTEM_CONFIG);
-  const text = flags.stateDir === undefined ? (readIfPresent(file, MIB)?.toString() ?? '') : '';
-  const named = /^\s*stateDir: *["']?([^"'#\r\n]+)/m.exec(text)?.[1]?.trim();
+  const named = flags.stateDir === undefined && salvageKey(readIfPresent(file, MIB) ?? '', 'stateDir');
   const usual = file === SYSTEM_CONFIG ? SYSTEM_STATE : userStateDir();
   return homeAt(resolve(flags.stateDir ?? (named ? pathField(dirname(file)).parse(named) : usual)), file, flags);
 }

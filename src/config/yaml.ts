@@ -26,6 +26,12 @@ export function parseYaml(bytes: Uint8Array): unknown {
   return Object.fromEntries(Object.entries(value as object).filter(([, entry]) => entry !== null));
 }
 
+/** One top-level text value, from a file that may be invalid elsewhere. */
+export function salvageKey(content: Buffer | string, key: string): string | undefined {
+  const value = parseDocument(content.toString().replace(LINE_END, '\n')).get(key);
+  return typeof value === 'string' ? value : undefined;
+}
+
 function invalid(message: string): string {
   // An unquoted schedule such as */5 * * * * reads as an alias.
   const hint = /alias/i.test(message) ? '; put quotes round a value that starts with *' : '';

@@ -79,7 +79,7 @@ describe('in the kernel', () => {
 
   test.each([
     ['a mistyped key', (gate) => gate.configure({ shedule: 'x' }), 2, 'shedule: unknown key'],
-    ['broken YAML', (gate) => writeFileSync(gate.file, 'stateDir: state\nexporters: [\n'), 2, 'invalid YAML'],
+    ['broken YAML', (gate) => writeFileSync(gate.file, '{ stateDir: state, exporters: [\n'), 2, 'invalid YAML'],
     ['a held lock', holdLock, 1, 'state.lock is held by'],
   ])('under %s, restore fills the sets and then reports the fault', async (_, harm, code, message) => {
     const gate = await firewall(['ipset', 'nftables']);
