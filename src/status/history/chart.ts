@@ -6,7 +6,7 @@ import { between, DAY, type Time } from '../../time.js';
 import type { Words } from './messages.js';
 import type { Size } from './report.js';
 
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [450, 130, 62, 8, 10, 22];
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [450, 110, 72, 8, 10, 26];
 
 /** A pair of small charts for each list, since one list can be a hundred times the size of another. */
 export function sizeCharts(sizes: ReadonlyMap<string, Size[]>, since: Time, until: Time, words: Words): Markup {
@@ -16,19 +16,21 @@ export function sizeCharts(sizes: ReadonlyMap<string, Size[]>, since: Time, unti
   return html`<div class="charts">${figures}</div>`;
 }
 
-/** A step line from zero up. It is broken where the list was not in force, or is not on record. */
+/** A step line between the least and the greatest size. It is broken where the list was not in force, or is not on record. */
 function chart(caption: string, steps: readonly Size[], family: Family, since: Time, until: Time): Markup {
   const length = Math.max(1, between(since, until));
-  const highest = Math.ceil(steps.reduce((most, step) => Math.max(most, step[family]), 1));
+  const sizes = steps.map((step) => Math.round(step[family]));
+  const [lowest, highest] = [sizes.reduce((a, b) => Math.min(a, b)), sizes.reduce((a, b) => Math.max(a, b))];
+  const share = (size: number): number => (highest === lowest ? 0.5 : (size - lowest) / (highest - lowest));
   const x = (time: Time): string => (LEFT + ((WIDTH - LEFT - RIGHT) * between(since, time)) / length).toFixed(1);
-  const y = (size: number): string => (HEIGHT - BOTTOM - ((HEIGHT - BOTTOM - TOP) * size) / highest).toFixed(1);
+  const y = (size: number): string => (HEIGHT - BOTTOM - (HEIGHT - BOTTOM - TOP) * share(size)).toFixed(1);
   const line = steps.map((step, index) => {
     const start = steps[index - 1]?.until === step.from ? 'V' : `M${x(step.from)} `;
-    return `${start}${y(step[family])}H${x(step.until)}`;
+    return `${start}${y(Math.round(step[family]))}H${x(step.until)}`;
   });
-  const levels = [0, highest].map(
+  const levels = [...new Set([lowest, highest])].map(
     (size) => html`<path class="grid" d="M${LEFT} ${y(size)}H${WIDTH - RIGHT}"/>
-<text x="${LEFT - 6}" y="${y(size)}" dy="4" text-anchor="end">${size < 1e7 ? grouped(size) : size.toExponential(1)}</text>`,
+<text x="${LEFT - 6}" y="${y(size)}" dy="4" text-anchor="end">${size < 1e7 ? grouped(size) : size.toExponential(3)}</text>`,
   );
   const dates = ['start', 'middle', 'end'].map((anchor, half) => {
     const time = new Date(Date.parse(since) + (length * half) / 2).toISOString();

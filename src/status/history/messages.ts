@@ -76,7 +76,7 @@ export const ENGLISH = {
   holds: (held: number, open: number): string =>
     held === 0
       ? 'No change was held.'
-      : `${plural(held, 'change was', 'changes were')} held; ${open} still at the end.`,
+      : `${plural(held, 'change was', 'changes were')} held, and ${open || 'none'} remained so at the end.`,
   drift: (times: number): string =>
     times === 0 ? 'No drift was recorded.' : `A set or file was found altered ${plural(times, 'time')}.`,
   gap: ({ from, until, reason, subject }: Gap, show: (time: Time) => string): string => {
