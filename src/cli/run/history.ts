@@ -11,7 +11,7 @@ import { describeAddress, describeEntries, describeGap, describeLists } from '..
 import { type Interval, select, selectWithPrefixes } from '../../status/history/entries.js';
 import { addressHistory, isSettled, listsAt } from '../../status/history/lookup.js';
 import { renderPage } from '../../status/history/page.js';
-import { timelineOf } from '../../status/history/periods.js';
+import { endOf, latestTime, timelineOf } from '../../status/history/periods.js';
 import { makeReport } from '../../status/history/report.js';
 import { writeAtomic } from '../../system/files.js';
 import { plural, quote } from '../../text.js';
@@ -62,11 +62,6 @@ function refuseFuture({ since }: Interval, latest: Time): void {
   if (since && since > latest) throw new UsageError(`${minuteOf(since)} is in the future`);
 }
 
-/** Now, or the time of the last record if the clock is behind that. */
-function latestTime({ entries, stateFile }: State, now: Time): Time {
-  return [now, entries.at(-1)?.time ?? now, stateFile.lastPass ?? now].sort()[2] as Time;
-}
-
 function showEntries(config: Config, { entries: all }: State, interval: Interval, flags: Flags): ExitCode {
   const { source, prefixes = false } = flags;
   const known = [...config.sources.map(({ name }) => name), ...config.targets.map(({ label }) => label)];
@@ -84,8 +79,7 @@ function showLists(state: State, interval: Interval, flags: Flags): ExitCode {
   const now = systemClock();
   const latest = latestTime(state, now);
   refuseFuture(interval, latest);
-  const time = interval.until && interval.until < latest ? interval.until : latest;
-  const result = listsAt(timelineOf(state.entries, now), time, snapshotReader(state.home));
+  const result = listsAt(timelineOf(state.entries, now), endOf(interval, latest), snapshotReader(state.home));
   printResult(flags, result, describeLists);
   return result.unknown.length === 0 ? EXIT.ok : EXIT.failed;
 }
@@ -96,7 +90,7 @@ function showAddress(state: State, text: string, interval: Interval, flags: Flag
   const now = systemClock();
   const latest = latestTime(state, now);
   refuseFuture(interval, latest);
-  const past = { ...interval, until: interval.until && interval.until < latest ? interval.until : undefined };
+  const past = { ...interval, until: endOf(interval, latest) };
   const result = addressHistory(timelineOf(state.entries, now), unmapped(parsed), past, snapshotReader(state.home));
   const address = formatAddress(unmapped(parsed));
   printResult(flags, { address, ...result }, () => describeAddress(address, past, result));

@@ -74,12 +74,16 @@ export function describeLists({ time, lists, targets, abandoned, unknown }: List
   ];
 }
 
-export function describeAddress(address: string, { since, until }: Interval, history: AddressHistory): string[] {
+export function describeAddress(
+  address: string,
+  { since, until }: Interval & { until: Time },
+  history: AddressHistory,
+): string[] {
   const { spans, details, unknown } = history;
   const when =
     since && since === until
       ? `at ${secondOf(since)}`
-      : `from ${since ? secondOf(since) : "the journal's start"} to ${until ? secondOf(until) : 'now'}`;
+      : `from ${since ? secondOf(since) : "the journal's start"} to ${secondOf(until)}`;
   if (!spans) return [`It is unknown whether a list held ${address} ${when}.`, ...unknown.map(describeGap)];
   if (spans.length === 0) return [`No list that an exporter got held ${address} ${when}.`];
   return [

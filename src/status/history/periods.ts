@@ -1,6 +1,7 @@
 import type { Configuration } from '../../state/configuration.js';
 import type { JournalEntry } from '../../state/journal.js';
 import type { SnapshotId } from '../../state/snapshots.js';
+import type { State } from '../../state/state.js';
 import type { Time } from '../../time.js';
 import { type Interval, trackSnapshot } from './entries.js';
 
@@ -39,6 +40,17 @@ export interface Timeline {
   /** In order, from the first record of the lists' definitions on. */
   periods: Period[];
   gaps: Gap[];
+}
+
+/** Now, or the time of the last record if the clock is behind that. Nothing can be said of a later time. */
+export function latestTime(state: State | undefined, now: Time): Time {
+  const recorded = [state?.entries.at(-1)?.time, state?.stateFile.lastPass];
+  return recorded.reduce<Time>((latest, time) => (time && time > latest ? time : latest), now);
+}
+
+/** The interval's end, or `latest` if that comes first. */
+export function endOf({ until }: Interval, latest: Time): Time {
+  return until && until < latest ? until : latest;
 }
 
 export function touches({ from, until }: Span, interval: Interval): boolean {
@@ -126,12 +138,8 @@ function abandonedOf({ abandoned }: Configuration, before: Period | undefined): 
 function openingGaps(entries: readonly JournalEntry[], start: Time | null, defined: Time | null): Gap[] {
   const opening = entries.filter(({ time }) => time === entries[0]?.time);
   // On a new host a journal starts with first snapshots. Any other start shows that targets were filled before it.
-  const firstOfSource = opening.filter(
-    (entry) =>
-      'source' in entry && entry === opening.find((other) => 'source' in other && other.source === entry.source),
-  );
-  const reason = firstOfSource.every(({ action }) => action === 'first') ? 'before-journal' : 'new-journal';
-  const before: Gap = { from: null, until: start, reason };
+  const hasPast = opening.some((entry) => 'source' in entry && entry.action !== 'first');
+  const before: Gap = { from: null, until: start, reason: hasPast ? 'new-journal' : 'before-journal' };
   return start === defined ? [before] : [before, { from: start, until: defined, reason: 'no-definitions' }];
 }
 

@@ -8,7 +8,7 @@ import { readVerified, type Verification } from '../../state/verify.js';
 import type { Time } from '../../time.js';
 import { type DetailedEntry, type Interval, select, selectWithPrefixes } from './entries.js';
 import { type ListsAt, listsAt } from './lookup.js';
-import { type Gap, gapsIn, type Period, timelineOf, touches } from './periods.js';
+import { endOf, type Gap, gapsIn, latestTime, type Period, timelineOf, touches } from './periods.js';
 
 /** An approval or a rollback, on this host or at its hub. `seq` is the line of this host's journal that tells of it. */
 export interface Decision {
@@ -58,9 +58,7 @@ export function makeReport(home: Home, interval: Interval, now: Time): Report {
   const { verification, state } = readVerified(home, read);
   const all = state?.entries ?? [];
   const times = all.map(({ time }) => time).sort();
-  // The page must not speak for time that is still to come.
-  const latest = [now, all.at(-1)?.time ?? now].sort()[1] as Time;
-  const until = interval.until && interval.until < latest ? interval.until : latest;
+  const until = endOf(interval, latestTime(state, now));
   const since = interval.since ?? (times[0] && times[0] < until ? times[0] : until);
   const report = { host: hostname(), stateDir: home.stateDir, made: now, since, until, verification };
   if (!state) return report;
