@@ -7,6 +7,7 @@ import { sourceHistory } from '../../src/state/source-history.js';
 import { readState } from '../../src/state/state.js';
 import { listsAt } from '../../src/status/history/lookup.js';
 import { timelineOf } from '../../src/status/history/periods.js';
+import { makeReport } from '../../src/status/history/report.js';
 import { approve, rollBack } from '../../src/sync/override.js';
 import { runPass } from '../../src/sync/pass.js';
 import { between, DAY, dayOf, HOUR } from '../../src/time.js';
@@ -72,8 +73,8 @@ test("Google's history needs 7 approvals in a fleet, all at the hub, and every g
 
   expect(approvals).toBe(7);
   for (const gate of fleet) {
-    const { entries } = readState(await gate.config());
-    const reasons = entries.flatMap((entry) => entry.hub ?? []).map(({ reason }) => reason);
+    const { decisions } = makeReport(await gate.config(), {}, gate.updated).history;
+    const reasons = decisions.map(({ atHub, reason }) => atHub && reason);
     expect(gate.updated).toBe(steps.at(-1).time);
     expect(reasons.sort(), `every ${gate.days} days`).toEqual([1, 2, 3, 4, 5, 6, 7].map((number) => `CHG-${number}`));
   }
