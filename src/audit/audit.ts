@@ -1,57 +1,98 @@
+import type { Worker } from 'node:worker_threads';
 import type { Config } from '../config/load.js';
-import type { RangeSet } from '../ip/ranges.js';
+import type { TrustedProxies } from '../config/proxies.js';
+import { merge, type RangeSet } from '../ip/ranges.js';
 import type { Time } from '../time.js';
 import { openDns } from '../verdict/dns.js';
+import type { Period } from '../verdict/period.js';
 import { loadRanges } from '../verify/load-ranges.js';
-import { Clients } from './clients.js';
-import { namesClient, Reading } from './reading.js';
-import { buildReport, type Report } from './report/report.js';
-import { eachHit } from './scan/batch.js';
-import type { Log, Step } from './scan/logs.js';
-import { entry } from './tally.js';
+import { judgeTally } from './judge.js';
+import { problemsOf } from './problems.js';
+import { describeJudging, readingDescriber } from './progress.js';
+import { buildReport } from './report/build.js';
+import type { Report } from './report/report.js';
+import type { NumberedPeriod, ScanRules } from './scan/claims.js';
+import type { OpenLogs } from './scan/logs.js';
+import { scanLogs } from './scan/scan.js';
 
-export interface AuditOptions {
+export interface AuditOptions extends Pick<ScanRules, 'format' | 'robots' | 'details'> {
   now: Time;
+  since: Time | undefined;
+  until: Time | undefined;
   dns: boolean;
-  resolver?: string | undefined;
-  proxies: RangeSet;
-  /** Told how to ask for the progress so far. */
-  watch?: (progress: () => Progress) => void;
+  resolver: string | undefined;
+  /** Besides those of the configuration. */
+  proxies: TrustedProxies;
+  notProxies: RangeSet;
+  workers: readonly Worker[];
+  showProgress: (text: string) => void;
 }
 
-export interface Progress {
-  bytes: number;
-  /** Addresses that wait for DNS. */
-  lookups: number;
-}
-
-/** Judges every claim that the scan finds. It fails if no log could be read, and otherwise reports which could not. */
-export async function audit(config: Config, steps: AsyncIterable<Step>, options: AuditOptions): Promise<Report> {
-  const { now, proxies } = options;
+/** Scans the logs, judges what was counted, and sums it up. It fails if no log could be read. */
+export async function audit(config: Config, { logs, skipped }: OpenLogs, options: AuditOptions): Promise<Report> {
+  const { now, since, until, format, robots, details, workers, showProgress } = options;
+  const describeReading = readingDescriber(logs);
+  showProgress(describeReading(0));
   const dns = options.dns ? openDns(options.resolver) : undefined;
+  const trusted = [config.trustedProxies, options.proxies];
   const history = await loadRanges(config, { now });
-  const clients = new Clients({ history, lookup: dns?.lookup, proxies, now: Date.parse(now) });
-  const readings = new Map<Log, Reading>();
-  let [bytes, allForwarded] = [0, proxies.length === 0];
-  options.watch?.(() => ({ bytes, lookups: clients.lookups.size }));
+  const rules: ScanRules = {
+    format,
+    robots,
+    details,
+    proxies: await proxyRanges(config, trusted, now),
+    since: since ? Date.parse(since) : -Infinity,
+    until: until ? Date.parse(until) : Infinity,
+    now: Date.parse(now),
+  };
 
-  for await (const step of steps) {
-    const reading = entry(readings, step.log, () => new Reading());
-    reading.add(step);
-    const proxied = proxies.length === 0 && reading.isProxied();
-    eachHit(step.batch, (hit) => {
-      allForwarded &&= namesClient(hit.forwarded);
-      clients.add(hit, proxied && namesClient(hit.forwarded));
-    });
-    bytes += step.bytes;
-    await clients.settle();
-  }
-  await clients.settle(0);
+  const periods: Period[] = [];
+  const findPeriod = (time: number): NumberedPeriod => {
+    const period = history.periodAt(time);
+    if (!periods.includes(period)) periods.push(period);
+    return { index: periods.indexOf(period), from: period.from, until: period.until };
+  };
+  const { tally, readings } = await scanLogs(logs, {
+    rules,
+    workers,
+    findPeriod,
+    onProgress: (bytes) => showProgress(describeReading(bytes)),
+  });
+
+  const problems = problemsOf(logs, readings, rules);
+  const isAnyRead = readings.some(({ withAgent, misplaced, claims }) => claims > 0 || withAgent > misplaced);
+  if (problems.length > 0 && !isAnyRead) throw new Error(problems.join('\n'));
+
+  const today = history.periodAt(rules.now);
+  const judged = await judgeTally(tally, {
+    periods,
+    today,
+    dns,
+    notProxies: options.notProxies,
+    onProgress: (done, total) => showProgress(describeJudging(done, total)),
+  });
   dns?.close();
+  return buildReport(tally, judged, {
+    time: now,
+    dns: options.dns,
+    since: since ?? null,
+    until: until ?? null,
+    skipped,
+    problems: [...history.failures, ...problems],
+    logs,
+    readings,
+    rules,
+    periods: periods.length > 0 ? periods : [today],
+  });
+}
 
-  const anyAgent = [...readings.values()].some(({ sample }) => sample.hasAgent);
-  const logs = [...readings].map(([{ name }, reading]) => ({ name, reading, problem: reading.problem(anyAgent) }));
-  const problems = logs.flatMap(({ name, problem }) => (problem ? `${name}: ${problem}` : []));
-  if (!anyAgent && problems.length > 0) throw new Error(problems.join('\n'));
-  return buildReport({ now, dns: options.dns, logs, problems, failures: history.failures, allForwarded, clients });
+/** Without a trusted source's ranges its proxies would be called fake, so that ends the audit. */
+async function proxyRanges(config: Config, trusted: readonly TrustedProxies[], now: Time): Promise<RangeSet> {
+  const sources = [...new Set(trusted.flatMap((each) => each.sources))];
+  const ranges = trusted.flatMap((each) => each.ranges);
+  if (sources.length === 0) return merge(ranges);
+  const { periodAt, failures } = await loadRanges({ ...config, sources }, { now, sources });
+  if (failures.length > 0) throw new Error(`cannot read the ranges of a trusted proxy. ${failures.join('\n')}`);
+  const feeds = periodAt(Date.parse(now)).sources.flatMap((each) => each.feeds);
+  return merge([...ranges, ...feeds.flatMap(({ addresses }) => addresses)]);
 }

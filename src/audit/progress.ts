@@ -1,23 +1,16 @@
-import type { WriteStream } from 'node:tty';
-import { grouped, plural } from '../text.js';
-import type { Progress } from './audit.js';
+import { grouped } from '../text.js';
 import type { Log } from './scan/logs.js';
 
-const CLEAR_LINE = '\r\x1b[K';
+function percent(part: number, whole: number): string {
+  return ` (${Math.min(100, Math.floor((100 * part) / whole))}%)`;
+}
 
-/** Keeps one line of a terminal up to date. A short run ends before it is first drawn. Gives the way to stop it. */
-export function showProgress(terminal: WriteStream, logs: readonly Log[], progress: () => Progress): () => void {
+/** Gives the progress line for a number of bytes read. */
+export function readingDescriber(logs: readonly Log[]): (bytes: number) => string {
   const size = logs.reduce((sum, log) => sum + (log.size ?? Number.NaN), 0);
-  let drawn = false;
-  const timer = setInterval(() => {
-    const { bytes, lookups } = progress();
-    const share = size > 0 ? ` (${Math.floor((100 * bytes) / size)}%)` : '';
-    const dns = lookups > 0 ? `, asking DNS about ${plural(lookups, 'address', 'addresses')}` : '';
-    terminal.write(`${CLEAR_LINE}Read ${grouped(Math.round(bytes / 1e6))} MB${share}${dns}`);
-    drawn = true;
-  }, 250).unref();
-  return () => {
-    clearInterval(timer);
-    if (drawn) terminal.write(CLEAR_LINE);
-  };
+  return (bytes) => `Read ${grouped(Math.round(bytes / 1e6))} MB${size > 0 ? percent(bytes, size) : ''}`;
+}
+
+export function describeJudging(done: number, total: number): string {
+  return `Asking DNS${percent(done, total)}`;
 }

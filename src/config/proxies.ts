@@ -1,6 +1,7 @@
-import { parseRange } from '../ip/prefix.js';
-import { merge, type RangeSet } from '../ip/ranges.js';
-import type { Source } from '../sources/catalogue.js';
+import { parsePrefix, parseRange } from '../ip/prefix.js';
+import { merge, type Range, type RangeSet } from '../ip/ranges.js';
+import { CATALOGUE, PROXY_SOURCES, type Source } from '../sources/catalogue.js';
+import { quote } from '../text.js';
 import { problem } from './problem.js';
 
 /** The peers whose X-Forwarded-For is believed. */
@@ -9,12 +10,24 @@ export interface TrustedProxies {
   sources: readonly Source[];
 }
 
-export function resolveProxies(entries: readonly string[], sources: readonly Source[]): TrustedProxies {
-  const named = entries.flatMap((entry, index) => {
-    const source = sources.find(({ name }) => name === entry);
-    if (!source && !parseRange(entry))
-      throw problem(['trustedProxies', index], 'expected a CIDR or a source that is on');
-    return source ?? [];
+/** Reads CIDRs and the names of sources. `errorAt` makes the error for a bad entry. */
+export function resolveProxies(
+  entries: readonly string[],
+  enabled: readonly Source[],
+  errorAt = (index: number, message: string): Error => problem(['trustedProxies', index], message),
+): TrustedProxies {
+  const ranges: Range[] = [];
+  const sources: Source[] = [];
+  entries.forEach((entry, index) => {
+    const text = entry.trim();
+    const range = parseRange(text);
+    const source = enabled.find(({ name }) => name === text) ?? (PROXY_SOURCES.includes(text) && CATALOGUE.get(text));
+    if (range) ranges.push(range);
+    else if (source) sources.push(source);
+    else {
+      const names = /^[a-z][\w-]*$/i.test(text) ? `, nor ${PROXY_SOURCES.join(', ')}, nor a source that is on` : '';
+      throw errorAt(index, `${quote(text)} ${parsePrefix(text)}${names}`);
+    }
   });
-  return { ranges: merge(entries.flatMap((entry) => parseRange(entry) ?? [])), sources: named };
+  return { ranges: merge(ranges), sources };
 }

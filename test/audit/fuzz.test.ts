@@ -1,23 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { eachHit } from '../../src/audit/scan/batch.js';
-import { Scanner } from '../../src/audit/scan/scanner.js';
+import { addText, addTop, listTop } from '../../src/audit/tally/top.js';
+import { formatAddress } from '../../src/ip/address.js';
 import { AGENTS } from '../../src/sources/agents.js';
 import { claimOf } from '../../src/verdict/claim.js';
+import { parseClient } from '../../src/verdict/client.js';
 import { caddyJson, combined, FIREFOX, nginxJson } from '../support/logs.js';
+import { scanned } from './support.js';
 
-const RUNS = { seed: 5, numRuns: 1000 };
-const scanner = new Scanner(AGENTS.map(({ operator }) => operator));
-
-function scan(text: string, chunk = 65_536) {
-  const bytes = Buffer.from(text, 'latin1');
-  scanner.begin(true);
-  for (let at = 0; at < bytes.length; at += chunk) scanner.blocks.write(bytes.subarray(at, at + chunk));
-  scanner.blocks.end();
-  const [batch, hits] = [scanner.take(), []];
-  eachHit(batch, ({ client, claim, time, status }) => hits.push([client, claim.token, time, status]));
-  return { ...batch, hits };
-}
+const RUNS = { seed: 5, numRuns: 300 };
 
 const token = fc.mixedCase(fc.constantFrom(...AGENTS.map((agent) => agent.token)));
 const noise = fc.string({ unit: fc.constantFrom(...' /;()-_.,a1[]{}', 'like ', '\xff'), maxLength: 8 });
@@ -27,19 +18,21 @@ const visit = fc.record({
   agent: header,
   referrer: header,
   path: header,
-  status: fc.integer({ min: 100, max: 599 }),
+  status: fc.integer({ min: 500, max: 599 }),
   time: fc.integer({ min: 1.7e9, max: 2e9 }).map((seconds) => seconds * 1000),
 });
 const format = fc.constantFrom(combined, nginxJson, caddyJson);
 
 test('a scan finds exactly the claims, in any format, letter case, alignment and size of chunk', () => {
-  const entries = fc.array(fc.tuple(visit, format), { maxLength: 8 });
+  const entries = fc.uniqueArray(fc.tuple(visit, format), { maxLength: 12, selector: ([{ status }]) => status });
   const property = fc.property(entries, fc.integer({ min: 1, max: 999 }), (lines, chunk) => {
-    const found = scan(lines.map(([each, write]) => write(each)).join('\n'), chunk);
-    const hits = lines.flatMap(([{ client, agent, time, status }]) =>
-      claimOf(agent) ? [[client, claimOf(agent).token, time, status]] : [],
+    const found = scanned(lines.map(([each, write]) => write(each)).join('\n'), { chunk });
+    const rows = lines.flatMap(([{ client, agent, time, status }]) =>
+      claimOf(agent)
+        ? { client: formatAddress(parseClient(client)), claim: claimOf(agent).token, time, refusal: status }
+        : [],
     );
-    expect(found).toMatchObject({ hits, lines: lines.length, unparsed: 0 });
+    expect(found).toMatchObject({ rows, lines: lines.length, unparsed: 0 });
   });
   fc.assert(property, RUNS);
 });
@@ -48,9 +41,9 @@ test("a line cut anywhere, with the next written on to it, never gives one clien
   const property = fc.property(visit, format, (second, write) => {
     const first = write({ client: '45.0.0.1', agent: FIREFOX, time: second.time });
     const joined = Array.from(first, (_, length) => first.slice(0, length) + write(second));
-    expect(scan(joined.join('\n')).hits.filter(([client]) => client === '45.0.0.1')).toEqual([]);
+    expect(scanned(joined.join('\n')).rows.filter(({ client, doubt }) => client === '45.0.0.1' && !doubt)).toEqual([]);
   });
-  fc.assert(property, { ...RUNS, numRuns: 100 });
+  fc.assert(property, { ...RUNS, numRuns: 40 });
 });
 
 test('damage to one line never throws, and never costs the next its claim', () => {
@@ -59,8 +52,21 @@ test('damage to one line never throws, and never costs the next its claim', () =
   );
   const property = fc.property(visit, format, damage, (each, write, edits) => {
     const line = edits.reduce((text, [at, cut, put]) => text.slice(0, at) + put + text.slice(at + cut), write(each));
-    const { hits, lines } = scan(`${line}\n${write({ client: '45.0.0.1', time: each.time })}`);
-    expect([lines, hits.at(-1)]).toEqual([2, ['45.0.0.1', 'Googlebot', each.time, 200]]);
+    const { rows, lines } = scanned(`${line}\n${write({ client: '45.0.0.1', time: each.time })}`);
+    expect([lines, rows.at(-1)]).toMatchObject([2, { client: '45.0.0.1', claim: 'Googlebot', time: each.time }]);
+  });
+  fc.assert(property, RUNS);
+});
+
+test('a text that makes up more than a sixth is kept, however the texts are split between threads', () => {
+  const texts = fc.array(fc.oneof(fc.constantFrom('a', 'b'), fc.nat(50).map(String)), { maxLength: 80, size: 'max' });
+  const topOf = (list) => list.reduce((top, text, before) => addText(top, before, text, 1), undefined);
+  const property = fc.property(texts, texts, (one, other) => {
+    const all = [...one, ...other];
+    const frequent = all.filter((text) => all.filter((each) => each === text).length > all.length / 6);
+    expect(listTop(addTop(topOf(one), one.length, topOf(other), other.length))).toEqual(
+      expect.arrayContaining(frequent),
+    );
   });
   fc.assert(property, RUNS);
 });

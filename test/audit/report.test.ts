@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { isRefusal } from '../../src/audit/tally/kind.js';
+import { local } from '../support/host.js';
 import { caddyJson, combined, FIREFOX, GOOGLEBOT, nginxJson, YETI } from '../support/logs.js';
 import { CRAWLER, CUSTOMER, FETCHER, laptop, STRANGER } from '../verify/support.js';
 import { audited } from './support.js';
@@ -40,6 +42,7 @@ test('the text names the refused and the fakes, and --fakes gives the fakes alon
   const [gate, log] = [laptop(), VISITS.map(combined).join('\n')];
   const { stdout } = await gate.pipe(log, 'audit', '--no-dns');
   expect(stdout).toContain('Genuine crawlers were refused 4 times');
+  expect(stdout).toContain('Log layout: combined.');
   expect(stdout).toContain('Googlebot got 403 2 times');
   expect(stdout).toMatch(/203\.0\.113\.9 {2}3 requests.*\n +agent {2}Mozilla.*Googlebot.*\n +paths {2}\/login {2}\/a/);
   expect((await gate.pipe(log, 'audit', '--no-dns', '--fakes')).stdout).toBe(`${STRANGER}\n45.0.0.1`);
@@ -57,33 +60,85 @@ test("one operator's crawler that claims to be another's stays off the blocklist
   expect([stdout, stderr]).toEqual(['', expect.stringContaining(`a crawler uses them today: ${CRAWLER}`)]);
 });
 
-test.each([
-  [
-    'the hop next to the proxy, not the forged one before it',
-    '10.0.0.7',
-    `${CRAWLER}, ${STRANGER}`,
-    `${STRANGER} fake`,
-  ],
-  ['the client behind two proxies', '10.0.0.7', `${STRANGER}, ${CRAWLER}:443, 10.0.0.8`, `${CRAWLER} genuine`],
-  ['a peer that is no proxy', STRANGER, CRAWLER, `${STRANGER} fake`],
-  ['a public proxy that names no client', '198.51.100.7', '-', '198.51.100.7 unknown'],
-  ['nobody beyond a hop that is no address', '10.0.0.7', `${CRAWLER}, unknown`, '10.0.0.7 unknown'],
-  ['the last of very many hops', '10.0.0.7', `${`${CRAWLER}, `.repeat(900)}${STRANGER}`, `${STRANGER} fake`],
-])('--trust-proxy judges %s', async (_, client, forwarded, wanted) => {
-  const lines = [combined, nginxJson, caddyJson].map((format) => format({ client, forwarded }));
-  const { clients } = await audited(lines, '--trust-proxy', '10.0.0.0/8', '--trust-proxy', '198.51.100.7');
-  expect(clients).toEqual([`${wanted} 3`]);
+test.each([401, 403, 406, 429, 444, 451, 500, 503])('%i is a refusal', (status) => {
+  expect([status, 200, 301, 400, 404, 499].map(isRefusal)).toEqual([true, false, false, false, false, false]);
 });
 
-test.each(['10.0.0.7', '198.51.100.7'])('a log whose clients are all the balancer %s gets the hint', async (client) => {
-  const browsers = Array.from({ length: 30 }, (_, index) => ({ client, agent: FIREFOX, forwarded: `45.0.0.${index}` }));
-  const { clients, stderr } = await audited([{ client, forwarded: CRAWLER }, ...browsers].map(combined));
-  expect([clients, stderr]).toEqual([[`${client} unknown 1`], expect.stringContaining('--trust-proxy')]);
+test('a crawler whose source is off is unknown, with the line that turns it on and no all-clear', async () => {
+  const visits = [{ client: CRAWLER }, { client: STRANGER, agent: 'GPTBot/1.2', status: 403 }];
+  const { stdout } = await laptop().pipe(visits.map(combined).join('\n'), 'audit', '--no-dns');
+  expect(stdout).toContain('add to the configuration: sources: {gptbot: {}}');
+  expect(stdout).toContain('1 unknown request got a refusal');
+  expect(stdout).not.toMatch(/^No /m);
 });
 
-test('a fake cannot pass for a proxy by sending X-Forwarded-For', async () => {
-  const visits = Array.from({ length: 30 }, (_, index) => ({ client: STRANGER, forwarded: `66.249.1.${index}` }));
-  expect((await audited(visits.map(combined))).clients).toEqual([`${STRANGER} fake 30`]);
+test('good news needs the field that would show bad news', async () => {
+  const textOf = async (log) => (await laptop().pipe(log, 'audit', '--no-dns')).stdout;
+  expect(await textOf(combined({ client: CRAWLER }))).toContain(
+    'No genuine crawler was refused.\nNo request was shown to be fake.',
+  );
+  const withoutStatus = await textOf(`{"ip":"${CRAWLER}","agent":"Googlebot"}`);
+  expect(withoutStatus).toContain('no status field for 1 request');
+  expect(withoutStatus).not.toContain('No genuine crawler');
+});
+
+test('no output shows a query or a session ID, from an unread line either', async () => {
+  const gate = laptop();
+  const paths = [
+    '/a;jsessionid=SECRET?pw=SECRET',
+    '/(S(SECRET))/a.aspx',
+    '/a%3Bjsessionid%3DSECRET',
+    '/a&PHPSESSID=SECRET',
+    '/a#SECRET',
+  ];
+  const unread = [
+    '"GET /login?q=a b SECRET HTTP/1.1"',
+    '/login pw=SECRET',
+    '"a=b; JSESSIONID=SECRET"',
+    '{"session_id":"SECRET"',
+    'Bearer SECRET',
+  ];
+  const lines = [
+    ...paths.flatMap((path) =>
+      [STRANGER, CRAWLER].map((client) => combined({ client, path, status: 403, agent: `${GOOGLEBOT} /?k=SECRET` })),
+    ),
+    ...unread.map((text) => `${STRANGER} ${text} ${GOOGLEBOT}`),
+  ];
+  const [log, page] = [gate.save('access.log', lines), join(gate.dir, 'report.html')];
+  const json = await gate.json('audit', '--no-dns', '--html', page, log);
+  const refusal = await gate.pipe(`${STRANGER} ${unread[0]}`, 'audit', '--no-dns');
+  expect([json.data.unparsedLines.length, json.data.refused[0].paths, refusal.exitCode]).toEqual([
+    5,
+    ['/a', '/(...)/a.aspx'],
+    1,
+  ]);
+  expect(
+    json.all + readFileSync(page, 'utf8') + (await gate.run('audit', '--no-dns', log)).all + refusal.all,
+  ).not.toContain('SECRET');
+});
+
+test("the page shows Korean paths as Korean, and times on the host's clock", async () => {
+  const gate = laptop();
+  const paths = [encodeURI('/공지'), '/\\xEB\\xB3\\xB4\\xEB\\x8F\\x84', '/민원', '/%B0%F8'];
+  const log = gate.save(
+    'access.log',
+    paths.map((path, index) => combined({ client: `45.0.0.${index}`, path, time: '2026-08-21T20:30Z' })),
+  );
+  const file = join(gate.dir, 'report.html');
+  await local.crawlgate(['--config', gate.file, 'audit', '--no-dns', '--html', file, '--lang', 'ko', log], {
+    env: { TZ: 'Asia/Seoul' },
+  });
+  const page = readFileSync(file, 'utf8');
+  for (const text of [
+    '>/공지<',
+    '>/보도<',
+    '>/민원<',
+    '>/%B0%F8<',
+    '>2026-08-22 05:30<',
+    '>08-22 05:00<',
+    'Asia/Seoul (UTC+09:00)',
+  ])
+    expect(page).toContain(text);
 });
 
 test.each([
@@ -116,6 +171,10 @@ test('--html with its name forgotten does not replace a log', async () => {
 test.each([
   [['--trust-proxy', '10.0.0.1/8'], 'has host bits set'],
   [['--trust-proxy', 'balancer'], 'is not a CIDR'],
+  [['--not-proxy', 'office'], 'is not a CIDR'],
+  [['--since', '2027-01-02', '--until', '2027-01-01'], 'is later than'],
+  [['--log-format', 'apache'], 'nor one of combined'],
+  [['--log-format', '%h %t'], 'no field for the User-Agent'],
   [['--fakes', '--json'], 'choose one'],
   [['--lang', 'fr'], 'en, ko'],
 ])('%j is bad usage', async (flags, message) => {

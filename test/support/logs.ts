@@ -2,6 +2,7 @@ import { closeSync, openSync, writeSync } from 'node:fs';
 
 export const GOOGLEBOT = 'Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)';
 export const YETI = 'Mozilla/5.0 (compatible; Yeti/1.1; +http://naver.me/bot)';
+export const BINGBOT = 'Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)';
 export const FIREFOX = 'Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0';
 
 export interface Visit {
@@ -51,6 +52,17 @@ export function caddyJson(visit: Visit) {
   });
 }
 
+export const IIS_HEADER =
+  '#Fields: date time cs-method cs-uri-stem cs-uri-query c-ip cs(User-Agent) cs(Referer) sc-status X-Forwarded-For';
+
+/** A line under IIS_HEADER. */
+export function iis(visit: Visit) {
+  const { client, agent, date, path, status, referrer, forwarded } = filled(visit);
+  const [stem, query = '-'] = path.split('?');
+  const fields = [stem, query, client, agent, referrer, status, forwarded ?? '-'];
+  return `${date.toISOString().slice(0, 19).replace('T', ' ')} GET ${fields.map((field) => String(field).replaceAll(' ', '+')).join(' ')}`;
+}
+
 /** Whole numbers below a limit, the same for the same seed. */
 export function seeded(seed: number) {
   let state = seed;
@@ -68,7 +80,7 @@ const BROWSERS = [
   (v) => `Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) ${WEBKIT} CriOS/${v} Mobile/15E148 Safari/604.1`,
   (v) => `Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) ${WEBKIT} Chrome/${v} Whale/3.26.244.21 Safari/537.36`,
   () => FIREFOX,
-  () => 'Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)',
+  () => 'Mozilla/5.0 (compatible; ExampleFeedReader/2.0; +https://reader.example.org/about)',
   () => 'python-requests/2.32.3',
 ];
 const CRAWLERS = [
@@ -88,12 +100,17 @@ interface Traffic {
   bytes: number;
   /** Addresses of real crawlers. */
   genuine: string[];
+  /** Other operators' crawlers, which make a third of the claims. */
+  others?: { agent: string; genuine: string[] }[];
   claimPercent?: number;
   format?: typeof combined;
 }
 
 /** Writes a week of varied traffic, in which one claim in five comes from one of 5,000 impostors. */
-export function generateLog(file: string, { bytes, genuine, claimPercent = 7, format = combined }: Traffic) {
+export function generateLog(
+  file: string,
+  { bytes, genuine, others = [], claimPercent = 7, format = combined }: Traffic,
+) {
   const random = seeded(7);
   const pick = <T>(items: T[]) => items[random(items.length)];
   const stranger = () =>
@@ -104,13 +121,15 @@ export function generateLog(file: string, { bytes, genuine, claimPercent = 7, fo
   const week = 7 * 86_400_000;
   const start = Date.now() - week;
   const fd = openSync(file, 'w');
+  if (format === iis) writeSync(fd, `${IIS_HEADER}\n`);
   for (let written = 0; written < bytes; ) {
     const lines = Array.from({ length: 200 }, () => {
       const time = start + (written / bytes) * week;
       const visit = { time, path: `/${pick(FOLDERS)}/${random(90_000)}?page=${random(40)}`, status: pick(STATUSES) };
       if (random(100) < claimPercent) {
-        const client = random(5) === 0 ? impostors[random(1 + random(5000))] : pick(genuine);
-        return format({ ...visit, client, agent: pick(CRAWLERS) });
+        const crawler = others.length > 0 && random(3) === 0 ? pick(others) : { agent: pick(CRAWLERS), genuine };
+        const client = random(5) === 0 ? impostors[random(1 + random(5000))] : pick(crawler.genuine);
+        return format({ ...visit, client, agent: crawler.agent });
       }
       const agent = pick(BROWSERS)(`${110 + random(25)}.0.${random(7000)}.${random(200)}`);
       const referrer = random(3) === 0 ? `https://www.example.go.kr/${pick(FOLDERS)}` : pick(REFERRERS);

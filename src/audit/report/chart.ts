@@ -1,10 +1,10 @@
+import { localMinute } from '../../html/local-time.js';
 import { html, type Markup } from '../../html/markup.js';
 import { grouped } from '../../text.js';
 import { HOUR } from '../../time.js';
 import { VERDICTS } from '../../verdict/verdict.js';
-import { noCounts } from '../tally.js';
-import type { Words } from './messages.js';
-import { type Report, total } from './report.js';
+import type { Messages } from './messages.js';
+import { noCounts, type Report, total } from './report.js';
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [900, 250, 64, 40, 10, 26];
 const MOST_BARS = 96;
@@ -12,8 +12,9 @@ const MOST_BARS = 96;
 const STACK = ['fake', 'genuine', 'customer', 'unknown'] as const;
 
 /** Stacked bars of the requests by verdict, as inline SVG. Fakes are hatched, to survive a black-and-white print. */
-export function chart(hours: Report['hours'], words: Words): Markup {
-  const numbers = hours.map(({ hour }) => Date.parse(hour) / HOUR);
+export function chart(hours: Report['hours'], messages: Messages): Markup {
+  // Hours since 1970 on the host's clock, so that a day's bar starts at its midnight.
+  const numbers = hours.map(({ hour }) => Math.floor(Date.parse(`${localMinute(hour).replace(' ', 'T')}Z`) / HOUR));
   const [first = 0, last = 0] = [numbers[0], numbers.at(-1)];
   const step = roundHours((last - first + 1) / MOST_BARS);
   const start = first - (first % Math.min(step, 24));
@@ -43,19 +44,19 @@ export function chart(hours: Report['hours'], words: Words): Markup {
     const parts = STACK.filter((verdict) => counts[verdict] > 0).map((verdict) => {
       below += counts[verdict];
       return html`<rect class="${verdict}" x="${(x + slot * 0.1).toFixed(1)}" width="${(slot * 0.8).toFixed(1)}"
- y="${y(below).toFixed(1)}" height="${(y(0) - y(counts[verdict])).toFixed(1)}"><title>${label} ${words.verdicts[verdict]}: ${grouped(counts[verdict])}</title></rect>`;
+ y="${y(below).toFixed(1)}" height="${(y(0) - y(counts[verdict])).toFixed(1)}"><title>${label} ${messages.verdicts[verdict]}: ${grouped(counts[verdict])}</title></rect>`;
     });
     const caption = html`<text x="${(x + slot / 2).toFixed(1)}" y="${HEIGHT - 8}" text-anchor="middle">${label}</text>`;
     return [parts, hour % labelled < step && caption];
   });
   const legend = VERDICTS.map(
     (verdict) =>
-      html`<span><svg width="12" height="12"><rect class="${verdict}" width="12" height="12"/></svg> ${words.verdicts[verdict]}</span>`,
+      html`<span><svg width="12" height="12"><rect class="${verdict}" width="12" height="12"/></svg> ${messages.verdicts[verdict]}</span>`,
   );
-  return html`<figure><svg viewBox="0 0 ${WIDTH} ${HEIGHT}" role="img" aria-label="${words.headings.chart}">
+  return html`<figure><svg viewBox="0 0 ${WIDTH} ${HEIGHT}" role="img" aria-label="${messages.headings.chart}">
 <pattern id="hatch" width="5" height="5" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
 <path d="M0 0h5v5H0z" fill="#b3261e"/><path d="M0 0h1.2v5H0z" fill="#f6c9c5"/></pattern>
-${grid}${columns}</svg><figcaption>${legend}${words.per(step)}</figcaption></figure>`;
+${grid}${columns}</svg><figcaption>${legend}${messages.per(step)}</figcaption></figure>`;
 }
 
 /** The next span that divides a day, or is whole days. */

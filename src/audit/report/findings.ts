@@ -1,32 +1,61 @@
 import type { Statement } from '../../html/page.js';
-import type { Words } from './messages.js';
-import { type ClientReport, type Report, sum } from './report.js';
+import type { Time } from '../../time.js';
+import { turnOnLine } from '../../verdict/reasons.js';
+import type { Messages } from './messages.js';
+import { type Report, sum, total } from './report.js';
 
-export function fakesOf({ clients }: Report): ClientReport[] {
-  return clients.filter(({ verdict }) => verdict === 'fake');
+/** What was read. `formatTime` writes a time as the report shows it. */
+export function summaryOf(report: Report, messages: Messages, formatTime: (time: Time) => string): string[] {
+  const { first, last, since, until } = report;
+  const layouts = [...new Set(report.logs.flatMap(({ layout }) => layout ?? []))];
+  return [
+    messages.claims(total(report.requests), report.lines),
+    first && last && messages.period(formatTime(first), formatTime(last)),
+    (since || until) && messages.window(since ? formatTime(since) : '', until ? formatTime(until) : ''),
+    layouts.length > 0 && messages.layouts(layouts),
+  ].filter((text) => typeof text === 'string');
 }
 
-/** What the audit found, the gravest first. */
-export function findingsOf(report: Report, words: Words): Statement[] {
-  const { fake } = report.requests;
-  const refused = sum(report.refused, ({ requests }) => requests);
+/** What the audit found, the gravest first. Finding nothing is good news only if everything could be checked. */
+export function findingsOf(report: Report, messages: Messages): Statement[] {
+  const { requests, addresses, problems, unparsed, refusedUnknown, withoutStatus, disallowed } = report;
+  const refused = sum(report.refused, (each) => each.requests);
+  const fetched = sum(disallowed ?? [], (each) => each.requests);
+  const isAllRead = problems.length === 0 && unparsed === 0 && total(requests) > 0;
+  const isAllJudged = isAllRead && requests.unknown === 0;
+  const bad = (text: string): Statement => ({ tone: 'bad', text });
+  const good = (text: string): Statement => ({ tone: 'good', text });
   return [
-    ...report.problems.map((problem): Statement => ({ tone: 'bad', text: words.problem(problem) })),
-    refused > 0 ? { tone: 'bad', text: words.refused(refused) } : { tone: 'good', text: words.noRefusals },
-    fake > 0 ? { tone: 'bad', text: words.fakes(fake, fakesOf(report).length) } : { tone: 'good', text: words.noFakes },
-    ...caveatsOf(report, words).map((text): Statement => ({ tone: 'note', text })),
-  ];
+    ...problems.map((problem) => bad(messages.problem(problem))),
+    refused > 0
+      ? bad(messages.refused(refused))
+      : isAllRead && refusedUnknown + withoutStatus === 0 && requests.genuine > 0 && good(messages.noRefusals),
+    requests.fake > 0 ? bad(messages.fakes(requests.fake, addresses.fake)) : isAllJudged && good(messages.noFakes),
+    fetched > 0
+      ? bad(messages.disallowed(fetched))
+      : disallowed !== undefined && isAllRead && requests.genuine > 0 && good(messages.noDisallowed(requests.genuine)),
+    ...caveatsOf(report, messages).map((text): Statement => ({ tone: 'note', text })),
+  ].filter((statement) => statement !== false);
 }
 
-/** What a reader must know before acting on the fakes. */
-export function caveatsOf(report: Report, words: Words): string[] {
-  const { doubts, allForwarded, judgedByNewerRanges: early, spared, unparsed } = report;
+/** What a reader must know before acting on the report. */
+export function caveatsOf(report: Report, messages: Messages): string[] {
+  const { doubts, suspectedProxies, judgedByNewerRanges: early, spared, unparsed, skipped } = report;
+  const { refusedUnknown, withoutStatus, withoutTime } = report;
   return [
-    report.lines === 0 && words.empty,
-    ...doubts.map(({ requests, reason }) => words.doubt(requests, reason)),
-    allForwarded && words.forwarded,
-    early > 0 && words.early(early),
-    spared.length > 0 && words.spared(spared),
-    unparsed > 0 && words.unparsed(unparsed),
+    report.lines === 0 && messages.empty,
+    ...doubts.map(
+      ({ requests, reason, sources }) =>
+        messages.doubt(requests, reason) + (sources ? ` ${messages.turnOn(turnOnLine(sources))}` : ''),
+    ),
+    suspectedProxies.length > 0 && messages.suspected(suspectedProxies),
+    report.allForwarded && messages.forwarded,
+    refusedUnknown > 0 && messages.refusedUnknown(refusedUnknown),
+    withoutStatus > 0 && messages.withoutStatus(withoutStatus),
+    withoutTime > 0 && !report.since && !report.until && messages.withoutTime(withoutTime),
+    early > 0 && messages.early(early),
+    spared.length > 0 && messages.spared(spared),
+    unparsed > 0 && messages.unparsed(unparsed),
+    skipped.length > 0 && messages.skipped(skipped),
   ].filter((text) => text !== false);
 }

@@ -1,6 +1,18 @@
 import { abbreviateList, grouped, plural } from '../../text.js';
 import { REASONS } from '../../verdict/reasons.js';
-import type { Reason } from '../../verdict/verdict.js';
+import type { AuditReason } from '../judge.js';
+import { PROXY_AGENTS } from '../tally/peers.js';
+
+/** An example of --log-format for a line with two addresses. */
+export const TWO_ADDRESS_FORMAT = `--log-format '$remote_addr $http_x_forwarded_for - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"'`;
+
+const AUDIT_REASONS: Record<AuditReason, string> = {
+  ...REASONS,
+  'two-addresses':
+    'the line has two addresses, and does not say which is the peer; ' +
+    "give the server's own format with --log-format, and name your proxies with --trust-proxy CIDR",
+  'no-address': 'the log has a host name, or nothing, in place of the address; log $remote_addr or %a',
+};
 
 /** Every sentence of a report. */
 export const ENGLISH = {
@@ -12,11 +24,13 @@ export const ENGLISH = {
     fake: "The address belongs to none of the claimed operator's crawlers. Only these may be blocked.",
     unknown: 'It cannot be told. Do not block on this evidence.',
   },
-  reasons: REASONS,
+  reasons: AUDIT_REASONS,
   headings: {
     findings: 'Findings',
     chart: 'Requests over time',
     refused: 'Genuine crawlers that were refused',
+    disallowed: 'Genuine crawlers that fetched what robots.txt disallows',
+    exempt: 'Disallowed, but fetched by agents that are documented to ignore robots.txt',
     fakes: 'Fakes, busiest first',
     others: 'Customer and unknown addresses',
     crawlers: 'Requests by crawler',
@@ -30,16 +44,18 @@ export const ENGLISH = {
     requests: 'Requests',
     verdict: 'Verdict',
     status: 'Status',
-    last: 'Last seen (UTC)',
+    last: 'Last seen',
     agents: 'Agents',
     paths: 'Paths',
     evidence: 'Evidence',
     log: 'Log',
     line: 'Line',
     lines: 'Lines',
+    layout: 'Layout',
+    rule: 'Rule',
     text: 'Text',
     source: 'Source',
-    created: 'Published (UTC)',
+    created: 'Published',
     digest: 'SHA-256 of the prefixes',
   },
   made: (time: string): string => `Made by crawlgate on ${time}.`,
@@ -50,10 +66,31 @@ export const ENGLISH = {
     `Fake crawlers sent ${plural(requests, 'request')} from ${plural(addresses, 'address', 'addresses')}.`,
   noFakes: 'No request was shown to be fake.',
   refused: (requests: number): string =>
-    `Genuine crawlers were refused ${plural(requests, 'time')} (403, 429 or 5xx), which can take pages out of search.`,
+    `Genuine crawlers were refused ${plural(requests, 'time')}, which can take pages out of search.`,
   noRefusals: 'No genuine crawler was refused.',
   empty: 'The logs are empty.',
-  doubt: (requests: number, reason: Reason): string => `${plural(requests, 'request')} unknown: ${REASONS[reason]}.`,
+  doubt: (requests: number, reason: AuditReason): string =>
+    `${plural(requests, 'request')} unknown: ${AUDIT_REASONS[reason]}.` +
+    (reason === 'two-addresses' ? ` For example: ${TWO_ADDRESS_FORMAT}` : ''),
+  turnOn: (line: string): string => `To judge them, add to the configuration: ${line}`,
+  suspected: (addresses: readonly string[]): string =>
+    `Kept out of --fakes as likely proxies: ${abbreviateList(addresses)}. They or their neighbours pass on ordinary ` +
+    `requests from ${PROXY_AGENTS} or more agents. Name yours with --trust-proxy CIDR, and any other with --not-proxy CIDR.`,
+  refusedUnknown: (requests: number): string =>
+    `${plural(requests, 'unknown request')} got a refusal, and may have come from genuine crawlers.`,
+  withoutStatus: (requests: number): string =>
+    `The log has no status field for ${plural(requests, 'request')}, so refusals could not be checked.`,
+  withoutTime: (requests: number): string =>
+    `The log has no readable time for ${plural(requests, 'request')}, so today's ranges were used.`,
+  skipped: (files: readonly string[]): string => `Passed over as no access logs: ${abbreviateList(files)}.`,
+  disallowed: (requests: number): string =>
+    `Genuine crawlers made ${plural(requests, 'request')} that robots.txt disallows.`,
+  noDisallowed: (requests: number): string =>
+    `Among ${plural(requests, 'genuine request')}, no crawler that should obey robots.txt broke it.`,
+  layouts: (names: readonly string[]): string => `Log layout: ${names.join('; ')}.`,
+  window: (since: string, until: string): string =>
+    `Only requests${since && ` from ${since}`}${until && ` until ${until}`} count.`,
+  zone: (zone: string): string => `Times are in ${zone}.`,
   early: (requests: number): string =>
     `${plural(requests, 'request')} from before the first snapshot had to be judged by newer ranges.`,
   forwarded:
@@ -65,11 +102,10 @@ export const ENGLISH = {
   problem: (message: string): string => `The audit is incomplete. ${message}`,
   network: (operator: string): string => `the network is ${operator}'s`,
   more: (rows: number): string => `And ${grouped(rows)} more; --json lists them all.`,
-  per: (hours: number): string =>
-    `Each bar is ${hours < 24 ? plural(hours, 'hour') : plural(hours / 24, 'day')}. Times are UTC.`,
+  per: (hours: number): string => `Each bar is ${hours < 24 ? plural(hours, 'hour') : plural(hours / 24, 'day')}.`,
   method: (dns: boolean): string =>
     'Each request whose User-Agent claims a crawler was checked against the published ranges at the time of its line. ' +
     (dns ? 'Addresses outside them were checked by reverse and forward DNS.' : 'DNS was not used.'),
 };
 
-export type Words = typeof ENGLISH;
+export type Messages = typeof ENGLISH;

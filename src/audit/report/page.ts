@@ -1,14 +1,16 @@
+import { hostZone, localMinute, zonedMinute } from '../../html/local-time.js';
 import { type Content, html, type Markup } from '../../html/markup.js';
 import { type Language, renderDocument, statementList } from '../../html/page.js';
 import { type Column, codeLines, htmlTable } from '../../html/table.js';
 import { grouped } from '../../text.js';
-import { minuteOf, type Time } from '../../time.js';
+import type { Time } from '../../time.js';
 import { VERDICTS } from '../../verdict/verdict.js';
 import { chart } from './chart.js';
-import { fakesOf, findingsOf } from './findings.js';
+import { findingsOf, summaryOf } from './findings.js';
 import { KOREAN } from './korean.js';
-import { ENGLISH, type Words } from './messages.js';
-import { type ClientReport, type Report, total } from './report.js';
+import { readablePath } from './log-text.js';
+import { ENGLISH, type Messages } from './messages.js';
+import { type ClientReport, type DisallowReport, firstOf, type Report } from './report.js';
 
 const LANGUAGES = { en: ENGLISH, ko: KOREAN };
 
@@ -27,36 +29,51 @@ rect.customer { fill: #e3a32b } rect.unknown { fill: #c3c8ce }
 
 /** The report as one page, which loads nothing and runs nothing. */
 export function renderPage(report: Report, language: Language): string {
-  const words = LANGUAGES[language];
-  const { first, last, requests } = report;
+  const messages = LANGUAGES[language];
+  const { requests } = report;
   const cards = VERDICTS.map(
     (verdict) =>
-      html`<div><dt>${words.verdicts[verdict]}<b>${grouped(requests[verdict])}</b></dt><dd>${words.meanings[verdict]}</dd></div>`,
+      html`<div><dt>${messages.verdicts[verdict]}<b>${grouped(requests[verdict])}</b></dt><dd>${messages.meanings[verdict]}</dd></div>`,
   );
   return renderDocument({
     language,
-    title: words.title,
+    title: messages.title,
     style: STYLE,
-    summary: html`${words.claims(total(requests), report.lines)} ${first && last ? words.period(minuteOf(first), minuteOf(last)) : ''}`,
-    body: html`<h2>${words.headings.findings}</h2>
-${statementList(findingsOf(report, words))}
+    summary: [...summaryOf(report, messages, localMinute), messages.zone(hostZone(report.last ?? report.time))].join(
+      ' ',
+    ),
+    body: html`<h2>${messages.headings.findings}</h2>
+${statementList(findingsOf(report, messages))}
 <dl>${cards}</dl>
-${report.hours.length > 0 && html`<h2>${words.headings.chart}</h2>${chart(report.hours, words)}`}
-${details(report, words)}
-${evidence(report, words)}`,
+${report.hours.length > 0 && html`<h2>${messages.headings.chart}</h2>${chart(report.hours, messages)}`}
+${details(report, messages)}
+${evidence(report, messages)}`,
   });
 }
 
-function details(report: Report, words: Words): Content {
-  const { headings, columns, verdicts, reasons } = words;
-  const section = <T>(heading: string, rows: readonly T[], shape: Column<T>[]): Content =>
-    rows.length > 0 && html`<h2>${heading}</h2>\n${tableOf(rows, shape, words)}`;
+function details(report: Report, messages: Messages): Content {
+  const { headings, columns, verdicts, reasons } = messages;
+  const section = <T>(heading: string, rows: readonly T[], shape: Column<T>[], count = rows.length): Content =>
+    count > 0 &&
+    html`<h2>${heading}</h2>\n${htmlTable(rows.slice(0, SHOWN), shape)}
+${count > SHOWN && html`<p class="more">${messages.more(count - SHOWN)}</p>`}`;
   const address: Column<ClientReport> = [columns.address, (row) => codeLines([row.address])];
   const agents: Column<ClientReport> = [columns.agents, (row) => codeLines(row.agents?.slice(0, 3))];
   const requests: Column<{ requests: number }> = [columns.requests, (row) => grouped(row.requests), 'number'];
   const last: Column<{ last: Time | null }> = [columns.last, (row) => stamp(row.last), 'short'];
-  const paths: Column<{ paths?: string[] | undefined }> = [columns.paths, (row) => codeLines(row.paths?.slice(0, 3))];
-  const others = report.clients.filter(({ verdict }) => verdict === 'customer' || verdict === 'unknown');
+  const paths: Column<{ paths?: string[] | undefined }> = [
+    columns.paths,
+    (row) => codeLines(row.paths?.slice(0, 3).map(readablePath)),
+  ];
+  const { clients, addresses } = report;
+  const disallowed: Column<DisallowReport>[] = [
+    [columns.crawler, (row) => row.crawler, 'short'],
+    [columns.line, (row) => row.line, 'number'],
+    [columns.rule, (row) => codeLines([row.rule])],
+    requests,
+    last,
+    paths,
+  ];
   return [
     section(headings.crawlers, report.crawlers, [
       [columns.crawler, (row) => row.crawler],
@@ -73,20 +90,32 @@ function details(report: Report, words: Words): Content {
       ],
       paths,
     ]),
-    section(headings.fakes, fakesOf(report), [
-      [columns.address, (row) => [codeLines([row.address]), row.network ? words.network(row.network) : '']],
-      requests,
-      last,
-      agents,
-      paths,
-    ]),
-    section(headings.others, others, [
-      address,
-      [columns.verdict, (row) => verdicts[row.verdict], 'short'],
-      requests,
-      [columns.evidence, (row) => row.source ?? reasons[row.reason]],
-      agents,
-    ]),
+    section(headings.disallowed, report.disallowed ?? [], disallowed),
+    section(headings.exempt, report.disallowedExempt ?? [], disallowed),
+    section(
+      headings.fakes,
+      firstOf(clients.list(['fake']), SHOWN),
+      [
+        [columns.address, (row) => [codeLines([row.address]), row.network ? messages.network(row.network) : '']],
+        requests,
+        last,
+        agents,
+        paths,
+      ],
+      addresses.fake,
+    ),
+    section(
+      headings.others,
+      firstOf(clients.list(['customer', 'unknown']), SHOWN),
+      [
+        address,
+        [columns.verdict, (row) => verdicts[row.verdict], 'short'],
+        requests,
+        [columns.evidence, (row) => row.source ?? reasons[row.reason]],
+        agents,
+      ],
+      addresses.customer + addresses.unknown,
+    ),
     section(headings.unparsed, report.unparsedLines, [
       [columns.log, (row) => codeLines([row.log])],
       [columns.line, (row) => grouped(row.line), 'number'],
@@ -95,10 +124,11 @@ function details(report: Report, words: Words): Content {
   ];
 }
 
-function evidence({ logs, ranges, dns, time }: Report, words: Words): Markup {
-  const { columns } = words;
+function evidence({ logs, ranges, dns, time }: Report, messages: Messages): Markup {
+  const { columns } = messages;
   const read: Column<Report['logs'][number]>[] = [
     [columns.log, (row) => codeLines([row.name])],
+    [columns.layout, (row) => row.layout ?? ''],
     [columns.lines, (row) => grouped(row.lines), 'number'],
   ];
   const used: Column<Report['ranges'][number]>[] = [
@@ -106,16 +136,11 @@ function evidence({ logs, ranges, dns, time }: Report, words: Words): Markup {
     [columns.created, (row) => stamp(row.creationTime), 'short'],
     [columns.digest, (row) => codeLines([row.digest])],
   ];
-  return html`<h2>${words.headings.method}</h2>
-<p>${words.method(dns)} ${words.made(minuteOf(time))}</p>
-${tableOf(logs, read, words, Infinity)}${tableOf(ranges, used, words, Infinity)}`;
-}
-
-function tableOf<T>(rows: readonly T[], columns: readonly Column<T>[], words: Words, most = SHOWN): Markup {
-  return html`${htmlTable(rows.slice(0, most), columns)}
-${rows.length > most && html`<p class="more">${words.more(rows.length - most)}</p>`}`;
+  return html`<h2>${messages.headings.method}</h2>
+<p>${messages.method(dns)} ${messages.made(zonedMinute(time))}</p>
+${htmlTable(logs, read)}${htmlTable(ranges, used)}`;
 }
 
 function stamp(time: Time | null): string {
-  return time ? minuteOf(time).replace(' UTC', '') : '';
+  return time ? localMinute(time) : '';
 }

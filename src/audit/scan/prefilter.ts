@@ -1,24 +1,25 @@
-import type { Agent } from '../../sources/agents.js';
-import { tokenPattern } from '../../verdict/claim.js';
+import { AGENTS } from '../../sources/agents.js';
 
 /** Gives a position in the first token at or after `from`, or -1. `text` and `bytes` hold the same block. */
-export type Sieve = (text: string, bytes: DataView, from: number) => number;
+export type TokenFinder = (text: string, bytes: DataView, from: number) => number;
 
-/** How far past a block's end the sieve reads. */
+/** How far past a block's end the search reads. */
 export const OVERREAD = 32;
 
 /**
  * Finds crawler tokens in any letter case, at over twice the speed of a regular expression. Six characters always
  * hold three that start at a multiple of four, so it hashes only those, and tries the expression where they fit.
  */
-export function tokenSieve(agents: readonly Agent[]): Sieve {
-  const pattern = tokenPattern(agents, 'y');
+export function tokenFinder(): TokenFinder {
+  // A letter or digit may come before a token only as the end of an escape, such as %20 or \x22.
+  const tokens = AGENTS.map(({ token }) => token).join('|');
+  const pattern = new RegExp(String.raw`(?<=^|[^a-z\d]|%\w{2,4}|\\\w{1,5}|#\w\w)(?:${tokens})(?![a-z\d])`, 'iy');
   // Bit n is set for the trigram that starts n - 1 characters into a token.
   const table = new Uint8Array(1 << 16);
   const boundaries = Array.from({ length: 256 }, (_, code) => String.fromCharCode(code)).filter((char) =>
-    /[^a-z\d]/i.test(char),
+    /[^a-z]/i.test(char),
   );
-  for (const { token } of agents) {
+  for (const { token } of AGENTS) {
     // A token of four or five letters makes up its six with the boundaries on either side.
     const first = token.length < 6 ? -1 : 0;
     for (const boundary of token.length < 6 ? boundaries : [' ']) {

@@ -1,13 +1,38 @@
-import { type MessagePort, parentPort } from 'node:worker_threads';
-import { type Job, NEXT, scanNext, TALLIED } from './pieces.js';
+import { parentPort } from 'node:worker_threads';
+import { Tally } from '../tally/tally.js';
+import type { NumberedPeriod } from './claims.js';
+import { countBytes, type Job, replyViews, takeTasks, type WorkerMessage } from './job.js';
+import type { Reading } from './reading.js';
 import { Scanner } from './scanner.js';
+import { runTask, type Task } from './tasks.js';
 
-parentPort?.once('message', ({ job, port }: { job: Job; port: MessagePort }) => {
-  const scanner = new Scanner(job.operators);
-  while (Atomics.load(job.cursors, NEXT) < job.pieces.length) {
-    const tallied = Atomics.load(job.cursors, TALLIED);
-    const scanned = scanNext(job, scanner);
-    if (scanned) port.postMessage(scanned, [scanned.batch.numbers.buffer as ArrayBuffer]);
-    else Atomics.wait(job.cursors, TALLIED, tallied);
-  }
+/** A larger tally is handed over, so that only the main thread holds every client. */
+const MOST_ROWS = 30_000;
+
+function send(message: WorkerMessage): void {
+  parentPort?.postMessage(message);
+}
+
+/** Only the main thread has the history, and it reads no more of it than the logs' times need. */
+function askForPeriod(time: number): NumberedPeriod {
+  const reply = new SharedArrayBuffer(32);
+  const [ready, period] = replyViews(reply);
+  send({ time, reply });
+  Atomics.wait(ready, 0, 0);
+  const [index = 0, from = 0, until = 0] = period;
+  return { index, from, until };
+}
+
+parentPort?.once('message', async (job: Job) => {
+  const scanner = new Scanner(job.rules, job.expectedBytes, askForPeriod);
+  const { counter } = scanner;
+  const onBytes = (bytes: number): void => {
+    countBytes(job, bytes);
+    if (counter.tally.table.size < MOST_ROWS) return;
+    send({ tally: counter.tally.data(), readings: [] });
+    counter.tally = new Tally();
+  };
+  const readings: [number, Reading][] = [];
+  for (const index of takeTasks(job)) readings.push([index, await runTask(job.tasks[index] as Task, scanner, onBytes)]);
+  send({ tally: counter.tally.data(), readings });
 });

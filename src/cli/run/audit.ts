@@ -1,79 +1,119 @@
 import { statSync } from 'node:fs';
+import { audit } from '../../audit/audit.js';
+import { LineReader } from '../../audit/layout/reader.js';
+import { describeReport } from '../../audit/report/describe.js';
+import { caveatsOf } from '../../audit/report/findings.js';
+import { jsonPieces } from '../../audit/report/json.js';
+import { ENGLISH } from '../../audit/report/messages.js';
+import { renderPage } from '../../audit/report/page.js';
 import type { Report } from '../../audit/report/report.js';
+import { openLogs } from '../../audit/scan/logs.js';
+import { startWorkers } from '../../audit/scan/workers.js';
 import { loadConfig } from '../../config/load.js';
+import { resolveProxies } from '../../config/proxies.js';
 import { EXIT, type ExitCode, UsageError } from '../../errors.js';
 import type { Language } from '../../html/page.js';
-import type { RangeSet } from '../../ip/ranges.js';
-import { AGENTS } from '../../sources/agents.js';
-import { quote } from '../../text.js';
+import { parsePrefix, parseRange } from '../../ip/prefix.js';
+import { merge, type Range } from '../../ip/ranges.js';
+import { robotsFileOf } from '../../robots/file.js';
+import { readStart } from '../../robots/input.js';
+import { MAX_BYTES } from '../../robots/parse.js';
+import { writeAtomic } from '../../system/files.js';
+import { printable, quote } from '../../text.js';
 import { systemClock } from '../../time.js';
+import { progressLine } from '../../verify/progress.js';
 import type { GlobalFlags } from '../command.js';
-import { print, printJson, remark } from '../output.js';
+import { print, remark } from '../output.js';
+import { timeFlag } from '../time-flag.js';
 
-interface Flags {
+interface Flags extends GlobalFlags {
+  logFormat?: string;
+  since?: string;
+  until?: string;
   dns: boolean;
   resolver?: string;
   trustProxy?: string[];
+  notProxy?: string[];
+  robots?: string;
   fakes?: boolean;
   html?: string;
   lang: Language;
 }
 
-export async function run(flags: Flags & GlobalFlags, args: string[]): Promise<ExitCode> {
-  if (args.length === 0 && process.stdin.isTTY) throw new UsageError('give a log, or pipe one to standard input');
-  if (flags.fakes && flags.json) throw new UsageError('--fakes and --json are two forms of output; choose one');
-  if (flags.html !== undefined) checkPage(flags.html, args);
-  // In this order, the threads boot and then scan while this one loads the configuration and the ranges.
-  const { logs, scan } = (await import('../../audit/scan/logs.js')).openLogs(args.length > 0 ? args : ['-']);
-  const proxies = await parseProxies(flags.trustProxy ?? []);
+export async function run(flags: Flags, args: string[]): Promise<ExitCode> {
+  const paths = args.length > 0 ? args : ['-'];
+  checkFlags(flags, args);
+  const [since, until] = [timeFlag('--since', flags.since, 'start'), timeFlag('--until', flags.until, 'end')];
+  if (since && until && since > until) throw new UsageError('--since is later than --until');
+  const opened = openLogs(paths);
+  // The threads boot while this one loads the configuration and the ranges.
+  const workers = startWorkers(opened.logs);
   const config = await loadConfig(flags);
-  const steps = scan([...new Set(AGENTS.map(({ operator }) => operator))]);
-  const { audit } = await import('../../audit/audit.js');
-  const terminal = process.stderr.isTTY ? await import('../../audit/progress.js') : undefined;
 
-  let stopProgress: (() => void) | undefined;
-  const report = await audit(config, steps, {
+  const progress = progressLine(process.stderr);
+  const report = await audit(config, opened, {
     now: systemClock(),
+    format: flags.logFormat,
+    since,
+    until,
     dns: flags.dns,
     resolver: flags.resolver,
-    proxies,
-    watch: (progress) => {
-      stopProgress = terminal?.showProgress(process.stderr, logs, progress);
-    },
-  }).finally(() => stopProgress?.());
+    proxies: resolveProxies(
+      flags.trustProxy ?? [],
+      config.sources,
+      (_, cause) => new UsageError(`--trust-proxy: ${cause}`),
+    ),
+    notProxies: merge((flags.notProxy ?? []).map(parseNotProxy)),
+    robots: flags.robots === undefined ? undefined : await readRobots(flags.robots, paths),
+    details: !flags.fakes || flags.html !== undefined,
+    workers,
+    showProgress: progress.show,
+  }).finally(progress.clear);
 
   await printReport(report, flags);
   for (const problem of report.problems) remark(`crawlgate: ${problem}`);
-  if (flags.html !== undefined) {
-    const { renderPage } = await import('../../audit/report/page.js');
-    (await import('../../system/files.js')).writeAtomic(flags.html, renderPage(report, flags.lang));
-  }
+  if (flags.html !== undefined) writeAtomic(flags.html, renderPage(report, flags.lang));
   return report.problems.length > 0 ? EXIT.failed : EXIT.ok;
 }
 
-async function printReport(report: Report, { json, fakes }: Flags & GlobalFlags): Promise<void> {
-  if (!json && !fakes) return print((await import('../../audit/report/describe.js')).describeReport(report));
-  if (json) printJson(report);
-  else print((await import('../../audit/report/report.js')).blocklist(report));
-  const { caveatsOf } = await import('../../audit/report/findings.js');
-  for (const caveat of caveatsOf(report, (await import('../../audit/report/messages.js')).ENGLISH)) remark(caveat);
+async function printReport(report: Report, { json, fakes }: Flags): Promise<void> {
+  if (!json && !fakes) return print(describeReport(report));
+  if (fakes) print(report.clients.blocklist());
+  for (const piece of json ? jsonPieces(report) : []) {
+    if (await new Promise((resolve) => process.stdout.write(printable(piece), resolve))) break;
+  }
+  for (const caveat of caveatsOf(report, ENGLISH)) remark(caveat);
 }
 
-/** `--html access.log*`, with the page's name forgotten, must not replace a log. */
-function checkPage(path: string, logs: readonly string[]): void {
-  if (path === '') throw new UsageError('--html is empty');
-  const existing = statSync(path, { throwIfNoEntry: false });
-  if (existing && (logs.includes(path) || !existing.isFile() || (existing.size > 0 && !/\.html?$/i.test(path)))) {
-    throw new UsageError(`--html would replace ${path}, which is not a report; name a file such as report.html`);
+function checkFlags({ fakes, json, html, robots, logFormat }: Flags, logs: readonly string[]): void {
+  if (logs.length === 0 && process.stdin.isTTY) throw new UsageError('give a log, or pipe one to standard input');
+  if (fakes && json) throw new UsageError('--fakes and --json are two forms of output; choose one');
+  if (fakes && robots !== undefined && html === undefined)
+    throw new UsageError('--fakes prints no report, so --robots would show nothing');
+  if (logFormat !== undefined) new LineReader(logFormat);
+  if (html === '') throw new UsageError('--html is empty');
+  // `--html access.log*`, with the page's name forgotten, must not replace a log.
+  const existing = html && statSync(html, { throwIfNoEntry: false });
+  if (existing && (logs.includes(html) || !existing.isFile() || (existing.size > 0 && !/\.html?$/i.test(html)))) {
+    throw new UsageError(`--html would replace ${html}, which is not a report; name a file such as report.html`);
   }
 }
 
-async function parseProxies(texts: readonly string[]): Promise<RangeSet> {
-  const { parsePrefix, parseRange } = await import('../../ip/prefix.js');
-  const ranges = texts.map((text) => {
-    const range = parseRange(text.trim());
-    if (!range) throw new UsageError(`--trust-proxy: ${quote(text)} ${parsePrefix(text.trim())}`);
-    return range;
-  });
-  return (await import('../../ip/ranges.js')).merge(ranges);
+function parseNotProxy(entry: string): Range {
+  const range = parseRange(entry.trim());
+  if (!range) throw new UsageError(`--not-proxy: ${quote(entry)} ${parsePrefix(entry.trim())}`);
+  return range;
+}
+
+/** A file that cannot be a robots.txt would disallow nothing, and so give a false all-clear. */
+async function readRobots(path: string, logs: readonly string[]): Promise<Buffer> {
+  if (path === '-' && logs.includes('-')) throw new UsageError('--robots and the log cannot both be standard input');
+  const bytes = await readStart(path, MAX_BYTES);
+  const { robots, html } = robotsFileOf(bytes);
+  if (html || (robots.lines.length > 0 && robots.lines.every(({ field }) => field === 'other'))) {
+    throw new UsageError(
+      `--robots: ${path} is ${html ? 'an HTML page' : 'no robots.txt in UTF-8: it has no line that crawlers read'}`,
+    );
+  }
+  return bytes.subarray(0, MAX_BYTES);
 }

@@ -1,0 +1,146 @@
+import { UsageError } from '../../errors.js';
+import { quote } from '../../text.js';
+import { claimOf } from '../../verdict/claim.js';
+import { JSON_LAYOUTS, PREFIXES, TEXT_LAYOUTS } from './builtin.js';
+import { compileFormat } from './compile.js';
+import { jsonReader } from './json.js';
+import { type Layout, LINE_START, QUOTED, type Request, unescaped } from './layout.js';
+import { FIELDS_DIRECTIVE, w3cLayout } from './w3c.js';
+
+const W3C_NAMES = ['w3c', 'iis', 'cloudfront'];
+export const LAYOUT_NAMES = [...[...TEXT_LAYOUTS, ...JSON_LAYOUTS].map(([name]) => name), ...W3C_NAMES];
+
+type Read = Layout['read'];
+
+/** Finds the line within a log collector's line. */
+interface Wrapper {
+  name: string;
+  unwrap(text: string, start: number, end: number): [text: string, start: number, end: number] | undefined;
+}
+
+const JSON_WRAPPER = new RegExp(
+  String.raw`${LINE_START}\{(?:[^\n]*?, ?)??"(?:log|message|MESSAGE)": ?"(${QUOTED})"`,
+  'y',
+);
+const WRAPPERS: readonly Wrapper[] = [
+  ...PREFIXES.map(([name, pattern]): Wrapper => {
+    const prefix = new RegExp(`${LINE_START}${pattern}`, 'y');
+    return {
+      name,
+      unwrap: (text, start, end) => {
+        prefix.lastIndex = start;
+        return prefix.test(text) ? [text, prefix.lastIndex, end] : undefined;
+      },
+    };
+  }),
+  {
+    name: 'Docker',
+    unwrap: (text, start) => {
+      JSON_WRAPPER.lastIndex = start;
+      const line = JSON_WRAPPER.exec(text)?.[1];
+      if (line === undefined) return undefined;
+      const inner = `${parseString(line).trimEnd().replaceAll('\n', ' ')}\n`;
+      return [inner, 0, inner.length - 1];
+    },
+  },
+];
+/** As in Kubernetes around syslog. */
+const MOST_WRAPPERS = 2;
+const DIRECTIVE = new RegExp(`${LINE_START}${FIELDS_DIRECTIVE}([^\\n]*)`, 'y');
+
+/** Reads each line by the layout that fits it: any built-in one, or only the one that `--log-format` gives. */
+export class LineReader {
+  /** The collector around the line that was last read, if any. */
+  wrapper: string | undefined;
+  readonly #reads: Read[];
+  #w3c: Layout | undefined;
+  /** Neighbouring lines are alike, so what read the last is tried first. */
+  #lastRead: Read = () => undefined;
+  #lastWrappers: readonly Wrapper[] = [];
+
+  constructor(format: string | undefined) {
+    const wants = (name: string): boolean => format === undefined || format === name;
+    if (format !== undefined && !LAYOUT_NAMES.includes(format)) {
+      if (!/[$%]/.test(format)) {
+        throw new UsageError(
+          `--log-format: ${quote(format)} is no format string, nor one of ${LAYOUT_NAMES.join(', ')}`,
+        );
+      }
+      this.#reads = [compileFormat('--log-format', format).read];
+      return;
+    }
+    this.#reads = [
+      ...(W3C_NAMES.some(wants)
+        ? [(text: string, start: number, end: number) => this.#w3c?.read(text, start, end)]
+        : []),
+      ...TEXT_LAYOUTS.filter(([name]) => wants(name)).map(([name, text]) =>
+        name === 'haproxy' ? haproxyReader(text) : compileFormat(name, text).read,
+      ),
+      jsonReader(format),
+    ];
+  }
+
+  /** Starts on another log, or on a later chunk of one, where these W3C fields hold. */
+  setFields(fields: string | undefined): void {
+    this.#w3c = fields === undefined ? undefined : w3cLayout(fields);
+  }
+
+  read(text: string, start: number, end: number): Request | undefined {
+    if (this.#lastWrappers.length === 0) return this.#lastRead(text, start, end) ?? this.#search(text, start, end, []);
+    let line: ReturnType<Wrapper['unwrap']> = [text, start, end];
+    for (const wrapper of this.#lastWrappers) line &&= wrapper.unwrap(...line);
+    return (line && this.#lastRead(...line)) ?? this.#search(text, start, end, []);
+  }
+
+  #search(text: string, start: number, end: number, wrappers: readonly Wrapper[]): Request | undefined {
+    for (const read of this.#reads) {
+      const request = read(text, start, end);
+      if (!request) continue;
+      [this.#lastRead, this.#lastWrappers, this.wrapper] = [read, wrappers, wrappers[0]?.name];
+      return request;
+    }
+    for (const wrapper of wrappers.length < MOST_WRAPPERS ? WRAPPERS : []) {
+      const line = wrapper.unwrap(text, start, end);
+      const request = line && this.#search(...line, [...wrappers, wrapper]);
+      if (request) return request;
+    }
+    return undefined;
+  }
+}
+
+/** The field names, if the line is a W3C `#Fields` line. */
+export function fieldsIn(text: string, start: number, end: number): string | undefined {
+  for (const line of [[text, start, end] as const, ...WRAPPERS.map((wrapper) => wrapper.unwrap(text, start, end))]) {
+    if (!line) continue;
+    DIRECTIVE.lastIndex = line[1];
+    const fields = DIRECTIVE.exec(line[0])?.[1];
+    if (fields !== undefined) return fields;
+  }
+  return undefined;
+}
+
+function parseString(escaped: string): string {
+  try {
+    return JSON.parse(`"${escaped}"`);
+  } catch {
+    return unescaped(escaped);
+  }
+}
+
+/** HAProxy logs the captured headers without their names, so each is told by its form. */
+function haproxyReader(format: string): Read {
+  const { read } = compileFormat('haproxy', format, (agent) =>
+    agent.replace(/#([\dA-F]{2})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16))),
+  );
+  return (text, start, end) => {
+    const request = read(text, start, end);
+    if (!request) return undefined;
+    const headers = request.agent.split('|');
+    const lists = headers.filter((header) => /^(?:.*, ?)?(?:[\d.]{7,15}|[\da-f]*:[\da-f]*:[\da-f:.]*)$/i.test(header));
+    const products = headers.filter((header) => /^[\w .-]+\/\d|^[\w-]+ \(/.test(header));
+    const only = products.length === 1 ? products[0] : undefined;
+    request.agent = only ?? headers.find(claimOf) ?? products[0] ?? '';
+    request.forwarded = lists.length === 1 ? (lists[0] as string) : '';
+    return request;
+  };
+}

@@ -1,0 +1,115 @@
+import type { RangeSet } from '../../ip/ranges.js';
+import { AGENTS, type Agent } from '../../sources/agents.js';
+import { HOUR } from '../../time.js';
+import { claimOf } from '../../verdict/claim.js';
+import { disallowFinder } from '../disallow.js';
+import type { Request } from '../layout/layout.js';
+import { pathOf } from '../layout/target.js';
+import { parseLogTime } from '../layout/time.js';
+import { isRefusal, packKind } from '../tally/kind.js';
+import { detached, type Sender } from '../tally/sender.js';
+import { Tally } from '../tally/tally.js';
+import type { Reading } from './reading.js';
+
+/** What every thread needs to know before it scans. Times are in milliseconds since 1970. */
+export interface ScanRules {
+  format: string | undefined;
+  proxies: RangeSet;
+  since: number;
+  until: number;
+  /** Stands in for the time of a line that has none. */
+  now: number;
+  robots: Uint8Array | undefined;
+  /** Whether to keep agents, paths, refusals and hours, which a bare list of fakes does not need. */
+  details: boolean;
+}
+
+/** A period's limits, and the number by which all threads know it. */
+export interface NumberedPeriod {
+  index: number;
+  from: number;
+  until: number;
+}
+
+/** A User-Agent header that claims a crawler. */
+export interface Claim {
+  header: string;
+  /** An index into AGENTS. */
+  agent: number;
+}
+
+const LONGEST_HEADER = 400;
+const MOST_HEADERS = 10_000;
+
+/** Adds the requests that claim a crawler to a tally. */
+export class ClaimCounter {
+  tally = new Tally();
+  readonly #rules: ScanRules;
+  readonly #findPeriod: (time: number) => NumberedPeriod;
+  readonly #findDisallow: ReturnType<typeof disallowFinder> | undefined;
+  readonly #periods: NumberedPeriod[] = [];
+  #period: NumberedPeriod = { index: 0, from: Infinity, until: -Infinity };
+  /** By the agent as it is logged. */
+  readonly #claims = new Map<string, Claim | null>();
+
+  constructor(rules: ScanRules, findPeriod: (time: number) => NumberedPeriod) {
+    this.#rules = rules;
+    this.#findPeriod = findPeriod;
+    this.#findDisallow = rules.robots && disallowFinder(rules.robots);
+  }
+
+  claimIn({ agent: logged, layout }: Request): Claim | null {
+    const known = this.#claims.get(logged);
+    if (known !== undefined) return known;
+    const header = layout.decodeAgent(logged);
+    const agent = claimOf(header);
+    const claim = agent ? { header: detached(header.slice(0, LONGEST_HEADER)), agent: AGENTS.indexOf(agent) } : null;
+    if (this.#claims.size === MOST_HEADERS) this.#claims.clear();
+    if (logged.length <= LONGEST_HEADER) this.#claims.set(detached(logged), claim);
+    return claim;
+  }
+
+  count(request: Request, claim: Claim, { client, doubt }: Sender, reading: Reading): void {
+    const { since, until, now, details } = this.#rules;
+    const time = parseLogTime(request.time);
+    const isDated = !Number.isNaN(time);
+    reading.claims++;
+    if (!isDated) reading.withoutTime++;
+    if (isDated ? time < since || time > until : since > -Infinity || until < Infinity) return;
+    const status = statusOf(request.status);
+    if (status < 0) reading.withoutStatus++;
+    if (request.target === '') reading.withoutPath++;
+    if (request.forwarded.length < 7 || request.forwarded.endsWith(request.client)) reading.withoutForwarded++;
+
+    const { tally } = this;
+    const kind = packKind({
+      claim: claim.agent,
+      doubt,
+      period: this.#periodAt(isDated ? time : now),
+      refusal: details && isRefusal(status) ? status : 0,
+      rule: this.#findDisallow?.(AGENTS[claim.agent] as Agent, request) ?? 0,
+    });
+    const row = tally.table.rowOf(tally.idOf(client), kind);
+    if (details) {
+      tally.table.describe(row, claim.header, detached(pathOf(request)));
+      if (isDated) tally.countHour(row, Math.floor(time / HOUR), 1);
+    }
+    tally.table.count(row, 1, time, time);
+  }
+
+  #periodAt(time: number): number {
+    if (time < this.#period.from || time >= this.#period.until) {
+      const known = this.#periods.findLast(({ from, until }) => from <= time && time < until);
+      this.#period = known ?? this.#findPeriod(time);
+      if (!known) this.#periods.push(this.#period);
+    }
+    return this.#period.index;
+  }
+}
+
+/** -1 if the line has no status, and 0 if the server says that it sent none. */
+function statusOf(text: string): number {
+  if (text.length !== 3) return /^(?:0|-1?)$/.test(text) ? 0 : Number(/^\d{3}\b/.exec(text)?.[0] ?? -1);
+  const status = (text.charCodeAt(0) - 48) * 100 + (text.charCodeAt(1) - 48) * 10 + text.charCodeAt(2) - 48;
+  return status < 1000 ? status : -1;
+}

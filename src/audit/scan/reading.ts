@@ -1,0 +1,51 @@
+export const SHOWN_UNPARSED = 5;
+
+const COUNTS = {
+  lines: 0,
+  /** Lines that mention a crawler and could not be read. */
+  unparsed: 0,
+  /** Lines with a claim, within the time asked for or not. */
+  claims: 0,
+  /** Claims that lack a field. */
+  withoutTime: 0,
+  withoutStatus: 0,
+  withoutPath: 0,
+  withoutForwarded: 0,
+  /** Of the sampled lines: those that were read, those with an agent, and those with a URL or address in its place. */
+  readable: 0,
+  withAgent: 0,
+  misplaced: 0,
+};
+
+/** How the reading of a log, or of a chunk of one, went. */
+export type Reading = typeof COUNTS & {
+  /** The names of the layouts that read its lines. */
+  layouts: string[];
+  /** The first unparsed lines. */
+  examples: { line: number; text: string }[];
+  /** The first sampled line that no layout read, and the first that was read and had no agent. */
+  misfit?: string | undefined;
+  agentless?: string | undefined;
+  /** Why it could not be read to its end. */
+  error?: string | undefined;
+};
+
+export function emptyReading(): Reading {
+  return { ...COUNTS, layouts: [], examples: [], misfit: undefined, agentless: undefined, error: undefined };
+}
+
+/** The reading of chunks that follow each other. */
+export function joinReadings(readings: readonly Reading[]): Reading {
+  const sum = emptyReading();
+  for (const next of readings) {
+    for (const { line, text } of next.examples.slice(0, SHOWN_UNPARSED - sum.examples.length)) {
+      sum.examples.push({ line: sum.lines + line, text });
+    }
+    for (const key of Object.keys(COUNTS) as (keyof typeof COUNTS)[]) sum[key] += next[key];
+    for (const name of next.layouts) if (!sum.layouts.includes(name)) sum.layouts.push(name);
+    sum.misfit ??= next.misfit;
+    sum.agentless ??= next.agentless;
+    sum.error ??= next.error;
+  }
+  return sum;
+}

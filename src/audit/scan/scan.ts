@@ -1,0 +1,96 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Worker } from 'node:worker_threads';
+import type { Tally } from '../tally/tally.js';
+import type { NumberedPeriod, ScanRules } from './claims.js';
+import { countBytes, type Job, KIB_READ, replyViews, takeTasks, type WorkerMessage } from './job.js';
+import type { Log } from './logs.js';
+import { joinReadings, type Reading } from './reading.js';
+import { Scanner } from './scanner.js';
+import { runTask, type Task, tasksOf } from './tasks.js';
+import { expectedBytes } from './workers.js';
+
+export interface ScanOptions {
+  rules: ScanRules;
+  workers: readonly Worker[];
+  findPeriod: (time: number) => NumberedPeriod;
+  /** Told how many bytes all threads have read so far. */
+  onProgress: (bytes: number) => void;
+}
+
+export interface Scan {
+  tally: Tally;
+  /** One for each log. */
+  readings: Reading[];
+}
+
+/** Reads the logs on this thread and the workers. Each tallies what it reads, and the tallies are merged. */
+export async function scanLogs(
+  logs: readonly Log[],
+  { rules, workers, findPeriod, onProgress }: ScanOptions,
+): Promise<Scan> {
+  // Only this thread can read standard input, so that is the first task, and is taken before any worker starts.
+  const tasks = logs.toSorted((a, b) => a.fd - b.fd).flatMap(tasksOf);
+  const job: Job = {
+    rules,
+    tasks,
+    expectedBytes: expectedBytes(logs),
+    counters: new Int32Array(new SharedArrayBuffer(8)),
+  };
+  const ownTasks = takeTasks(job);
+  let next = ownTasks.next();
+  for (const worker of workers) worker.postMessage(job);
+
+  const scanner = new Scanner(rules, job.expectedBytes, findPeriod);
+  const { tally } = scanner.counter;
+  const readings: Reading[] = [];
+  let [unfinished, failure, wake] = [tasks.length, undefined as unknown, (): void => {}];
+  for (const worker of workers) {
+    worker.ref();
+    worker.on('error', (error) => {
+      failure = error;
+      wake();
+    });
+    worker.on('message', (message: WorkerMessage) => {
+      try {
+        if ('time' in message) return replyWith(findPeriod(message.time), message.reply);
+        tally.merge(message.tally);
+        for (const [index, reading] of message.readings) readings[index] = reading;
+        unfinished -= message.readings.length;
+      } catch (error) {
+        failure = error;
+      }
+      wake();
+    });
+  }
+
+  try {
+    const onBytes = (bytes: number): void => {
+      countBytes(job, bytes);
+      onProgress(1024 * Atomics.load(job.counters, KIB_READ));
+    };
+    for (; !next.done && !failure; next = ownTasks.next()) {
+      readings[next.value] = await runTask(tasks[next.value] as Task, scanner, onBytes);
+      unfinished--;
+      // The workers' messages, and the progress line, need a turn of the event loop.
+      await setImmediate();
+    }
+    while (unfinished > 0 && !failure) {
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+    }
+    if (failure) throw failure;
+  } finally {
+    for (const worker of workers) worker.removeAllListeners('message').terminate();
+  }
+  const byLog = new Map(logs.map((log): [Log, Reading[]] => [log, []]));
+  for (const [index, { log }] of tasks.entries()) byLog.get(log)?.push(readings[index] as Reading);
+  return { tally, readings: [...byLog.values()].map(joinReadings) };
+}
+
+function replyWith({ index, from, until }: NumberedPeriod, reply: SharedArrayBuffer): void {
+  const [ready, period] = replyViews(reply);
+  period.set([index, from, until]);
+  Atomics.store(ready, 0, 1);
+  Atomics.notify(ready, 0);
+}

@@ -1,0 +1,76 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { caddyJson, combined, FIREFOX, IIS_HEADER, iis, nginxJson } from '../support/logs.js';
+import { CRAWLER, laptop, STRANGER } from '../verify/support.js';
+import { audited, clientsOf } from './support.js';
+
+const PROXY = '198.51.100.7';
+
+/** Ordinary requests, with this many different agents. */
+function visitors(count: number, agents: number, visit: (index: number) => object) {
+  return Array.from({ length: count }, (_, index) =>
+    combined({ client: PROXY, agent: `${FIREFOX}.${index % agents}`, ...visit(index) }),
+  );
+}
+
+test.each([
+  [
+    'the hop next to the proxy, not the forged one before it',
+    '10.0.0.7',
+    `${CRAWLER}, ${STRANGER}`,
+    `${STRANGER} fake`,
+  ],
+  ['the client behind two proxies', '10.0.0.7', `${STRANGER}, ${CRAWLER}:443, 10.0.0.8`, `${CRAWLER} genuine`],
+  ['a peer that is no proxy', STRANGER, CRAWLER, `${STRANGER} fake`],
+  ['a public proxy that names no client', '198.51.100.7', '-', '198.51.100.7 unknown'],
+  ['nobody beyond a hop that is no address', '10.0.0.7', `${CRAWLER}, unknown`, '10.0.0.7 unknown'],
+  ['the last of very many hops', '10.0.0.7', `${`${CRAWLER}, `.repeat(900)}${STRANGER}`, `${STRANGER} fake`],
+])('--trust-proxy judges %s', async (_, client, forwarded, wanted) => {
+  const lines = [IIS_HEADER, ...[combined, nginxJson, caddyJson, iis].map((format) => format({ client, forwarded }))];
+  const { clients } = await audited(lines, '--trust-proxy', '10.0.0.0/8', '--trust-proxy', '198.51.100.7');
+  expect(clients).toEqual([`${wanted} 4`]);
+});
+
+test.each([
+  ['with X-Forwarded-For', (index) => ({ forwarded: `45.0.0.${index}` })],
+  ['without X-Forwarded-For', () => ({})],
+  ['among others in its /24', (index) => ({ client: `198.51.100.${100 + index}` })],
+  ['in the network of a CDN that brings most requests', () => ({ client: '198.51.7.1' })],
+])('a proxy %s stays out of --fakes, and a fake that comes directly does not', async (_, visit) => {
+  const log = [combined({ client: PROXY }), combined({ client: STRANGER }), ...visitors(40, 20, visit)].join('\n');
+  const { stdout, stderr } = await laptop().pipe(log, 'audit', '--no-dns', '--fakes');
+  expect(stdout).toBe(STRANGER);
+  expect(stderr).toMatch(/likely proxies: 198\.51\.100\.7\..*--trust-proxy.*--not-proxy/);
+});
+
+test('--not-proxy removes the doubt', async () => {
+  const lines = [combined({ client: PROXY }), ...visitors(40, 20, () => ({}))];
+  expect((await audited(lines)).data.suspectedProxies).toEqual([PROXY]);
+  expect((await audited(lines, '--not-proxy', PROXY)).clients).toEqual([`${PROXY} fake 1`]);
+});
+
+test.each([
+  ['X-Forwarded-For and a few agents', visitors(200, 19, (index) => ({ forwarded: `45.0.0.${index}` }))],
+  ['many agents in a minority of its requests', visitors(25, 25, () => ({}))],
+])('a fake cannot pass for a proxy with %s', async (_, ordinary) => {
+  const claims = Array.from({ length: 30 }, (_, index) => combined({ client: PROXY, forwarded: `66.249.1.${index}` }));
+  expect((await audited([...ordinary, ...claims])).clients).toEqual([`${PROXY} fake 30`]);
+});
+
+test('a proxy is seen though it appears only at the end of a long log', async () => {
+  const direct = visitors(200, 30, (index) => ({ client: `45.${index}.0.1` })).join('\n');
+  const lines = [...Array(300).fill(direct), ...visitors(600, 60, () => ({})), combined({ client: PROXY })];
+  expect((await audited(lines)).clients).toEqual([`${PROXY} unknown 1`]);
+});
+
+test('trustedProxies takes CIDRs and sources, --trust-proxy adds to it, and missing ranges end the audit', async () => {
+  const gate = laptop({ trustedProxies: ['cloudflare', '10.0.0.0/8'] });
+  const log = gate.save('access.log', [
+    combined({ client: '10.0.0.7', forwarded: `${CRAWLER}, ${PROXY}, 104.16.0.9` }),
+  ]);
+  const audit = () => gate.json('audit', '--no-dns', '--trust-proxy', PROXY, log);
+  expect(await audit()).toMatchObject({ exitCode: 1, stdout: '', stderr: expect.stringContaining('trusted proxy') });
+  writeFileSync(join(gate.feeds, 'cloudflare.json'), '104.16.0.0/13\n2606:4700::/32\n');
+  expect(clientsOf((await audit()).data)).toEqual([`${CRAWLER} genuine 1`]);
+});
