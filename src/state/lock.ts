@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, ftruncateSync, readFileSync, writeSync } from 'node:fs';
+import { closeSync, fstatSync, ftruncateSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../errors.js';
-import { openOrCreate } from '../system/files.js';
+import { openOrCreate, removeFile } from '../system/files.js';
 import { childEnvironment } from '../system/run.js';
 import { oneLine } from '../text.js';
 import { minuteOf, systemClock } from '../time.js';
@@ -28,14 +28,32 @@ export async function withLock<T>(
   const file = openOrCreate(path, 0o600);
   try {
     await acquire(file, path, options);
-    noteHolder(
-      file,
-      `process ${process.pid} (crawlgate ${process.argv.slice(2).join(' ')}), since ${minuteOf(systemClock())}`,
-    );
-    return await work();
+    // The last holder removes the file, so that a state at rest has none that an auditor cannot copy.
+    if (fstatSync(file).ino === statSync(path, { throwIfNoEntry: false })?.ino) return await hold(file, path, work);
   } finally {
     closeSync(file);
   }
+  return withLock(stateDir, name, options, work);
+}
+
+async function hold<T>(file: number, path: string, work: () => T | Promise<T>): Promise<T> {
+  const holder = `process ${process.pid} (crawlgate ${process.argv.slice(2).join(' ')})`;
+  ignoringFailure(() => {
+    ftruncateSync(file);
+    writeSync(file, `${holder}, since ${minuteOf(systemClock())}\n`, 0);
+  });
+  try {
+    return await work();
+  } finally {
+    ignoringFailure(() => removeFile(path));
+  }
+}
+
+/** On a full or failing disk the lock still holds, and is still freed. */
+function ignoringFailure(action: () => void): void {
+  try {
+    action();
+  } catch {}
 }
 
 /** Node has no flock(2). flock(1) locks the open file that it is handed, and the lock stays with us when it exits. */
@@ -57,13 +75,4 @@ async function acquire(file: number, path: string, { waitSeconds, signal }: Lock
   throw new Error(
     `${path} is held by ${holder}.\nIt was not freed within ${waitSeconds} s. If that process hangs or is stopped, end it.`,
   );
-}
-
-function noteHolder(file: number, holder: string): void {
-  try {
-    ftruncateSync(file);
-    writeSync(file, `${holder}\n`, 0);
-  } catch {
-    // On a full disk the lock still holds, and only lacks a name.
-  }
 }

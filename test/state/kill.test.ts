@@ -53,7 +53,6 @@ test.each(Object.keys(COMMANDS))('SIGKILL leaves %s whole', { timeout: 60_000 + 
   ];
   /** Nothing is written before the lock is taken, so the clock starts there. */
   async function start() {
-    rmSync(lock);
     const { child } = gate.host.start([process.execPath, CLI, '--config', gate.file, ...words]);
     while (!existsSync(lock) && child.exitCode === null) await sleep(1);
     return { child, since: performance.now() };

@@ -1,8 +1,9 @@
-import { statSync, writeFileSync } from 'node:fs';
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { withLock } from '../../src/state/lock.js';
-import { later } from '../support/cleanup.js';
+import { later, tempDir } from '../support/cleanup.js';
 import { gateway } from '../support/gateway.js';
 import { local, until } from '../support/host.js';
 import { CLI } from '../support/machine.js';
@@ -18,7 +19,23 @@ test('a stopped holder keeps the lock and is named, and its death frees it', asy
   const take = (waitSeconds) => withLock(gate.stateDir, 'state', { waitSeconds }, () => 'taken');
   // Longer than any lock that lapses by age would have lasted.
   await expect(take(7)).rejects.toThrow(`is held by process ${child.pid} (crawlgate --config`);
+  expect(statSync(join(gate.stateDir, 'locks/state.lock')).mode & 0o777).toBe(0o600);
   child.kill('SIGKILL');
   expect(await take(20)).toBe('taken');
-  expect(statSync(join(gate.stateDir, 'locks/state.lock')).mode & 0o777).toBe(0o600);
+  expect(readdirSync(join(gate.stateDir, 'locks'))).toEqual([]);
+});
+
+test('of many who wait, one holds it at a time', async () => {
+  const dir = tempDir();
+  let holders = 0;
+  const turn = async () => {
+    const together = ++holders;
+    await sleep(20);
+    holders--;
+    return together;
+  };
+  const turns = Array.from({ length: 12 }, (_, index) =>
+    sleep(index * 10).then(() => withLock(dir, 'state', { waitSeconds: 30 }, turn)),
+  );
+  expect(await Promise.all(turns)).toEqual(Array(12).fill(1));
 });
