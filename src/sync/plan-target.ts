@@ -2,8 +2,9 @@ import type { Config } from '../config/load.js';
 import { messageOf, UnreadableError } from '../errors.js';
 import type { AllowList, Files, RenderContext } from '../exporters/exporter.js';
 import { ANY_LIST, filesInPlace, type Holdings, holdingsOf, namesLike } from '../exporters/read-back.js';
-import { namedSets } from '../exporters/sets.js';
+import { namedSets, setName } from '../exporters/sets.js';
 import type { Target } from '../exporters/target.js';
+import { FAMILIES } from '../ip/address.js';
 import { byFamily, toPrefixes } from '../ip/prefix.js';
 import type { LiveReading, NamedSet } from '../kernel/sets.js';
 import { recordedConfiguration } from '../state/configuration.js';
@@ -11,7 +12,8 @@ import type { RecordedTarget } from '../state/journal.js';
 import { sourceHistory } from '../state/source-history.js';
 import type { State } from '../state/state.js';
 import { type Delivery, targetKey } from '../state/state-file.js';
-import { oneLine } from '../text.js';
+import { approveCommand } from '../status/source-conditions.js';
+import { abbreviateList, oneLine } from '../text.js';
 import { compareFiles, compareSets, type FilePlan, type SetPlan } from './compare.js';
 import { placesOf, recordOf } from './configure.js';
 import { isSignedMirror } from './hub.js';
@@ -72,7 +74,9 @@ export async function planTarget(basis: PlanBasis, target: Target, readLive: Sur
     const sets = namedSets(listsOf(basis, target), plan);
     const reading = await readLive(target, sets);
     if (reading) {
-      plan.sets = compareSets(refill(target, sets, reading, surviving), reading);
+      const changes = compareSets(refill(target, sets, reading, surviving), reading);
+      checkLateEvidence(basis, plan, changes);
+      plan.sets = changes;
       plan.alsoLost = reading.alsoLost;
     }
   } catch (error) {
@@ -126,6 +130,27 @@ function survivingLists(
     [...holdingsOf(inPlace, target.lists)].filter(
       ([list]) => pending.includes(list) || (list === ANY_LIST && unexplained),
     ),
+  );
+}
+
+/** Sets that could not be read when the first snapshots were taken are evidence still, until a person has approved. */
+function checkLateEvidence(
+  { config, after, lists }: PlanBasis,
+  { last }: TargetPlan,
+  changes: readonly SetPlan[],
+): void {
+  if (last.status !== 'failed' || Object.keys(last.sets).length > 0) return;
+  const replaced = changes.filter(({ action, found }) => action === 'update' && found?.length).map(({ name }) => name);
+  const sources = [...lists.values()]
+    .filter(({ name }) => FAMILIES.some((family) => replaced.includes(setName(name, family))))
+    .flatMap(({ sources }) => sources);
+  const approvals = [...new Set(sources)].flatMap((source) => {
+    const current = sourceHistory(after.entries, source).stack.at(-1);
+    return current && !current.vouched ? approveCommand(config, source, current) : [];
+  });
+  if (approvals.length === 0) return;
+  throw new Error(
+    `${abbreviateList(replaced)} could not be read before, and holds other ranges than the snapshots. If those are right: ${approvals.join('; ')}`,
   );
 }
 

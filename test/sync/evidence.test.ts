@@ -7,7 +7,7 @@ import { runPass } from '../../src/sync/pass.js';
 import { systemClock } from '../../src/time.js';
 import { tempDir } from '../support/cleanup.js';
 import { block, SAMPLE } from '../support/feeds.js';
-import { FIREWALL, firewall } from '../support/firewall.js';
+import { FIREWALL, firewall, standIns } from '../support/firewall.js';
 import { fingerprint, gateway } from '../support/gateway.js';
 import { local } from '../support/host.js';
 import { needs } from '../support/needs.js';
@@ -167,6 +167,19 @@ describe.each(['nftables', 'ipset'])('in the kernel, with %s', (type) => {
     expect([(await gate.run(...elsewhere)).exitCode, await gate.entries('google_crawlers_v4')]).toEqual([3, whole]);
     gate.publish(SAMPLE);
     expect((await gate.run(...elsewhere)).exitCode).toBe(0);
+  });
+
+  test('full sets that could not be read when the state was lost are kept until a person approves', async () => {
+    const gate = await firewall([type]);
+    await gate.run();
+    const whole = await gate.entries('google_crawlers_v4');
+    rmSync(gate.stateDir, { recursive: true });
+    gate.publish(HALVED);
+    await gate.host.crawlgate(['--config', gate.file], { env: standIns({ nft: 'exit 1', ipset: 'exit 1' }) });
+    const { exitCode, stdout } = await gate.run();
+    expect([exitCode, await gate.entries('google_crawlers_v4')]).toEqual([1, whole]);
+    for (const [, ...words] of stdout.matchAll(/ approve (\S+) (\w+)/g)) await gate.run('approve', ...words);
+    expect([(await gate.run()).exitCode, (await gate.entries('google_crawlers_v4')).length]).toEqual([0, 60]);
   });
 
   test('after a boot with no state, the sets are filled from the file that survives', async () => {

@@ -7,7 +7,7 @@ import { readHealth, statusExitCode } from '../../src/status/health.js';
 import { systemClock } from '../../src/time.js';
 import { cleanUp } from '../support/cleanup.js';
 import { block, SAMPLE } from '../support/feeds.js';
-import { FIREWALL, firewall } from '../support/firewall.js';
+import { FIREWALL, firewall, standIns } from '../support/firewall.js';
 import { CLI } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 
@@ -92,14 +92,21 @@ function step(name, act) {
     check: () => true,
     async run(model, gate) {
       const before = model.places;
-      // With no snapshot and no filled target there is nothing to guard with.
-      if (placesOf(model.config, before).every((place) => !before[place]) && /sync/.test(name))
-        model.halfAllowed = true;
+      // A source that has no snapshot, and that no target holds, has nothing to be guarded with.
+      const lost = /lose/.test(name) ? ['json file', 'ipset file'] : [];
+      const isHeld = (source) =>
+        placesOf(model.config, before).some(
+          (place) => !lost.includes(place) && before[place].includes(SAMPLE[source][30]),
+        );
+      const isKnown = (source) =>
+        !/lose/.test(name) && journalOf(gate).some((entry) => entry.source === source && entry.action !== 'hold');
+      model.halfAllowed ||=
+        /sync/.test(name) && [COMMON, SPECIAL].some((source) => !isHeld(source) && !isKnown(source));
       const passCode = await act(model, gate);
       const places = await observe(gate);
       model.places = places;
 
-      const allowed = [...explained(gate), ...Object.values(before)];
+      const allowed = [...explained(gate), ...Object.values(before), ...Object.values(model.tampered ?? {})];
       for (const [place, content] of Object.entries(places)) {
         if (content === before[place]) continue;
         if (content) expect(allowed, place).toContain(content);
@@ -133,6 +140,28 @@ const source = fc.constantFrom(COMMON, SPECIAL);
 const room = fc.option(fc.integer({ min: 0, max: 16_000 }), { nil: undefined, freq: 2 });
 
 const COMMANDS = [
+  source.map((name) =>
+    step(`lose the state folder, publish halved ${name}, sync`, (model, gate) => {
+      rmSync(gate.stateDir, { recursive: true, force: true });
+      model.filled.clear();
+      gate.publish({ [name]: FEEDS.halved(name) });
+      return crawlgate(gate, ['sync']);
+    }),
+  ),
+  fc.constantFrom('nft', 'ipset').map((tool) =>
+    step(`sync with ${tool} broken`, async (_, gate) => {
+      return (await gate.host.crawlgate(['--config', gate.file], { env: standIns({ [tool]: 'exit 1' }) })).exitCode;
+    }),
+  ),
+  fc
+    .constantFrom(`nft add element inet filter ${LIST}_v4 { 9.9.9.0/27 }`, `ipset del ${LIST}_v4 66.249.31.0/27`)
+    .map((tamper) =>
+      step(`${tamper}, sync`, async (model, gate) => {
+        await gate.host.exec(['sh', '-c', tamper]);
+        model.tampered = await observe(gate);
+        return crawlgate(gate, ['sync']);
+      }),
+    ),
   room.map((bytes) => step(`sync in ${bytes}`, (_, gate) => crawlgate(gate, ['sync'], bytes))),
   fc.tuple(source, fc.constantFrom(...Object.keys(FEEDS)), room).map(([name, feed, bytes]) =>
     step(`publish ${feed} ${name}, sync in ${bytes}`, (_, gate) => {
