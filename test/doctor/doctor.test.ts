@@ -145,7 +145,7 @@ describe.each([
   test('it notices unused sets, a missing one, and a rule that admits customers', async () => {
     const gate = await firewall([type]);
     await gate.run();
-    expect(await examine(gate)).toEqual([4, like(/no rule uses any of the sets/)]);
+    expect(await examine(gate)).toEqual([4, like(/no rule admits google_crawlers/)]);
     await gate.loadRules();
     await gate.host.sh(rule('drop'));
     expect(await examine(gate)).toEqual([0]);

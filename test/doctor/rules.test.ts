@@ -121,6 +121,13 @@ const NFT_CASES = [
     /^problem: .*port 80 is dropped .*vmap/,
     false,
   ],
+  [
+    `nft flush chain inet filter crawlers; ${insert('ip saddr @google_user_fetchers_v4 accept')}`,
+    /^problem: no rule admits google_crawlers\nok: rules use google_user_fetchers_v4/,
+    false,
+  ],
+  [insert('ct state established drop'), /^problem: the second packet of /, false],
+  [insert('fib saddr oif exists drop'), /^unchecked: could not judge .*fib/, false],
   [dnat('redirect to :8080'), /^problem: .*DNAT turns into 10.0.1.1 port 8080, is dropped/, false],
   [chain('inet other', 'output', 'tcp sport 80 drop'), /^problem: the reply to .*chain output/, false],
   [
@@ -166,7 +173,7 @@ async function expectCases(type, cases) {
     await gate.host.sh(script);
     const [{ text }] = await Promise.all([gate.rules(), getsIn ? gate.expectOpen() : gate.expectShut()]);
     expect.soft(text, script).toMatch(finding);
-    expect.soft(text.includes('ok: '), script).toBe(getsIn);
+    expect.soft(text.includes('ok: rules use google_crawlers'), script).toBe(getsIn);
   }
 }
 

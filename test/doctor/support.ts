@@ -15,7 +15,7 @@ export async function site(types: string[], { here = true, behind = false } = {}
   await gate.host.sh('ip route add default via 10.0.1.2; ip route add default via fd00:1::2');
   const findings = async () => (await gate.json('doctor')).data.findings;
   const reaches = async (to: string, from: string, seconds: string) =>
-    (await client.exec(['curl', '--connect-timeout', seconds, '--interface', from, `http://${to}/`])).stdout === 'ok';
+    (await client.exec(['curl', '-m', seconds, '--interface', from, `http://${to}/`])).stdout === 'ok';
   return {
     ...gate,
     findings,

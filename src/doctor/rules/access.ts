@@ -16,15 +16,21 @@ function endpoint({ destination, destinationType, port }: Packet): string {
   return `${place}${destinationType === 'local' ? '' : ' (behind this host)'} port ${port}`;
 }
 
-function describe(list: string, { packet, outcome }: Connection): string {
-  const isReply = outcome.packet.flags.includes('ack');
-  const dnat =
-    !isReply && outcome.packet.state?.includes('dnat') ? `, which DNAT turns into ${endpoint(outcome.packet)},` : '';
-  const connection = `a connection from ${formatAddress(packet.source ?? 0n)} (${list}) to ${endpoint(packet)}${dnat}`;
-  return isReply ? `the reply to ${connection}` : connection;
+function sortedPorts(packets: readonly Packet[]): number[] {
+  return [...new Set(packets.map(({ port }) => port))].sort((a, b) => a - b);
 }
 
-function dropped(config: Config, list: string, connection: Connection): Required<Report> {
+function describe(list: string, { packet, outcome }: Connection): string {
+  const isLater = outcome.packet.flags.includes('ack');
+  const dnat =
+    !isLater && outcome.packet.state?.includes('dnat') ? `, which DNAT turns into ${endpoint(outcome.packet)},` : '';
+  const connection = `a connection from ${formatAddress(packet.source ?? 0n)} (${list}) to ${endpoint(packet)}${dnat}`;
+  if (!isLater) return connection;
+  return `${outcome.packet.flags.includes('syn') ? 'the reply to' : 'the second packet of'} ${connection}`;
+}
+
+/** The fix also covers those of `alike` that the same chain drops. */
+function dropped(config: Config, list: string, connection: Connection, alike: Connection[] = []): Required<Report> {
   const { chain, rule, packet } = connection.outcome;
   const report = (cause: string, fix: string): Required<Report> => {
     return { status: 'problem', message: `${describe(list, connection)} is dropped ${cause}`, fix };
@@ -36,7 +42,8 @@ function dropped(config: Config, list: string, connection: Connection): Required
     );
   const cause = rule ? `in ${chainName(chain)}, by ${quote(rule.text)}` : `by the policy of ${chainName(chain)}`;
   if (packet.flags.includes('ack')) return report(cause, 'Accept established connections at the start of that chain.');
-  const ports = connection.isTranslated || ![80, 443].includes(packet.port) ? [packet.port] : [80, 443];
+  const here = alike.filter(({ outcome }) => outcome.chain === chain && !outcome.packet.flags.includes('ack'));
+  const ports = sortedPorts([packet, ...here.map(({ outcome }) => outcome.packet)]);
   return report(cause, adviceFor(config, chain, { list, family: packet.family, ports }));
 }
 
@@ -66,10 +73,10 @@ export function findObstacle(config: Config, list: string, connections: readonly
       connection.verdict === 'drop' &&
       (connection.isTranslated || !admitsLike(connection, 'source', 'port', 'destinationType')),
   );
-  if (blocked) return dropped(config, list, blocked);
+  if (blocked) return dropped(config, list, blocked, needed);
   const doubtful = [...needed, ...shutOut].find(({ verdict }) => verdict === 'unknown');
   if (doubtful) return unjudged(list, doubtful);
-  if (shutOut[0]) return dropped(config, list, shutOut[0]);
+  if (shutOut[0]) return dropped(config, list, shutOut[0], shutOut);
 
   // Some connections get in and others do not, and the rules do not show which of them matter.
   const knowsPorts = connections.some(({ isIntended }) => isIntended);
@@ -81,7 +88,7 @@ export function findObstacle(config: Config, list: string, connections: readonly
     );
   if (!partial) return undefined;
   if (partial.verdict === 'unknown') return unjudged(list, partial);
-  const { message, fix } = dropped(config, list, partial);
+  const { message, fix } = dropped(config, list, partial, others);
   return { status: 'note', message: `${message}; could not judge whether a site is there`, fix: `If one is: ${fix}` };
 }
 
@@ -91,6 +98,6 @@ export function describeAccess(connections: readonly Connection[]): string {
   const places = admitted.map(({ outcome }) =>
     outcome.packet.destinationType === 'local' ? 'this host' : 'servers behind this host',
   );
-  const ports = [...new Set(admitted.map(({ packet }) => packet.port))].sort((a, b) => a - b);
+  const ports = sortedPorts(admitted.map(({ packet }) => packet));
   return `${[...new Set(places)].join(' and ')} on port${ports.length > 1 ? 's' : ''} ${ports.join(', ')}`;
 }

@@ -12,8 +12,8 @@ type Manager = 'firewalld' | 'ufw' | 'iptables' | 'nftables';
 const EXPORTER = { firewalld: 'firewalld', ufw: 'ipset', iptables: 'ipset', nftables: 'nftables' } as const;
 
 function managerOf({ tool, name, chains }: Table): Manager {
-  if (name.endsWith(' firewalld') || (tool !== 'nft' && chains.has('INPUT_ZONES'))) return 'firewalld';
-  if (tool === 'nft') return 'nftables';
+  if ([...chains.keys()].some((chain) => /^[A-Z]+_direct$/.test(chain))) return 'firewalld';
+  if (tool === 'nft') return name.includes(' firewalld') ? 'firewalld' : 'nftables';
   return ['ufw-before-input', 'ufw6-before-input'].some((chain) => chains.get(chain)?.length) ? 'ufw' : 'iptables';
 }
 

@@ -86,7 +86,7 @@ function checkList(config: Config, kernel: Kernel, plan: TargetPlan, list: strin
 function notAdmitted(config: Config, kernel: Kernel, plan: TargetPlan, list: string, unreached?: SetUse): Report {
   const message = unreached
     ? `no packet reaches the rule ${quote(unreached.rule.text)}: its chain has no hook, and no chain with a hook jumps to it`
-    : 'no rule uses any of the sets, so they admit nobody';
+    : `no rule admits ${list}`;
   const inputs = kernel.ruleset
     .flatMap(({ hooks }) => hooks)
     .filter(({ hook, table }) => hook === 'input' && seesSets(table, plan.target));
@@ -113,10 +113,15 @@ export function checkRules(config: Config, kernel: Kernel, plan: TargetPlan): Re
   const reached = (list: string): SetUse[] => admitting(list).filter(({ hooks }) => hooks.length > 0);
   const admitted = target.lists.filter((list) => reached(list).length > 0);
   const unreached = target.lists.filter((list) => admitting(list).length > 0 && !admitted.includes(list));
+  // Rules for other lists do not make up for Googlebot's.
+  const googlebots = target.lists.filter((list) => config.lists.get(list)?.includes('common-crawlers'));
+  const candidates = googlebots.length > 0 ? googlebots : target.lists;
+  const [main = ''] = candidates;
+  const lacksRule = candidates.every((list) => admitting(list).length === 0);
   const isPublic = (list: string): boolean =>
     config.sources.some(({ name, control }) => control === 'customers' && config.lists.get(list)?.includes(name));
   return [
-    ...(unreached.length + admitted.length === 0 ? [notAdmitted(config, kernel, plan, target.lists[0] ?? '')] : []),
+    ...(lacksRule ? [notAdmitted(config, kernel, plan, main)] : []),
     ...unreached.map((list) => notAdmitted(config, kernel, plan, list, admitting(list)[0])),
     ...admitted.flatMap((list): Report[] => {
       if (!isPublic(list)) return checkList(config, kernel, plan, list, reached(list));

@@ -29,9 +29,9 @@ const FIELDS: Record<string, Match['field']> = {
   oif: 'out',
 };
 
-/** A whole comparison. One that is part of a concatenation, a mask or a map is left over, and so is unknown. */
+/** A whole comparison. One that is part of a larger expression is left over, and so is unknown. */
 const COMPARISON = new RegExp(
-  `(?<=^| )(?<!(?:\\.|original|reply) )(${Object.keys(FIELDS).join('|')}) (?:(!=?|==) )?` +
+  `(?<=^| )(?<!(?:\\.|original|reply|addr|in|out|set|jhash|vxlan|geneve|gre) )(${Object.keys(FIELDS).join('|')}) (?:(!=?|==) )?` +
     '(\\{[^{}]*\\}|(?!set |map |vmap )[\\w@":]\\S*)(?= |$)',
   'g',
 );
@@ -72,7 +72,8 @@ function parseMatches(text: string, sets: Sets): Match[] {
     )
     .replace(COMPARISON, (whole, selector: string, operator: string | undefined, value: string) => {
       const values = elementsOf(value, sets);
-      if (!values) return whole;
+      // Against a bare list of flags, "!=" compares them all at once.
+      if (!values || (operator === '!=' && /^\w+,/.test(value))) return whole;
       if (/^ip6? /.test(selector)) matches.push(selector.startsWith('ip6') ? IPV6 : IPV4);
       const set = value.startsWith('@') ? value.slice(1) : undefined;
       matches.push({ field: FIELDS[selector] ?? 'unknown', values, negated: operator?.startsWith('!') === true, set });

@@ -78,9 +78,13 @@ function walkHooks(ruleset: Ruleset, hooks: readonly string[], start: Outcome): 
   return outcomes;
 }
 
+function established(packet: Packet, flags: string[]): Packet {
+  return { ...packet, flags, state: packet.state?.map((state) => (state === 'new' ? 'established' : state)) };
+}
+
 function replyTo(packet: Packet): Packet {
   return {
-    ...packet,
+    ...established(packet, ['syn', 'ack']),
     source: packet.destination,
     destination: packet.source,
     sourcePort: packet.port,
@@ -88,15 +92,13 @@ function replyTo(packet: Packet): Packet {
     in: packet.out,
     out: packet.in,
     destinationType: 'unicast',
-    state: packet.state?.map((state) => (state === 'new' ? 'established' : state)),
-    flags: ['syn', 'ack'],
   };
 }
 
-/** Every way in which the first packet of a connection, and then the reply to it, can fare. */
+/** Every way in which the three packets that open a connection can fare. */
 export function walk(ruleset: Ruleset, routing: Routing, first: Packet): Outcome[] {
-  const arrived = walkHooks(ruleset, ['ingress', 'prerouting'], { verdict: 'accept', packet: first });
-  return arrived.flatMap((before): Outcome[] => {
+  const arrival = ['ingress', 'prerouting'];
+  return walkHooks(ruleset, arrival, { verdict: 'accept', packet: first }).flatMap((before): Outcome[] => {
     if (before.verdict !== 'accept') return [before];
     const route = routeTo(routing, before.packet.destination);
     const isLocal = before.packet.destination === undefined || route?.isLocal;
@@ -106,12 +108,20 @@ export function walk(ruleset: Ruleset, routing: Routing, first: Packet): Outcome
       destinationType: isLocal ? 'local' : 'unicast',
     };
     if (!isLocal && !routing.forwards) return [{ verdict: 'drop', packet, doubt: before.doubt }];
-    const onward = ['forward', 'postrouting', 'egress'];
-    const back = isLocal ? ['output', 'postrouting', 'egress'] : ['ingress', 'prerouting', ...onward];
-    return walkHooks(ruleset, isLocal ? ['input'] : onward, { ...before, packet }).flatMap((there) => {
-      if (there.verdict !== 'accept') return [there];
-      const replies = walkHooks(ruleset, back, { ...there, packet: replyTo(packet) });
-      return replies.map((reply) => (reply.verdict === 'accept' ? { ...reply, packet } : reply));
-    });
+    const onward = isLocal ? ['input'] : ['forward', 'postrouting', 'egress'];
+    const back = isLocal ? ['output', 'postrouting', 'egress'] : [...arrival, ...onward];
+    const legs: [string[], Packet][] = [
+      [onward, packet],
+      [back, replyTo(packet)],
+      [arrival, established({ ...first, state: packet.state }, ['ack'])],
+      [onward, established(packet, ['ack'])],
+    ];
+    let outcomes = [before];
+    for (const [hooks, next] of legs) {
+      outcomes = outcomes.flatMap((outcome) =>
+        outcome.verdict === 'accept' ? walkHooks(ruleset, hooks, { ...outcome, packet: next }) : [outcome],
+      );
+    }
+    return outcomes.map((outcome) => (outcome.verdict === 'accept' ? { ...outcome, packet } : outcome));
   });
 }
