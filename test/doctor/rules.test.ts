@@ -93,18 +93,18 @@ const HARMLESS = [
   'tcp flags & (fin|syn) == fin|syn drop',
   'tcp flags & (fin|syn|rst|psh|ack|urg) == 0x0 drop',
   'iif != lo ip daddr 127.0.0.0/8 drop',
-  'ip saddr { 10.0.0.0/8, 192.168.0.0/16 } drop',
   'tcp dport 22 meter ssh { ip saddr limit rate over 1/minute } drop',
   'udp dport 80 limit rate 1/second drop',
   'limit rate 5/minute log prefix "seen"',
   'iifname "other" drop',
   'ct state vmap { established : accept, invalid : drop }',
 ];
+const MARTIANS = chain('inet edge', 'prerouting', 'ip saddr { 10.0.0.0/8, 192.168.0.0/16 } drop');
 const DORMANT = `${chain('inet asleep', 'input', 'policy drop')}; nft 'add table inet asleep { flags dormant; }'`;
 
 /** Changes to the example rules: the script, what doctor says, and whether the crawler's packets get in. */
 const NFT_CASES = [
-  [[...HARMLESS.map(insert), DORMANT].join('\n'), OK, true],
+  [[...HARMLESS.map(insert), MARTIANS, DORMANT].join('\n'), OK, true],
   [
     insert(`ip saddr ${CRAWLER} reject`),
     /^problem: a connection from 66.249.20.1 .* by "ip saddr 66.249.20.1 reject/,

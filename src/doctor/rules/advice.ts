@@ -67,5 +67,10 @@ export function adviceFor(config: Config, chain: BaseChain, admission: Admission
   if (config.targets.some((target) => target.apply && seesSets(chain.table, target))) return rule;
   const type = EXPORTER[managerOf(chain.table)];
   const entry = `{ type: ${type}, ${type === 'nftables' ? `table: ${chain.table.name}, ` : ''}apply: true }`;
-  return `An accept elsewhere does not override this drop, and the sets are not there. Make the exporter ${entry}, and run "${config.adminCommand} sync". ${rule}`;
+  return [
+    'An accept elsewhere does not override this drop, and its table has no sets.',
+    `Add the exporter ${entry} and run "${config.adminCommand} sync".`,
+    'It replaces the present one, unless rules use that: then keep both, each with a "dir" of its own.',
+    rule,
+  ].join(' ');
 }
