@@ -1,6 +1,7 @@
 import type { Worker } from 'node:worker_threads';
 import type { Config } from '../config/load.js';
-import type { TrustedProxies } from '../config/proxies.js';
+import { resolveProxies, type TrustedProxies } from '../config/proxies.js';
+import { UsageError } from '../errors.js';
 import { merge, type RangeSet } from '../ip/ranges.js';
 import type { Time } from '../time.js';
 import { openDns } from '../verdict/dns.js';
@@ -21,8 +22,8 @@ export interface AuditOptions extends Pick<ScanRules, 'format' | 'robots' | 'det
   until: Time | undefined;
   dns: boolean;
   resolver: string | undefined;
-  /** Besides those of the configuration. */
-  proxies: TrustedProxies;
+  /** CIDRs and sources, besides those of the configuration. */
+  trustProxy: readonly string[];
   notProxies: RangeSet;
   workers: readonly Worker[];
   showProgress: (text: string) => void;
@@ -34,7 +35,12 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
   const describeReading = readingDescriber(logs);
   showProgress(describeReading(0));
   const dns = options.dns ? openDns(options.resolver) : undefined;
-  const trusted = [config.trustedProxies, options.proxies];
+  const flagged = resolveProxies(
+    options.trustProxy,
+    config.sources,
+    (_, cause) => new UsageError(`--trust-proxy: ${cause}`),
+  );
+  const trusted = [config.trustedProxies, flagged];
   const history = await loadRanges(config, { now });
   const rules: ScanRules = {
     format,
@@ -50,7 +56,12 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
   const findPeriod = (time: number): NumberedPeriod => {
     const period = history.periodAt(time);
     if (!periods.includes(period)) periods.push(period);
-    return { index: periods.indexOf(period), from: period.from, until: period.until };
+    return {
+      index: periods.indexOf(period),
+      from: period.from,
+      until: period.until,
+      genuine: details ? ownRanges(period) : new Map(),
+    };
   };
   const { tally, readings } = await scanLogs(logs, {
     rules,
@@ -84,6 +95,19 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
     rules,
     periods: periods.length > 0 ? periods : [today],
   });
+}
+
+/** Each operator's addresses for its own crawl. */
+function ownRanges({ sources }: Period): Map<string, RangeSet> {
+  const ranges = new Map<string, RangeSet>();
+  for (const { source, feeds } of sources) {
+    if (source.control !== 'operator' || !source.listable) continue;
+    ranges.set(
+      source.operator,
+      merge([...(ranges.get(source.operator) ?? []), ...feeds.flatMap(({ addresses }) => addresses)]),
+    );
+  }
+  return ranges;
 }
 
 /** Without a trusted source's ranges its proxies would be called fake, so that ends the audit. */

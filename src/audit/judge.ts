@@ -38,8 +38,11 @@ export interface JudgeRules {
   onProgress: (done: number, total: number) => void;
 }
 
-/** Judged together. DNS remembers at least this many answers, so it is not asked twice about a batch's fakes. */
-const BATCH = 5000;
+/**
+ * The rows judged together. A small batch's objects die young, which saves memory. With DNS each batch waits for its
+ * slowest lookup, so it is larger, though within what DNS remembers.
+ */
+const BATCH = { ranges: 250, dns: 2500 };
 
 /** Judges each row of the merged tally. */
 export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judged> {
@@ -55,8 +58,9 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
     }
   });
 
-  for (let first = 0; first < table.size; first += BATCH) {
-    const end = Math.min(table.size, first + BATCH);
+  const batch = dns ? BATCH.dns : BATCH.ranges;
+  for (let first = 0; first < table.size; first += batch) {
+    const end = Math.min(table.size, first + batch);
     const questions: (Question & { row: number })[] = [];
     for (let row = first; row < end; row++) {
       const { claim, doubt, period } = kindAt(row);

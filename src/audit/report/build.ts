@@ -2,7 +2,7 @@ import { parseRobots, textOf } from '../../robots/parse.js';
 import { AGENTS, type Agent } from '../../sources/agents.js';
 import { HOUR } from '../../time.js';
 import type { Period } from '../../verdict/period.js';
-import { isNeeded } from '../../verdict/verdict.js';
+import { isNeeded, VERDICTS } from '../../verdict/verdict.js';
 import { isExempt } from '../disallow.js';
 import { type AuditReason, type Judged, kindReader, type Outcome } from '../judge.js';
 import type { ScanRules } from '../scan/claims.js';
@@ -35,7 +35,7 @@ export interface Context extends Pick<Report, 'time' | 'dns' | 'since' | 'until'
 export function buildReport(tally: Tally, judged: Judged, context: Context): Report {
   const { logs, readings, rules, periods, ...given } = context;
   const sums = sumRows(tally, judged, periods);
-  const { clients, addresses } = clientsOf(tally, judged);
+  const { clients, addresses } = clientsOf(tally, judged, rules.details ? VERDICTS : ['fake']);
   const nameAt = (index: number): string => (logs[index] as Log).name;
   const count = (key: 'lines' | 'unparsed' | `without${'Status' | 'Time' | 'Forwarded'}`): number =>
     sum(readings, (reading) => reading[key]);

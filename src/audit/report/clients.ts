@@ -8,18 +8,23 @@ import { listTop } from '../tally/top.js';
 import { shownAgent, shownPaths } from './log-text.js';
 import { type ClientReport, type Clients, type Counts, noCounts, type Span } from './report.js';
 
-/** Sums the tally's rows by address and verdict. */
-export function clientsOf(tally: Tally, { outcomes, spared }: Judged): { clients: Clients; addresses: Counts } {
-  const table = new Table();
+/** Sums the tally's rows that have one of these verdicts, by address and verdict. */
+export function clientsOf(
+  tally: Tally,
+  { outcomes, spared }: Judged,
+  wanted: readonly Verdict[],
+): { clients: Clients; addresses: Counts } {
+  const most = outcomes.reduce((count, { verdict }) => count + Number(wanted.includes(verdict)), 0);
+  const table = new Table(most);
   const addresses = noCounts();
   /** For each client, its busiest row in the tally, whose reason is given. */
-  const busiest: number[] = [];
+  const busiest = new Int32Array(most).fill(-1);
   outcomes.forEach(({ verdict }, row) => {
+    if (!wanted.includes(verdict)) return;
     const client = table.add(cell(tally.table, row, CLIENT), VERDICTS.indexOf(verdict), tally.table, row);
-    const before = busiest[client];
-    if (before === undefined) addresses[verdict]++;
-    if (before === undefined || cell(tally.table, row, REQUESTS) > cell(tally.table, before, REQUESTS))
-      busiest[client] = row;
+    const before = busiest[client] as number;
+    if (before < 0) addresses[verdict]++;
+    if (before < 0 || cell(tally.table, row, REQUESTS) > cell(tally.table, before, REQUESTS)) busiest[client] = row;
   });
   const outcomeOf = (client: number): Outcome => outcomes[busiest[client] as number] as Outcome;
   const idOf = (client: number): number => cell(table, client, CLIENT);
@@ -72,11 +77,9 @@ export function addressesOf(tally: Tally, ids: Iterable<number>): string[] {
 }
 
 export function spanOf(rows: Rows, row: number): Span {
-  return {
-    requests: cell(rows, row, REQUESTS),
-    first: timeOf(cell(rows, row, FIRST)),
-    last: timeOf(cell(rows, row, LAST)),
-  };
+  const [start, end] = [cell(rows, row, FIRST), cell(rows, row, LAST)];
+  const first = timeOf(start);
+  return { requests: cell(rows, row, REQUESTS), first, last: end === start ? first : timeOf(end) };
 }
 
 export function timeOf(time: number): Time | null {

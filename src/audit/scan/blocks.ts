@@ -8,13 +8,14 @@ export const LINE_FEED = 10;
 
 /** Cuts bytes into blocks of whole lines, in one buffer of fixed size. */
 export class Blocks {
-  readonly #buffer = Buffer.allocUnsafeSlow(LONGEST_LINE + BLOCK + OVERREAD);
-  readonly #view = new DataView(this.#buffer.buffer);
-  readonly #onBlock: (text: string, bytes: DataView) => void;
+  /** Each block starts at its first byte. */
+  readonly memory = new ArrayBuffer(LONGEST_LINE + BLOCK + OVERREAD);
+  readonly #buffer = Buffer.from(this.memory);
+  readonly #onBlock: (text: string) => void;
   /** The length of the unfinished line at the buffer's start. */
   #kept = 0;
 
-  constructor(onBlock: (text: string, bytes: DataView) => void) {
+  constructor(onBlock: (text: string) => void) {
     this.#onBlock = onBlock;
   }
 
@@ -25,7 +26,7 @@ export class Blocks {
     const end = this.#kept + count;
     const whole = count > 0 ? buffer.lastIndexOf(LINE_FEED, end - 1) + 1 : 0;
     if (whole > 0) {
-      this.#onBlock(buffer.toString('latin1', 0, whole), this.#view);
+      this.#onBlock(buffer.toString('latin1', 0, whole));
       buffer.copyWithin(0, whole, end);
     }
     this.#kept = end - whole;
@@ -34,6 +35,11 @@ export class Blocks {
       this.#kept = LONGEST_LINE / 2;
     }
     return count;
+  }
+
+  /** Where the line starts that holds this position of the block. */
+  lineStart(position: number): number {
+    return this.#buffer.lastIndexOf(LINE_FEED, position) + 1;
   }
 
   write(chunk: Buffer): void {

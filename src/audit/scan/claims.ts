@@ -2,12 +2,14 @@ import type { RangeSet } from '../../ip/ranges.js';
 import { AGENTS, type Agent } from '../../sources/agents.js';
 import { HOUR } from '../../time.js';
 import { claimOf } from '../../verdict/claim.js';
+import { holds } from '../../verdict/client.js';
 import { disallowFinder } from '../disallow.js';
 import type { Request } from '../layout/layout.js';
 import { pathOf } from '../layout/target.js';
 import { parseLogTime } from '../layout/time.js';
 import { isRefusal, packKind } from '../tally/kind.js';
-import { detached, type Sender } from '../tally/sender.js';
+import { type Client, detached, type Sender } from '../tally/sender.js';
+import { cell, REQUESTS } from '../tally/table.js';
 import { Tally } from '../tally/tally.js';
 import type { Reading } from './reading.js';
 
@@ -20,7 +22,7 @@ export interface ScanRules {
   /** Stands in for the time of a line that has none. */
   now: number;
   robots: Uint8Array | undefined;
-  /** Whether to keep agents, paths, refusals and hours, which a bare list of fakes does not need. */
+  /** Whether to count lines and keep agents, paths, refusals and hours, which a bare list of fakes does not need. */
   details: boolean;
 }
 
@@ -29,6 +31,8 @@ export interface NumberedPeriod {
   index: number;
   from: number;
   until: number;
+  /** For each operator, the addresses that are genuine whatever they claim. No report shows their agents or paths. */
+  genuine: ReadonlyMap<string, RangeSet>;
 }
 
 /** A User-Agent header that claims a crawler. */
@@ -39,7 +43,7 @@ export interface Claim {
 }
 
 const LONGEST_HEADER = 400;
-const MOST_HEADERS = 10_000;
+const AGENT_SLOTS = 4096;
 
 /** Adds the requests that claim a crawler to a tally. */
 export class ClaimCounter {
@@ -48,9 +52,8 @@ export class ClaimCounter {
   readonly #findPeriod: (time: number) => NumberedPeriod;
   readonly #findDisallow: ReturnType<typeof disallowFinder> | undefined;
   readonly #periods: NumberedPeriod[] = [];
-  #period: NumberedPeriod = { index: 0, from: Infinity, until: -Infinity };
-  /** By the agent as it is logged. */
-  readonly #claims = new Map<string, Claim | null>();
+  #period: NumberedPeriod = { index: 0, from: Infinity, until: -Infinity, genuine: new Map() };
+  readonly #agents = new Array<{ logged: string; claim: Claim | null } | undefined>(AGENT_SLOTS).fill(undefined);
 
   constructor(rules: ScanRules, findPeriod: (time: number) => NumberedPeriod) {
     this.#rules = rules;
@@ -58,14 +61,16 @@ export class ClaimCounter {
     this.#findDisallow = rules.robots && disallowFinder(rules.robots);
   }
 
+  /** Remembers the last agent in each of some slots. A Map would take longer, to hash the whole header. */
   claimIn({ agent: logged, layout }: Request): Claim | null {
-    const known = this.#claims.get(logged);
-    if (known !== undefined) return known;
+    let slot = logged.length;
+    for (let at = 0; at < logged.length; at += 8) slot = (slot * 33 + logged.charCodeAt(at)) & (AGENT_SLOTS - 1);
+    const known = this.#agents[slot];
+    if (known?.logged === logged) return known.claim;
     const header = layout.decodeAgent(logged);
     const agent = claimOf(header);
     const claim = agent ? { header: detached(header.slice(0, LONGEST_HEADER)), agent: AGENTS.indexOf(agent) } : null;
-    if (this.#claims.size === MOST_HEADERS) this.#claims.clear();
-    if (logged.length <= LONGEST_HEADER) this.#claims.set(detached(logged), claim);
+    if (logged.length <= LONGEST_HEADER) this.#agents[slot] = { logged: detached(logged), claim };
     return claim;
   }
 
@@ -82,29 +87,34 @@ export class ClaimCounter {
     if (request.forwarded.length < 7 || request.forwarded.endsWith(request.client)) reading.withoutForwarded++;
 
     const { tally } = this;
-    const kind = packKind({
-      claim: claim.agent,
-      doubt,
-      period: this.#periodAt(isDated ? time : now),
-      refusal: details && isRefusal(status) ? status : 0,
-      rule: this.#findDisallow?.(AGENTS[claim.agent] as Agent, request) ?? 0,
-    });
+    const agent = AGENTS[claim.agent] as Agent;
+    const period = this.#periodAt(isDated ? time : now);
+    const refusal = details && isRefusal(status) ? status : 0;
+    const rule = this.#findDisallow?.(agent, request) ?? 0;
+    const kind = packKind({ claim: claim.agent, doubt, period: period.index, refusal, rule });
     const row = tally.table.rowOf(tally.idOf(client), kind);
     if (details) {
-      tally.table.describe(row, claim.header, detached(pathOf(request)));
+      const isNew = cell(tally.table, row, REQUESTS) === 0;
+      const isShown = isNew ? doubt || refusal || rule || !isGenuine(client, agent, period) : tally.table.agents[row];
+      if (isShown) tally.table.describe(row, claim.header, detached(pathOf(request)));
       if (isDated) tally.countHour(row, Math.floor(time / HOUR), 1);
     }
     tally.table.count(row, 1, time, time);
   }
 
-  #periodAt(time: number): number {
+  #periodAt(time: number): NumberedPeriod {
     if (time < this.#period.from || time >= this.#period.until) {
       const known = this.#periods.findLast(({ from, until }) => from <= time && time < until);
       this.#period = known ?? this.#findPeriod(time);
       if (!known) this.#periods.push(this.#period);
     }
-    return this.#period.index;
+    return this.#period;
   }
+}
+
+function isGenuine(client: Client, { operator }: Agent, { genuine }: NumberedPeriod): boolean {
+  const ranges = genuine.get(operator);
+  return ranges !== undefined && holds(ranges, BigInt(client));
 }
 
 /** -1 if the line has no status, and 0 if the server says that it sent none. */

@@ -17,8 +17,8 @@ export interface Job {
 
 /** What a worker tells the main thread. */
 export type WorkerMessage =
-  /** It waits until `reply` holds the period at this time. */
-  | { time: number; reply: SharedArrayBuffer }
+  /** It waits for the period at this time: a message, after which the main thread sets `ready`. */
+  | { time: number; ready: Int32Array }
   /** What it has counted since its last message, and the tasks that it has finished, by their index. */
   | { tally: TallyData; readings: [index: number, reading: Reading][] };
 
@@ -35,9 +35,4 @@ export function* takeTasks({ tasks, counters }: Job): Generator<number> {
 
 export function countBytes({ counters }: Job, bytes: number): void {
   Atomics.add(counters, KIB_READ, Math.round(bytes / 1024));
-}
-
-/** A reply's memory: a flag that says it is ready, then the period's index, start and end. */
-export function replyViews(reply: SharedArrayBuffer): [ready: Int32Array, period: Float64Array] {
-  return [new Int32Array(reply, 0, 1), new Float64Array(reply, 8, 3)];
 }

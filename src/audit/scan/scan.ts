@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Worker } from 'node:worker_threads';
 import type { Tally } from '../tally/tally.js';
 import type { NumberedPeriod, ScanRules } from './claims.js';
-import { countBytes, type Job, KIB_READ, replyViews, takeTasks, type WorkerMessage } from './job.js';
+import { countBytes, type Job, KIB_READ, takeTasks, type WorkerMessage } from './job.js';
 import type { Log } from './logs.js';
 import { joinReadings, type Reading } from './reading.js';
 import { Scanner } from './scanner.js';
@@ -52,7 +52,7 @@ export async function scanLogs(
     });
     worker.on('message', (message: WorkerMessage) => {
       try {
-        if ('time' in message) return replyWith(findPeriod(message.time), message.reply);
+        if ('time' in message) return reply(worker, findPeriod(message.time), message.ready);
         tally.merge(message.tally);
         for (const [index, reading] of message.readings) readings[index] = reading;
         unfinished -= message.readings.length;
@@ -88,9 +88,8 @@ export async function scanLogs(
   return { tally, readings: [...byLog.values()].map(joinReadings) };
 }
 
-function replyWith({ index, from, until }: NumberedPeriod, reply: SharedArrayBuffer): void {
-  const [ready, period] = replyViews(reply);
-  period.set([index, from, until]);
+function reply(worker: Worker, period: NumberedPeriod, ready: Int32Array): void {
+  worker.postMessage(period);
   Atomics.store(ready, 0, 1);
   Atomics.notify(ready, 0);
 }

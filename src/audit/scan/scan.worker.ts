@@ -1,13 +1,13 @@
-import { parentPort } from 'node:worker_threads';
+import { type MessagePort, parentPort, receiveMessageOnPort } from 'node:worker_threads';
 import { Tally } from '../tally/tally.js';
 import type { NumberedPeriod } from './claims.js';
-import { countBytes, type Job, replyViews, takeTasks, type WorkerMessage } from './job.js';
+import { countBytes, type Job, takeTasks, type WorkerMessage } from './job.js';
 import type { Reading } from './reading.js';
 import { Scanner } from './scanner.js';
 import { runTask, type Task } from './tasks.js';
 
 /** A larger tally is handed over, so that only the main thread holds every client. */
-const MOST_ROWS = 30_000;
+const MOST_ROWS = 20_000;
 
 function send(message: WorkerMessage): void {
   parentPort?.postMessage(message);
@@ -15,12 +15,10 @@ function send(message: WorkerMessage): void {
 
 /** Only the main thread has the history, and it reads no more of it than the logs' times need. */
 function askForPeriod(time: number): NumberedPeriod {
-  const reply = new SharedArrayBuffer(32);
-  const [ready, period] = replyViews(reply);
-  send({ time, reply });
+  const ready = new Int32Array(new SharedArrayBuffer(4));
+  send({ time, ready });
   Atomics.wait(ready, 0, 0);
-  const [index = 0, from = 0, until = 0] = period;
-  return { index, from, until };
+  return receiveMessageOnPort(parentPort as MessagePort)?.message;
 }
 
 parentPort?.once('message', async (job: Job) => {

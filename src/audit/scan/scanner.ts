@@ -12,23 +12,26 @@ import { emptyReading, type Reading, SHOWN_UNPARSED } from './reading.js';
 const SAMPLED_BYTES = 2_500_000;
 /** How many lines at the start of a log are searched for one with an agent. */
 const PROBED_LINES = 2000;
+const USUAL_LINE = 250;
 const LONGEST_EXAMPLE = 400;
 /** A URL or an address in the agent's place shows a format with other fields. */
 const NO_AGENT = /^(?:[\w-]+:\/\/\S*|[\d.]{7,15}(?:,.*)?|[\da-f]*:[\da-f]*:[\da-f:]*)$/;
+/** A blank line, a comment, or a bracket of a JSON array. */
+const NO_REQUEST = /^(?:\xef\xbb\xbf)?\s*(?:#|[[\]]?\s*$)/;
 
 /** Reads the lines that hold a crawler's token, and a sample of all lines. */
 export class Scanner {
-  readonly blocks = new Blocks((text, bytes) => this.#scan(text, bytes));
+  readonly blocks = new Blocks((text) => this.#scanBlock(text));
   readonly counter: ClaimCounter;
-  reading = emptyReading();
-  readonly #findToken = tokenFinder();
+  readonly #findToken = tokenFinder(this.blocks.memory);
   readonly #reader: LineReader;
   readonly #rules: ScanRules;
   readonly #expectedBytes: number;
+  #reading = emptyReading();
   #scannedBytes = 0;
   #toProbe = 0;
-  /** Counts down the lines to the next that is sampled. */
-  #toSample = 1;
+  /** Where in the block the next sample is due. */
+  #sampleAt = 0;
   #layout: Layout | undefined;
 
   constructor(rules: ScanRules, expectedBytes: number, findPeriod: (time: number) => NumberedPeriod) {
@@ -38,94 +41,107 @@ export class Scanner {
     this.counter = new ClaimCounter(rules, findPeriod);
   }
 
-  /** Starts on a log, or on a later chunk of one, where these W3C fields hold. */
+  /** Starts on a log, or on a later chunk of one, where these W3C fields hold. Gives the reading that it fills. */
   begin(atStart: boolean, fields?: string): Reading {
     this.#toProbe = atStart ? PROBED_LINES : 0;
+    if (atStart) this.#sampleAt = 0;
     this.#layout = undefined;
     this.#reader.setFields(fields);
-    this.reading = emptyReading();
-    return this.reading;
+    this.#reading = emptyReading();
+    return this.#reading;
   }
 
-  #scan(text: string, bytes: DataView): void {
-    const { reading } = this;
+  /** A W3C `#Fields` line cuts the block into parts with different layouts. */
+  #scanBlock(text: string): void {
     this.#scannedBytes += text.length;
-    let token = this.#findToken(text, bytes, 0);
-    let directive = text.indexOf(FIELDS_DIRECTIVE);
-    for (let start = 0, end = 0; start < text.length; start = end + 1) {
-      end = text.indexOf('\n', start);
-      reading.lines++;
-      if (directive >= 0 && directive < end) {
-        const fields = fieldsIn(text, start, end);
-        if (fields !== undefined) this.#reader.setFields(fields);
-        directive = text.indexOf(FIELDS_DIRECTIVE, end);
-      }
-      if (--this.#toSample === 0 || this.#toProbe > 0) this.#sample(text, start, end);
-      if (token < 0 || token > end) continue;
-      this.#readClaim(text, start, end);
-      token = this.#findToken(text, bytes, end + 1);
+    let [from, token] = [0, this.#findToken(text, 0)];
+    for (let at = text.indexOf(FIELDS_DIRECTIVE); at >= 0; at = text.indexOf(FIELDS_DIRECTIVE, from)) {
+      from = text.indexOf('\n', at) + 1;
+      token = this.#scanUntil(text, token, from);
+      const fields = fieldsIn(text, text.lastIndexOf('\n', at) + 1, from - 1);
+      if (fields !== undefined) this.#reader.setFields(fields);
     }
+    this.#scanUntil(text, token, text.length);
+    this.#sampleAt -= text.length;
+    // Counting takes a fifth of a scan, and a list of fakes needs to know only whether there were any lines.
+    this.#reading.lines += this.#rules.details ? countLines(text, text.length) : 1;
+  }
+
+  /** Reads what is due before `limit`, from this token on. Gives the next token. */
+  #scanUntil(text: string, firstToken: number, limit: number): number {
+    while (this.#sampleAt < limit) {
+      const start = this.#sampleAt === 0 ? 0 : text.indexOf('\n', this.#sampleAt - 1) + 1;
+      this.#sampleAt = start < limit ? this.#sample(text, start, text.indexOf('\n', start)) : start;
+    }
+    let token = firstToken;
+    while (token >= 0 && token < limit) {
+      const end = text.indexOf('\n', token);
+      this.#readClaim(text, this.blocks.lineStart(token), end);
+      token = this.#findToken(text, end + 1);
+    }
+    return token;
   }
 
   #readClaim(text: string, start: number, end: number): void {
-    const { reading, counter } = this;
+    const reading = this.#reading;
     const request = this.#reader.read(text, start, end);
-    const claim = request && counter.claimIn(request);
+    const claim = request && this.counter.claimIn(request);
     // The token stands in another field. But where the layout finds no agent, that field may be the agent.
     if (claim === null && (request?.agent !== '' || !claimOf(text.slice(start, end)))) return;
     const sender = claim && senderOf(request as Request, this.#rules.proxies);
     if (request && claim && sender) {
       if (request.layout !== this.#layout) this.#noteLayout(request.layout);
-      counter.count(request, claim, sender, reading);
+      this.counter.count(request, claim, sender, reading);
     } else if (reading.unparsed++ < SHOWN_UNPARSED) {
-      reading.examples.push({ line: reading.lines, text: excerpt(text, start, end) });
+      reading.examples.push({ line: reading.lines + countLines(text, start) + 1, text: excerpt(text, start, end) });
     }
   }
 
-  /** Learns what kind of log this is, and which peers bring ordinary requests. */
-  #sample(text: string, start: number, end: number): void {
-    const { reading } = this;
-    let weight = 0;
-    if (this.#toSample === 0) {
-      weight = Math.ceil(Math.max(this.#expectedBytes, this.#scannedBytes) / SAMPLED_BYTES);
-      // The gaps vary, so that no rhythm in the log can hide a peer.
-      this.#toSample = 1 + Math.floor(((reading.lines * 0.618034 + end * 0.414214) % 1) * (2 * weight - 1));
-    }
-    this.#toProbe--;
+  /** Learns what kind of log this is, and which peers bring ordinary requests. Gives where the next sample is due. */
+  #sample(text: string, start: number, end: number): number {
+    const reading = this.#reading;
     const request = this.#reader.read(text, start, end);
     const sender = request && senderOf(request, this.#rules.proxies);
-    if (!request || !sender) {
-      if (
-        reading.misfit === undefined &&
-        /^\s*[^\s#[\]]|^\[./.test(excerpt(text, start, end).replace(/^\xef\xbb\xbf/, ''))
-      ) {
-        reading.misfit = excerpt(text, start, end);
+    const isMisplaced = NO_AGENT.test(request?.agent ?? '');
+    if (request && sender) {
+      reading.readable++;
+      if (request.layout !== this.#layout) this.#noteLayout(request.layout);
+      if (isMisplaced) reading.misplaced++;
+      if (isMisplaced || request.agent.length < 2) {
+        reading.agentless ??= excerpt(text, start, end);
+      } else {
+        reading.withAgent++;
+        this.#toProbe = 0;
       }
-      return;
+    } else if (reading.misfit === undefined && !NO_REQUEST.test(excerpt(text, start, end))) {
+      reading.misfit = excerpt(text, start, end);
     }
-    reading.readable++;
-    if (request.layout !== this.#layout) this.#noteLayout(request.layout);
-    const isMisplaced = NO_AGENT.test(request.agent);
-    if (isMisplaced) reading.misplaced++;
-    if (isMisplaced || request.agent.length < 2) {
-      reading.agentless ??= excerpt(text, start, end);
-    } else {
-      reading.withAgent++;
-      this.#toProbe = 0;
+
+    const share =
+      this.#toProbe-- > 0 ? 1 : SAMPLED_BYTES / Math.max(this.#expectedBytes, this.#scannedBytes, SAMPLED_BYTES);
+    const gap = USUAL_LINE * (1 / share - 1);
+    if (request && sender && !sender.doubt && !claimOf(request.layout.decodeAgent(request.agent))) {
+      this.counter.tally.sample.add(BigInt(sender.client), request.agent, 1 + gap / (end - start));
     }
-    if (weight > 0 && !sender.doubt && !claimOf(request.layout.decodeAgent(request.agent))) {
-      this.counter.tally.sample.add(BigInt(sender.client), request.agent, weight);
-    }
+    // The gaps vary, so that no rhythm in the log can hide a peer.
+    return end + 1 + Math.floor(2 * gap * ((reading.readable * 0.618034 + end * 0.414214) % 1));
   }
 
   #noteLayout(layout: Layout): void {
     const { wrapper } = this.#reader;
     const name = wrapper ? `${layout.name} in ${wrapper}` : layout.name;
-    if (!this.reading.layouts.includes(name)) this.reading.layouts.push(name);
+    if (!this.#reading.layouts.includes(name)) this.#reading.layouts.push(name);
     this.#layout = layout;
   }
 }
 
 function excerpt(text: string, start: number, end: number): string {
   return detached(text.slice(start, Math.min(end, start + LONGEST_EXAMPLE)));
+}
+
+/** The line feeds before `end`. */
+function countLines(text: string, end: number): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0 && at < end; at = text.indexOf('\n', at + 1)) count++;
+  return count;
 }

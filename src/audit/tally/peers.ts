@@ -46,8 +46,9 @@ export class PeerSample {
    * server near a crawler may pass on nothing else. `eachClaim` visits every peer's claims.
    */
   findProxies(eachClaim: (visit: (peer: Address, claims: number) => void) => void): (peer: Address) => boolean {
-    const [byPeer, bySubnet] = [this.#busy((peer) => peer), this.#busy(subnetOf)];
+    const bySubnet = this.#busy(subnetOf);
     if (bySubnet.size === 0) return () => false;
+    const byPeer = this.#busy((peer) => peer);
     eachClaim((peer, claims) => {
       for (const group of [byPeer.get(peer), bySubnet.get(subnetOf(peer))]) if (group) group.claims += claims;
     });

@@ -71,5 +71,5 @@ function ipv4Of(text: string): number {
 
 /** A copy that does not keep alive the long string from which it was sliced. */
 export function detached(text: string): string {
-  return ` ${text}`.slice(1);
+  return [text.slice(0, 1), text.slice(1)].join('');
 }

@@ -22,11 +22,18 @@ export function cell({ numbers }: Rows, row: number, column: number): number {
  */
 export class Table implements Rows {
   size = 0;
-  numbers = new Float64Array(1024 * WIDTH);
+  numbers: Float64Array;
   agents: Top[] = [];
   paths: Top[] = [];
   /** Each row's number plus one, at its hash or in the next free slot. At most half are in use. */
-  #slots = new Int32Array(2048);
+  #slots: Int32Array;
+
+  /** Room for the expected rows saves the copies that growth leaves behind. */
+  constructor(expectedRows = 1000) {
+    const capacity = 2 ** Math.ceil(Math.log2(expectedRows + 1));
+    this.numbers = new Float64Array(capacity * WIDTH);
+    this.#slots = new Int32Array(capacity * 2);
+  }
 
   /** The number of the row with this key, which is added if it is new. */
   rowOf(client: number, kind: number): number {

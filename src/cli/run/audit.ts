@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { audit } from '../../audit/audit.js';
 import { LineReader } from '../../audit/layout/reader.js';
 import { describeReport } from '../../audit/report/describe.js';
 import { caveatsOf } from '../../audit/report/findings.js';
@@ -9,8 +8,6 @@ import { renderPage } from '../../audit/report/page.js';
 import type { Report } from '../../audit/report/report.js';
 import { openLogs } from '../../audit/scan/logs.js';
 import { startWorkers } from '../../audit/scan/workers.js';
-import { loadConfig } from '../../config/load.js';
-import { resolveProxies } from '../../config/proxies.js';
 import { EXIT, type ExitCode, UsageError } from '../../errors.js';
 import type { Language } from '../../html/page.js';
 import { parsePrefix, parseRange } from '../../ip/prefix.js';
@@ -46,9 +43,10 @@ export async function run(flags: Flags, args: string[]): Promise<ExitCode> {
   const [since, until] = [timeFlag('--since', flags.since, 'start'), timeFlag('--until', flags.until, 'end')];
   if (since && until && since > until) throw new UsageError('--since is later than --until');
   const opened = openLogs(paths);
-  // The threads boot while this one loads the configuration and the ranges.
+  // The threads boot while this one loads the rest, the configuration and the ranges, which takes about as long.
   const workers = startWorkers(opened.logs);
-  const config = await loadConfig(flags);
+  const { audit } = await import('../../audit/audit.js');
+  const config = await (await import('../../config/load.js')).loadConfig(flags);
 
   const progress = progressLine(process.stderr);
   const report = await audit(config, opened, {
@@ -58,11 +56,7 @@ export async function run(flags: Flags, args: string[]): Promise<ExitCode> {
     until,
     dns: flags.dns,
     resolver: flags.resolver,
-    proxies: resolveProxies(
-      flags.trustProxy ?? [],
-      config.sources,
-      (_, cause) => new UsageError(`--trust-proxy: ${cause}`),
-    ),
+    trustProxy: flags.trustProxy ?? [],
     notProxies: merge((flags.notProxy ?? []).map(parseNotProxy)),
     robots: flags.robots === undefined ? undefined : await readRobots(flags.robots, paths),
     details: !flags.fakes || flags.html !== undefined,
