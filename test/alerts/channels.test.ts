@@ -96,8 +96,9 @@ describe('e-mail', () => {
     const host = await namespace();
     const gate = gateway({ alerts: [{ type: 'email', from: 'gate@example.org', to: 'noc@example.org' }] }, host);
     const { output } = host.start(['aiosmtpd', '-n', '-d', '-l', '127.0.0.1:25']);
-    // Queries to any resolver vanish.
-    await host.sh(`ip route add local default dev lo; nft 'add table ip silence
+    // The host has a network of its own, in which queries to any resolver vanish.
+    await host.sh(`ip link add a type veth peer name b; ip addr add 10.9.0.1/24 dev a; ip link set a up; ip link set b up
+      ip route add local default dev lo; nft 'add table ip silence
       add chain ip silence in { type filter hook input priority 0; }; add rule ip silence in th dport 53 drop'`);
     await until(() => output().includes('listening'));
     expect((await gate.run()).exitCode).toBe(0);
