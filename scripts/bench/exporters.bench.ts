@@ -52,7 +52,13 @@ function generated(size: number): ReturnType<typeof gateway> {
 async function renderOnly(size: number, gate: ReturnType<typeof gateway>): Promise<Contender> {
   const { targets } = await gate.config();
   const half = size / LISTS / 2;
-  const context = { time: null, sources: [], pending: [], retired: [] };
+  const context = {
+    time: null,
+    sources: [],
+    pending: [],
+    retired: [],
+    fitness: { ok: true, validUntil: null, exporters: {} },
+  };
   const jobs = targets.map(({ exporter, options, lists }) => {
     const input = lists.map((name, index) => listOf(name, name.startsWith('list') ? half : 80, half, 11 + index));
     return () => exporter.render(input, options, context);

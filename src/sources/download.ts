@@ -37,7 +37,7 @@ const REREAD_AFTER = 2000;
 /** Fetches and validates every source at once. A source that fails is a result like any other. */
 export async function downloadAll(config: DownloadOptions, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
   const { sources, from, fromKeyFiles } = config;
-  if (from === undefined || fromKeyFiles.length === 0) {
+  if (from === undefined || fromKeyFiles.length === 0 || sources.length === 0) {
     return Promise.all(
       sources.map((source) => {
         const place = from === undefined ? new URL(source.url) : inMirror(from, `${source.name}.json`);

@@ -4,7 +4,7 @@ import { hashSchema } from '../digest.js';
 import { parseJsonAs } from '../json.js';
 import { MIB, readFile } from '../system/files.js';
 import { readSecret } from '../system/secret.js';
-import { jsonText } from '../text.js';
+import { jsonText, utf8 } from '../text.js';
 
 export const MANIFEST = 'manifest.json';
 export const SIGNATURE = 'manifest.sig';
@@ -48,14 +48,14 @@ export function signManifest(manifest: Manifest, keyFile: string): Record<string
 }
 
 /** The manifest, if one of the keys has signed it. */
-export function verifyManifest(bytes: Buffer, signature: Buffer, keyFiles: readonly string[]): Manifest {
+export function verifyManifest(bytes: Uint8Array, signature: Uint8Array, keyFiles: readonly string[]): Manifest {
   const keys = keyFiles.map((path) => parseKey(path, readFile(path, MIB).toString(), 'public'));
   if (!keys.some((key) => verify('sha256', bytes, key, signature))) {
     throw new Error(
       `the signature of ${MANIFEST} is not good: it was signed by another key, or altered, or half copied`,
     );
   }
-  const manifest = parseJsonAs(manifestSchema, bytes.toString());
+  const manifest = parseJsonAs(manifestSchema, utf8(bytes));
   if (!manifest) throw new Error(`${MANIFEST} is signed, but is not a manifest that this crawlgate reads`);
   return manifest;
 }

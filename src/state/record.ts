@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { readIfPresent, removeFile, writeAtomic } from '../system/files.js';
+import { readIfPresent, removeFile, writeAllAtomic } from '../system/files.js';
 import { log } from '../system/log.js';
 import { appendToJournal } from './journal.js';
 import { migrate } from './migrate.js';
@@ -20,10 +20,8 @@ export function record(before: State, after: State): void {
   if (before.stateFile.format === 1) migrate(home);
 
   const arrivals = [...after.feeds.values()].filter(({ file }) => needed.has(file) && !kept.has(file));
-  for (const { file, bytes } of arrivals) {
-    const path = join(home.stateDir, storedName(file));
-    if (!readIfPresent(path)?.equals(bytes)) writeAtomic(path, bytes);
-  }
+  const copies = arrivals.map(({ file, bytes }) => ({ path: join(home.stateDir, storedName(file)), content: bytes }));
+  writeAllAtomic(copies.filter(({ path, content }) => !readIfPresent(path)?.equals(content)));
   const fresh = after.entries.slice(before.entries.length);
   if (fresh.length > 0) appendToJournal(home, fresh);
   if (!isDeepStrictEqual(before.stateFile, after.stateFile)) writeStateFile(home, after.stateFile);

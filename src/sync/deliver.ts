@@ -1,6 +1,6 @@
 import { messageOf } from '../errors.js';
 import type { Delivery } from '../state/state-file.js';
-import { removeFile, writeAtomic } from '../system/files.js';
+import { removeFile, writeAllAtomic } from '../system/files.js';
 import { abbreviateList, oneLine } from '../text.js';
 import { compareSets, type FilePlan, type SetPlan } from './compare.js';
 import type { TargetPlan } from './plan-target.js';
@@ -41,21 +41,15 @@ export async function deliver(plan: TargetPlan): Promise<Delivery> {
 
 /** The delivery, with these files written or removed. A failure is noted in it. */
 export function writeFiles(delivery: Delivery, plans: readonly FilePlan[]): Delivery {
-  const files = { ...delivery.files };
+  const removed = new Set(plans.filter(({ action }) => action === 'remove').map(({ name }) => name));
   try {
-    for (const { name, path, action, content, hash } of plans) {
-      if (action === 'remove') {
-        removeFile(path);
-        delete files[name];
-      } else {
-        if (action !== 'keep') writeAtomic(path, content);
-        files[name] = hash;
-      }
-    }
-    return { ...delivery, files };
+    writeAllAtomic(plans.filter(({ action }) => action === 'create' || action === 'update'));
+    for (const { name, path } of plans) if (removed.has(name)) removeFile(path);
   } catch (error) {
-    return failed({ ...delivery, files }, error);
+    return failed(delivery, error);
   }
+  const files = Object.entries({ ...delivery.files, ...hashes(plans, true) }).filter(([name]) => !removed.has(name));
+  return { ...delivery, files: Object.fromEntries(files) };
 }
 
 export function failed(delivery: Delivery, error: unknown): Delivery {

@@ -40,30 +40,45 @@ export function readFile(path: string, limit?: number): Buffer {
   return bytes;
 }
 
+/** Replaces a file whole or not at all, and returns once that would survive a power cut. */
+export function writeAtomic(path: string, content: string | Uint8Array): void {
+  writeAllAtomic([{ path, content }]);
+}
+
 /**
- * Replaces a file whole or not at all, and returns once that would survive a power cut. A link is followed, and the
- * mode is kept. The temporary name starts with a dot, so that no include pattern matches it.
+ * The same for several files, none of which is replaced until all are written. A link is followed, and the mode is
+ * kept. A temporary name starts with a dot, so that no include pattern matches it.
  */
-export function writeAtomic(path: string, data: string | Uint8Array): void {
-  makeFolder(dirname(path));
-  change('write', path, () => {
+export function writeAllAtomic(files: readonly { path: string; content: string | Uint8Array }[]): void {
+  const suffix = Math.random().toString(36).slice(2);
+  const staged = files.map(({ path, content }) => {
     const real = existsSync(path) ? realpathSync(path) : path;
-    const temporary = join(dirname(real), `.${basename(real)}.${Math.random().toString(36).slice(2)}.tmp`);
-    try {
-      writeFileSync(temporary, Buffer.from(data), { flag: 'wx', flush: true });
-      if (existsSync(real)) chmodSync(temporary, statSync(real).mode);
-      renameSync(temporary, real);
-    } catch (error) {
-      rmSync(temporary, { force: true });
-      throw error;
-    }
-    const folder = openSync(dirname(real), 'r');
-    try {
-      fsyncSync(folder);
-    } finally {
-      closeSync(folder);
-    }
+    return { path, content, real, temporary: join(dirname(real), `.${basename(real)}.${suffix}.tmp`) };
   });
+  const onEach = (action: (file: (typeof staged)[number]) => void): void => {
+    for (const file of staged) change('write', file.path, () => action(file));
+  };
+  for (const folder of new Set(files.map(({ path }) => dirname(path)))) makeFolder(folder);
+  try {
+    onEach(({ temporary, real, content }) => {
+      writeFileSync(temporary, Buffer.from(content), { flag: 'wx', flush: true });
+      if (existsSync(real)) chmodSync(temporary, statSync(real).mode);
+    });
+    onEach(({ temporary, real }) => renameSync(temporary, real));
+  } catch (error) {
+    onEach(({ temporary }) => existsSync(temporary) && rmSync(temporary));
+    throw error;
+  }
+  for (const folder of new Set(staged.map(({ real }) => dirname(real)))) flushFolder(folder);
+}
+
+function flushFolder(path: string): void {
+  const folder = openSync(path, 'r');
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
+  }
 }
 
 /** Opens a file for reading and writing, and creates it empty if need be, which takes no space on a disk. */

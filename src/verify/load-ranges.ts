@@ -43,8 +43,7 @@ export async function download(
   now: Time,
   signal?: AbortSignal,
 ): Promise<{ feeds: Map<string, Downloaded>; failures: string[] }> {
-  // A signed mirror's manifest would be fetched even for no source.
-  const results = sources.length === 0 ? [] : await downloadAll({ ...config, sources }, () => now, signal);
+  const results = await downloadAll({ ...config, sources }, () => now, signal);
   return {
     feeds: new Map(
       results.flatMap((each) => ('feed' in each ? [[each.source.name, { feed: each.feed, time: now }]] : [])),

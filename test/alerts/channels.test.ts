@@ -97,7 +97,8 @@ describe('e-mail', () => {
     const gate = gateway({ alerts: [{ type: 'email', from: 'gate@example.org', to: 'noc@example.org' }] }, host);
     const { output } = host.start(['aiosmtpd', '-n', '-d', '-l', '127.0.0.1:25']);
     // The host has a network of its own, in which queries to any resolver vanish.
-    await host.sh(`ip link add a type veth peer name b; ip addr add 10.9.0.1/24 dev a; ip link set a up; ip link set b up
+    await host.sh(`ip link add eth0 type veth peer name eth1; ip addr add 10.9.0.1/24 dev eth0
+      ip link set eth0 up; ip link set eth1 up
       ip route add local default dev lo; nft 'add table ip silence
       add chain ip silence in { type filter hook input priority 0; }; add rule ip silence in th dport 53 drop'`);
     await until(() => output().includes('listening'));
