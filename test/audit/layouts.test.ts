@@ -159,6 +159,13 @@ describe('a line with two addresses', () => {
   });
 });
 
+test('clients that differ only in their IPv6 network are told apart', () => {
+  const clients = Array.from({ length: 5000 }, (_, index) => `2a02:${(index + 1).toString(16)}::1`);
+  expect(scanned(clients.map((client) => combined({ client })).join('\n')).rows.map(({ client }) => client)).toEqual(
+    clients,
+  );
+});
+
 test('a host name in place of the address is counted, and not judged', () => {
   const client = 'crawl-66-249-1-1.googlebot.com';
   expect(scanned(combined({ client })).rows).toMatchObject([{ client, doubt: 'no-address' }]);

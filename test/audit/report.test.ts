@@ -77,6 +77,9 @@ test('good news needs the field that would show bad news', async () => {
   expect(await textOf(combined({ client: CRAWLER }))).toContain(
     'No genuine crawler was refused.\nNo request was shown to be fake.',
   );
+  const common = combined({ client: STRANGER }).split(' "-"')[0];
+  const mixed = await textOf([common, common, combined({ client: CRAWLER })].join('\n'));
+  expect([mixed.includes('Most lines of standard input fit no layout'), /^No /m.test(mixed)]).toEqual([true, false]);
   const withoutStatus = await textOf(`{"ip":"${CRAWLER}","agent":"Googlebot"}`);
   expect(withoutStatus).toContain('no status field for 1 request');
   expect(withoutStatus).not.toContain('No genuine crawler');

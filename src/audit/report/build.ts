@@ -50,6 +50,9 @@ export function buildReport(tally: Tally, judged: Judged, context: Context): Rep
       lines,
       layout: layouts.toSorted().join(', ') || null,
     })),
+    partlyRead: readings.flatMap(({ readable, unreadable }, index) =>
+      readable > 0 && unreadable > readable ? nameAt(index) : [],
+    ),
     refused: genuineBy('refusal', tally, judged).map(({ agent, value, span, ids, paths }) => {
       return { crawler: agent.token, status: value, ...span, addresses: addressesOf(tally, ids), paths };
     }),

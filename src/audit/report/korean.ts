@@ -85,6 +85,8 @@ export const KOREAN: Messages = {
   refusedUnknown: (requests) => `판정 불가 요청 ${grouped(requests)}건이 거부되었으며, 정상 크롤러일 수 있습니다.`,
   withoutStatus: (requests) => `요청 ${grouped(requests)}건은 로그에 상태 코드가 없어 거부 여부를 확인하지 못했습니다.`,
   withoutTime: (requests) => `요청 ${grouped(requests)}건은 시각을 읽을 수 없어 현재 대역으로 판정했습니다.`,
+  partlyRead: (logs) =>
+    `로그 ${grouped(logs.length)}개는 대부분의 줄이 형식에 맞지 않아 점검하지 못한 요청이 있을 수 있습니다(예: ${logs[0]}).`,
   skipped: (files) => `접속 로그가 아닌 파일 ${grouped(files.length)}개는 읽지 않았습니다(예: ${files[0]}).`,
   disallowed: (requests) => `정상 크롤러가 robots.txt에서 금지한 경로를 ${grouped(requests)}건 요청했습니다.`,
   noDisallowed: (requests) => `정상 요청 ${grouped(requests)}건 중 robots.txt 준수 대상 크롤러의 위반은 없습니다.`,

@@ -82,6 +82,8 @@ export const ENGLISH = {
     `The log has no status field for ${plural(requests, 'request')}, so refusals could not be checked.`,
   withoutTime: (requests: number): string =>
     `The log has no readable time for ${plural(requests, 'request')}, so today's ranges were used.`,
+  partlyRead: (logs: readonly string[]): string =>
+    `Most lines of ${abbreviateList(logs)} fit no layout. If they are requests, they were not checked.`,
   skipped: (files: readonly string[]): string => `Passed over as no access logs: ${abbreviateList(files)}.`,
   disallowed: (requests: number): string =>
     `Genuine crawlers made ${plural(requests, 'request')} that robots.txt disallows.`,

@@ -73,6 +73,8 @@ export interface Report {
   last: Time | null;
   /** `layout` is null if none fitted. */
   logs: { name: string; lines: number; layout: string | null }[];
+  /** The logs most of whose lines fit no layout, so that requests in them may have gone unseen. */
+  partlyRead: string[];
   /** Files in a folder that are no access logs. */
   skipped: string[];
   /** Logs that could not be read, and ranges that could not be downloaded. */

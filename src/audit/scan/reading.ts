@@ -11,8 +11,9 @@ const COUNTS = {
   withoutStatus: 0,
   withoutPath: 0,
   withoutForwarded: 0,
-  /** Of the sampled lines: those that were read, those with an agent, and those with a URL or address in its place. */
+  /** Of the sampled lines: those read and not, those with an agent, and those with a URL or address in its place. */
   readable: 0,
+  unreadable: 0,
   withAgent: 0,
   misplaced: 0,
 };

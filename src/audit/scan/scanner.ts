@@ -113,8 +113,9 @@ export class Scanner {
         reading.withAgent++;
         this.#toProbe = 0;
       }
-    } else if (reading.misfit === undefined && !NO_REQUEST.test(excerpt(text, start, end))) {
-      reading.misfit = excerpt(text, start, end);
+    } else if (!NO_REQUEST.test(excerpt(text, start, end))) {
+      reading.unreadable++;
+      reading.misfit ??= excerpt(text, start, end);
     }
 
     const share =

@@ -21,6 +21,7 @@ export function startWorkers(logs: readonly Log[]): Worker[] {
   return Array.from({ length }, () => {
     // Nearly all that a scan makes dies young, so a small heap costs no time.
     const worker = new Worker(new URL('scan.worker.cjs', import.meta.url), {
+      trackUnmanagedFds: false,
       resourceLimits: { maxYoungGenerationSizeMb: 8 },
     });
     worker.unref();

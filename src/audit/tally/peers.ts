@@ -1,6 +1,7 @@
 import { type Address, IPV6_START } from '../../ip/address.js';
 import { networkAround } from '../../ip/prefix.js';
 import { isPrivate } from '../../verdict/client.js';
+import { keyOf } from './sender.js';
 
 /** A peer that passes on the requests of this many different agents is taken for a proxy. */
 export const PROXY_AGENTS = 20;
@@ -48,19 +49,21 @@ export class PeerSample {
   findProxies(eachClaim: (visit: (peer: Address, claims: number) => void) => void): (peer: Address) => boolean {
     const bySubnet = this.#busy(subnetOf);
     if (bySubnet.size === 0) return () => false;
-    const byPeer = this.#busy((peer) => peer);
+    const byPeer = this.#busy(keyOf);
     eachClaim((peer, claims) => {
-      for (const group of [byPeer.get(peer), bySubnet.get(subnetOf(peer))]) if (group) group.claims += claims;
+      for (const group of [byPeer.get(keyOf(peer)), bySubnet.get(subnetOf(peer))]) if (group) group.claims += claims;
     });
     const isOrdinary = (group: Group | undefined): boolean => group !== undefined && group.ordinary > group.claims;
     const isProxy = (peer: Address): boolean =>
-      isOrdinary(byPeer.get(peer)) || isOrdinary(bySubnet.get(subnetOf(peer)));
+      isOrdinary(byPeer.get(keyOf(peer))) || isOrdinary(bySubnet.get(subnetOf(peer)));
 
     const { peers, weights } = this.#data;
     const proxied = peers.map((peer) => isProxy(peer) && !isPrivate(peer));
     const lead = weights.reduce((sum, weight, at) => sum + (proxied[at] ? weight : -weight), 0);
-    const networks = new Set(peers.filter((_, at) => lead > 0 && proxied[at]).map((peer) => networkAround(peer).first));
-    return (peer) => isProxy(peer) || (networks.size > 0 && networks.has(networkAround(peer).first));
+    const networks = new Set(
+      peers.filter((_, at) => lead > 0 && proxied[at]).map((peer) => keyOf(networkAround(peer).first)),
+    );
+    return (peer) => isProxy(peer) || (networks.size > 0 && networks.has(keyOf(networkAround(peer).first)));
   }
 
   /** The groups of peers with many agents. */

@@ -1,6 +1,6 @@
 import type { Address } from '../../ip/address.js';
 import { PeerSample, type SampleData } from './peers.js';
-import { type Client, detached } from './sender.js';
+import { type Client, detached, keyOf } from './sender.js';
 import { CLIENT, cell, KIND, type Rows, Table } from './table.js';
 
 /** The ids below this are IPv4 addresses. The rest number the other clients. */
@@ -28,11 +28,11 @@ export class Tally {
 
   idOf(client: Client): number {
     if (typeof client === 'number') return client;
-    const known = this.#ids.get(client);
+    const known = this.#ids.get(typeof client === 'string' ? client : keyOf(client));
     if (known !== undefined) return known;
     const kept = typeof client === 'string' ? detached(client) : client;
     const id = IPV4_IDS + this.#others.push(kept) - 1;
-    this.#ids.set(kept, id);
+    this.#ids.set(typeof kept === 'string' ? kept : keyOf(kept), id);
     return id;
   }
 
