@@ -57,7 +57,7 @@ async function renderOnly(size: number, gate: ReturnType<typeof gateway>): Promi
     sources: [],
     pending: [],
     retired: [],
-    fitness: { ok: true, validUntil: null, exporters: {} },
+    fitness: { ok: true, validUntil: null, manifestIssued: null, exporters: {} },
   };
   const jobs = targets.map(({ exporter, options, lists }) => {
     const input = lists.map((name, index) => listOf(name, name.startsWith('list') ? half : 80, half, 11 + index));

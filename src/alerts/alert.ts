@@ -41,8 +41,8 @@ export const conditionSchema = alertSchema.pick({ kind: true, subject: true, sev
   lines: z.array(z.string()).readonly(),
   /** When this changes, it is news again. */
   variant: z.string().optional(),
-  /** Conditions of one kind with the same cause reach people as one message. */
-  cause: z.string().optional(),
+  /** Sources' conditions of one kind and group have one cause, and reach people as one message. */
+  group: z.string().optional(),
 });
 
 /** Something that needs a person's attention. */

@@ -26,7 +26,7 @@ export function track(
       severity: 'notice',
       title: `Resolved: ${old.title}`,
       lines: ['Nothing needs doing.'],
-      cause: 'resolved',
+      group: ['failed', 'held', 'stale', 'moved'].includes(old.kind) ? 'resolved' : undefined,
     };
     return { condition, status: 'resolved', time: now };
   });
@@ -50,8 +50,8 @@ export function track(
 export function byCause(news: readonly News[]): News[] {
   const groups = new Map<unknown, [News, ...News[]]>();
   for (const item of news) {
-    const { kind, cause } = item.condition;
-    const key = cause === undefined ? item : `${item.status} ${kind} ${cause}`;
+    const { kind, group } = item.condition;
+    const key = group === undefined ? item : `${item.status} ${kind} ${group}`;
     groups.set(key, [...(groups.get(key) ?? []), item] as [News]);
   }
   return [...groups.values()].map((group) => ({

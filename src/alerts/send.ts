@@ -65,9 +65,18 @@ function keyOf({ id, status, time, text }: Alert): string {
 }
 
 /**
- * Sends in order. After a refusal it tries later alerts, the least tried first, since a receiver may refuse one alert
- * for ever. An alert is given up when it is refused for a second time while the channel takes another.
+ * The oldest alert, or after a refusal the least tried, since a receiver may refuse one alert for ever. Alerts with
+ * one id keep their order, and wait behind one that has been refused only once.
  */
+function nextToTry(queue: readonly Queued[], refused: readonly Queued[]): Queued | undefined {
+  if (refused.length === 0) return queue[0];
+  const blocked = refused.filter(({ attempts }) => !attempts).map(({ id }) => id);
+  return queue
+    .filter((alert) => !blocked.includes(alert.id) && alert === queue.find(({ id }) => id === alert.id))
+    .sort((a, b) => (a.attempts ?? 0) - (b.attempts ?? 0))[0];
+}
+
+/** An alert is given up when it is refused for a second time while the channel takes another. */
 async function drain(
   config: SendOptions,
   { channel, options, label }: ChannelEntry,
@@ -80,16 +89,14 @@ async function drain(
   const [taken, refused]: [Queued[], Queued[]] = [[], []];
   let cause: string | undefined;
   for (let refusals = 0; refusals < MOST_REFUSALS && !signal?.aborted; ) {
-    // A recovery does not overtake its alert for one refusal.
-    const index = queue.findIndex(({ id }) => !refused.some((other) => other.id === id && !other.attempts));
-    const [next] = index < 0 ? [] : queue.splice(index, 1);
+    const next = nextToTry(queue, refused);
     if (!next || (refusals > 0 && performance.now() > deadline)) break;
+    queue.splice(queue.indexOf(next), 1);
     const { attempts: _, ...alert } = next;
     const failure = await attempt(channel.send?.(alert, options, { network, signal }));
     (failure ? refused : taken).push(next);
     refusals = failure ? refusals + 1 : 0;
     cause ??= failure;
-    if (failure) queue.sort((a, b) => (a.attempts ?? 0) - (b.attempts ?? 0));
   }
 
   const givenUp = taken.length > 0 ? refused.filter(({ attempts }) => attempts) : [];

@@ -1,4 +1,4 @@
-import { LineCounter, parseDocument } from 'yaml';
+import { isMap, isScalar, LineCounter, parseDocument } from 'yaml';
 import { messageOf, UsageError } from '../errors.js';
 import { LINE_END, oneLine, utf8 } from '../text.js';
 
@@ -26,9 +26,12 @@ export function parseYaml(bytes: Uint8Array): unknown {
   return Object.fromEntries(Object.entries(value as object).filter(([, entry]) => entry !== null));
 }
 
-/** One top-level text value, from a file that may be invalid elsewhere. */
+/** One top-level text value, from a file that may be invalid elsewhere, or may have the key as `state_dir`. */
 export function salvageKey(content: Buffer | string, key: string): string | undefined {
-  const value = parseDocument(content.toString().replace(LINE_END, '\n')).get(key);
+  const { contents } = parseDocument(content.toString().replace(LINE_END, '\n'));
+  const plain = (name: unknown): string => String(name).replace(/[-_]/g, '').toLowerCase();
+  const node = isMap(contents) && contents.items.find((pair) => plain(pair.key) === plain(key))?.value;
+  const value = isScalar(node) && node.value;
   return typeof value === 'string' ? value : undefined;
 }
 

@@ -12,7 +12,7 @@ export async function runDaemon(flags: ConfigFlags, clock: Clock): Promise<void>
   const inbox = new EventEmitter();
   const signals = on(inbox, 'signal');
   for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => inbox.emit('signal', name));
-  const reload = (): void => void inbox.emit('signal', 'SIGHUP');
+  const reload = (): void => void inbox.emit('signal', 'outdated');
 
   const first = await loadConfig(flags);
   setLogFormat(first.log);
@@ -22,7 +22,7 @@ export async function runDaemon(flags: ConfigFlags, clock: Clock): Promise<void>
   const stopFeeding = feedWatchdog(() => scheduler.overdueBy());
 
   for await (const [signal] of signals) {
-    if (signal !== 'SIGHUP') break;
+    if (signal !== 'SIGHUP' && signal !== 'outdated') break;
     try {
       const config = checkReload(scheduler.config, await loadConfig(flags));
       const notices = droppedChannels(scheduler.config, config);
@@ -34,7 +34,10 @@ export async function runDaemon(flags: ConfigFlags, clock: Clock): Promise<void>
     } catch (error) {
       const lines = [
         ...messageOf(error).split('\n'),
-        'The old configuration stays in force. Correct the file and reload.',
+        signal === 'SIGHUP'
+          ? 'The old configuration stays in force.'
+          : 'A command has acted on a newer one than the daemon has, so the daemon updates nothing.',
+        'Correct the file and reload.',
       ];
       await scheduler.alert({
         failures: [

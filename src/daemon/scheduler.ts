@@ -7,6 +7,7 @@ import { announce } from '../status/announce.js';
 import { type Health, readHealth } from '../status/health.js';
 import { thisDaemon } from '../status/liveness.js';
 import { type Findings, raiseAlerts } from '../status/raise.js';
+import { isSignedMirror } from '../sync/hub.js';
 import { LOCK_WAIT_SECONDS, OutdatedConfig, type RunResult, reconcile, runPass } from '../sync/pass.js';
 import { summarize } from '../sync/report.js';
 import { type Decide, NO_DECISION } from '../sync/survey.js';
@@ -80,9 +81,14 @@ export function startScheduler(config: Config, clock: Clock, reload: () => void)
 
   const check = task(async () => {
     const wasFailing = checkFailed;
-    checkFailed = !(await attempt(reconcile(config, clock, 'check', repairOnly, { signal, failures }), false));
-    // The state has been mended, and only a pass can end the alert.
-    if (wasFailing && !checkFailed) pass.start();
+    const result = await attempt(reconcile(config, clock, 'check', repairOnly, { signal, failures }), false);
+    const kinds = result?.health.conditions.map(({ kind }) => kind) ?? [];
+    checkFailed = !result;
+    // Only a pass can end the alert about state that has been mended, or fill state that has been deleted.
+    if (result && (wasFailing || kinds.includes('overdue'))) pass.start();
+    // A signed mirror is exported by a pass alone.
+    if (kinds.includes('exporter') && config.targets.some(isSignedMirror))
+      retryAt = Math.min(retryAt, performance.now() + RETRY_AFTER);
   }, RECONCILE_ALLOWANCE);
 
   const timer = cronTimer(config.schedule, pass.start);

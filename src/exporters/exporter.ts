@@ -31,6 +31,8 @@ export interface Fitness {
   ok: boolean;
   /** Null until every source has been read. */
   validUntil: Time | null;
+  /** Of the newest manifest read from a signed mirror. */
+  manifestIssued: Time | null;
   /** By label. */
   exporters: Record<string, { type: string; status: 'ok' | 'waiting' | 'failed'; reason: string | null }>;
 }

@@ -15,6 +15,8 @@ export interface SourceExport {
   sources: Map<string, { feed: Feed; origin: string; lastSuccess?: Time | undefined }>;
   /** What each list was made of, if it says. */
   lists?: Record<string, string[]>;
+  /** The newest manifest that had been read from a signed mirror. */
+  manifestIssued?: Time | undefined;
   holds(list: AllowList): RangeSet | undefined;
 }
 
@@ -42,9 +44,9 @@ function readRanges(dir: string): SourceExport | undefined {
   const origin = join(dir, 'ranges.json');
   const ranges = parseJsonAs(rangesSchema, String(readIfPresent(origin)));
   if (!ranges) return undefined;
-  const status = parseJsonAs(statusSchema.pick({ sources: true }), String(readIfPresent(join(dir, 'status.json'))));
+  const status = parseJsonAs(statusSchema.partial(), String(readIfPresent(join(dir, 'status.json'))));
   const sources = Object.entries(ranges.sources).map(([name, { digest, ipv4, ipv6 }]) => {
-    const seen = status?.sources[name]?.digest === digest ? status.sources[name] : undefined;
+    const seen = status?.sources?.[name]?.digest === digest ? status.sources[name] : undefined;
     const prefixes = [...ipv4.map((ipv4Prefix) => ({ ipv4Prefix })), ...ipv6.map((ipv6Prefix) => ({ ipv6Prefix }))];
     const feed = parseFeed(Buffer.from(jsonText({ creationTime: seen?.creationTime ?? undefined, prefixes })));
     return [name, { feed, origin, lastSuccess: seen?.lastSuccess ?? undefined }] as const;
@@ -52,6 +54,7 @@ function readRanges(dir: string): SourceExport | undefined {
   const lists = new Map(Object.entries(ranges.lists));
   return {
     sources: new Map(sources),
+    manifestIssued: status?.manifestIssued ?? undefined,
     lists: Object.fromEntries([...lists].map(([name, list]) => [name, list.sources])),
     holds: ({ name }) => coverageOf([...(lists.get(name)?.ipv4 ?? []), ...(lists.get(name)?.ipv6 ?? [])]),
   };

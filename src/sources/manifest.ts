@@ -1,4 +1,5 @@
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
+import { join } from 'node:path';
 import * as z from 'zod';
 import { hashSchema } from '../digest.js';
 import { parseJsonAs } from '../json.js';
@@ -23,6 +24,8 @@ const sourceSchema = z.object({
   /** The SHA-256 of SOURCE.json. */
   file: hashSchema,
   digest: hashSchema,
+  /** When the hub last read a valid file from the publisher. */
+  lastRead: z.iso.datetime(),
   /** A person at the hub approved this snapshot, or one that it came from. */
   vouched: z.boolean(),
   /** Oldest first. The last is the snapshot that is served. */
@@ -50,6 +53,10 @@ export function signManifest(manifest: Manifest, keyFile: string): Record<string
 /** The manifest, if one of the keys has signed it. */
 export function verifyManifest(bytes: Uint8Array, signature: Uint8Array, keyFiles: readonly string[]): Manifest {
   const keys = keyFiles.map((path) => parseKey(path, readFile(path, MIB).toString(), 'public'));
+  return checkSigned(bytes, signature, keys);
+}
+
+function checkSigned(bytes: Uint8Array, signature: Uint8Array, keys: readonly KeyObject[]): Manifest {
   if (!keys.some((key) => verify('sha256', bytes, key, signature))) {
     throw new Error(
       `the signature of ${MANIFEST} is not good: it was signed by another key, or altered, or half copied`,
@@ -58,6 +65,12 @@ export function verifyManifest(bytes: Uint8Array, signature: Uint8Array, keyFile
   const manifest = parseJsonAs(manifestSchema, utf8(bytes));
   if (!manifest) throw new Error(`${MANIFEST} is signed, but is not a manifest that this crawlgate reads`);
   return manifest;
+}
+
+/** The manifest in a hub's own mirror, if the hub's key has signed it. */
+export function readOwnManifest(dir: string, keyFile: string): Manifest {
+  const key = createPublicKey(parseKey(keyFile, readSecret(keyFile), 'private'));
+  return checkSigned(readFile(join(dir, MANIFEST)), readFile(join(dir, SIGNATURE)), [key]);
 }
 
 function parseKey(path: string, pem: string, kind: 'private' | 'public'): KeyObject {

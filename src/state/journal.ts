@@ -22,11 +22,19 @@ const common = {
 const targetSchema = z.object({
   label: z.string(),
   type: z.string(),
-  /** Absolute, or relative to the state folder. */
+  /** Absolute, or relative to the state folder; after ./, relative to the configuration file. */
   dir: z.string(),
   apply: z.boolean(),
   table: z.string().optional(),
   lists: z.array(z.string()),
+});
+
+const placeSchema = z.object({
+  label: z.string(),
+  kind: z.enum(['files', 'sets', 'table']),
+  /** In words. */
+  place: z.string(),
+  target: targetSchema,
 });
 
 /** What a person adds to a decision. `by` stands beside `actor`, which the system vouches for. */
@@ -70,11 +78,12 @@ const entrySchema = z.discriminatedUnion('action', [
     /** The sources of each list that is filled. */
     lists: z.record(z.string(), z.array(z.string())),
     targets: z.array(targetSchema),
-    /** The files and sets that a target once filled, and that nothing updates now. */
-    abandoned: z.array(z.object({ label: z.string(), place: z.string() })),
+    /** What a target once filled, and nothing updates now. */
+    abandoned: z.array(placeSchema),
   }),
 ]);
 
+export type Place = z.output<typeof placeSchema>;
 export type RecordedTarget = z.output<typeof targetSchema>;
 
 export type JournalEntry = z.output<typeof entrySchema>;

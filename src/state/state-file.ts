@@ -75,7 +75,7 @@ export function targetKey(home: Home, { exporter, dir }: Target): string {
   return `${exporter.type} ${recordedDir(home, dir)}`;
 }
 
-export function recordedDir({ stateDir }: Home, dir: string): string {
+export function recordedDir({ stateDir }: Pick<Home, 'stateDir'>, dir: string): string {
   const inside = relative(stateDir, dir);
   return inside.startsWith('..') ? dir : inside;
 }

@@ -26,7 +26,7 @@ export interface Decision {
   feeds?: readonly Feed[];
   sources?: Record<string, Observation>;
   /** Other keys of the state file that it sets. */
-  notes?: Partial<StateFile>;
+  update?: Partial<StateFile>;
 }
 
 export function emptyState(home: Home): State {
@@ -64,7 +64,7 @@ export function advance(state: State, decision: Decision, now: Time): State {
     stateFile: {
       ...stateFile,
       head: last ? { seq: last.seq, hash: last.hash } : null,
-      ...decision.notes,
+      ...decision.update,
       sources: { ...stateFile.sources, ...decision.sources },
     },
     feeds: new Map([...state.feeds, ...(decision.feeds ?? []).map((feed) => [feed.file, feed] as const)]),

@@ -76,11 +76,15 @@ function stateConditions(config: Config, state: State, now: Time): Condition[] {
     });
   };
 
-  const { manifestRead } = state.stateFile;
-  if (config.fromKeyFiles.length > 0 && manifestRead && between(manifestRead, now) > validForHours * HOUR) {
+  // From a signed mirror, a source counts as read when the hub read it.
+  const [oldest] =
+    config.fromKeyFiles.length > 0
+      ? config.sources.flatMap(({ name }) => state.stateFile.sources[name]?.lastRead ?? []).sort()
+      : [];
+  if (oldest && between(oldest, now) > validForHours * HOUR) {
     add('quiet', 'mirror', 'the hub has gone quiet', [
-      `Its newest manifest was issued at ${minuteOf(manifestRead)}; the limit is ${validForHours} hours (validForHours).`,
-      'Check the hub, and whatever copies its mirror.',
+      `Its newest word of a source dates from ${minuteOf(oldest)}; the limit is ${validForHours} hours (validForHours).`,
+      'Check the hub, its own downloads, and whatever copies its mirror.',
     ]);
   }
   for (const target of config.targets) {
@@ -94,17 +98,18 @@ function stateConditions(config: Config, state: State, now: Time): Condition[] {
   }
   const { abandoned } = recordedConfiguration(state);
   for (const label of new Set(abandoned.map((left) => left.label))) {
-    const places = abandoned
-      .filter((left) => left.label === label)
-      .map(({ place }) => place)
-      .join(', and ');
+    const left = abandoned.filter((place) => place.label === label);
+    const places = left.map(({ place }) => place).join(', and ');
+    const copy = left.some(({ kind, target }) => kind === 'sets' && target.type === 'ipset')
+      ? `, any boot/${label}.ipset beside the configuration,`
+      : '';
     add(
       'abandoned',
       label,
       'no longer updated',
       [
         `The configuration has dropped ${places}. What is there is left as it is, and keeps admitting ranges that are withdrawn.`,
-        `Remove it and the rules that use it, then run: ${adminCommand} forget ${label}`,
+        `Remove it${copy} and the rules that use it, then run: ${adminCommand} forget ${label}`,
       ],
       places,
     );
@@ -139,6 +144,7 @@ function fitnessOf(config: Config, state: State | undefined, conditions: readonl
   return {
     ok: !unfit && exporters.every(([, { status }]) => status === 'ok'),
     validUntil: oldest ? new Date(Date.parse(oldest) + config.validForHours * HOUR).toISOString() : null,
+    manifestIssued: state?.stateFile.manifestRead ?? null,
     exporters: Object.fromEntries(exporters),
   };
 }

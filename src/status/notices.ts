@@ -35,7 +35,7 @@ export function noticeOf({ command }: Config, entry: JournalEntry): Condition | 
         'first',
         'first snapshot taken',
         [unguarded, `If this source is not new here, its state was lost: see ${command} history`],
-        { cause: 'first' },
+        { group: 'first' },
       );
     }
     case 'adopt':
@@ -43,10 +43,10 @@ export function noticeOf({ command }: Config, entry: JournalEntry): Condition | 
         'adopt',
         'snapshot taken from an export',
         [...reasons, 'On a gateway this means that the state was lost.'],
-        { cause: 'adopt' },
+        { group: 'adopt' },
       );
     case 'accept':
-      return notice('change', 'change accepted', [change, ...reasons], { cause: 'change' });
+      return notice('change', 'change accepted', [change, ...reasons], { group: 'change' });
     case 'approve':
       return notice('approve', 'approved', [change, `By ${describeDecider(entry)}.`]);
     case 'rollback':

@@ -4,7 +4,7 @@ import { byCause, type News, track } from '../alerts/news.js';
 import type { Config } from '../config/load.js';
 import { readState, type State } from '../state/state.js';
 import { log } from '../system/log.js';
-import type { Time } from '../time.js';
+import { between, DAY, type Time } from '../time.js';
 import { type Health, healthOf } from './health.js';
 import { noticeOf } from './notices.js';
 
@@ -44,7 +44,9 @@ export async function raiseAlerts(config: Config, now: Time, findings: Findings 
     );
     const { active, news } = track(before.active, standing, now, state !== undefined);
     const entries = state?.entries ?? [];
-    const unseen = entries.slice(entries.findLastIndex(({ hash }) => hash === before.announced) + 1);
+    const last = entries.findLastIndex(({ hash }) => hash === before.announced);
+    // If it is not known where the last alerts ended, years of old notices would help nobody.
+    const unseen = entries.slice(last + 1).filter(({ time }) => last >= 0 || between(time, now) < DAY);
     const events = [
       ...unseen.map((entry) => ({ condition: noticeOf(config, entry), time: entry.time })),
       ...notices.map((condition) => ({ condition, time: now })),

@@ -25,11 +25,11 @@ export function sourceConditions(config: Config, state: State, source: Source, n
   if (failure) {
     const lines = [`Cause: ${failure.cause}.`, kept, `Check:   ${config.adminCommand} doctor`];
     // In one outage the causes differ only in the file's name.
-    const cause = failure.cause.replace(/[^\s/]+\.json|, after \d+ attempts/g, '');
+    const group = failure.cause.replace(/[^\s/]+\.json|, after \d+ attempts/g, '');
     add('failed', FAILURE_TITLES[failure.stage], lines, {
       severity: 'error',
       variant: failure.stage === 'mirror' ? failure.cause : failure.stage,
-      cause,
+      group,
     });
   }
   if (held) {
@@ -39,7 +39,7 @@ export function sourceConditions(config: Config, state: State, source: Source, n
     const review = `Review:  ${config.command} review${current ? ` ${name}` : ''}`;
     add('held', 'change held', [...held.reasons, kept, review, ...next], {
       variant: current ? held.digest : `${held.digest} ${held.time}`,
-      ...(!current && { cause: held.reasons.join() }),
+      ...(!current && { group: held.reasons.join() }),
     });
   }
   if (pinned && current) {
@@ -53,7 +53,7 @@ export function sourceConditions(config: Config, state: State, source: Source, n
     const sign = latest && latest.created !== freshAt && !held ? 'last change' : 'creationTime';
     const cause = `Its ${sign}, ${dayOf(freshAt)}, is ${Math.floor(age / DAY)} days old; the limit is ${staleAfterDays}.`;
     add('stale', 'feed is stale', [cause, 'Check any mirror or cache between here and the publisher, and the clock.'], {
-      cause: 'stale',
+      group: 'stale',
     });
   }
   if (movedTo) {
@@ -61,7 +61,7 @@ export function sourceConditions(config: Config, state: State, source: Source, n
       'moved',
       'file has moved',
       [`It redirects permanently to ${movedTo}.`, `Set that as the url of ${name}, or change "from".`],
-      { cause: 'moved' },
+      { group: 'moved' },
     );
   }
   return found;

@@ -2,12 +2,14 @@ import type { AllowList } from '../exporters/exporter.js';
 import { readExport, type SourceExport } from '../exporters/source-exports.js';
 import type { Target } from '../exporters/target.js';
 import { validateFeed } from '../sources/feed.js';
+import { readOwnManifest } from '../sources/manifest.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import { sourceHistory } from '../state/source-history.js';
 import { advance, type State } from '../state/state.js';
 import { filledLists, listOf } from '../status/lists.js';
 import { changeEvent, latestOf } from './changes.js';
 import { gatherEvidence } from './evidence.js';
+import { isSignedMirror } from './hub.js';
 import type { Survey } from './survey.js';
 
 /**
@@ -53,15 +55,18 @@ async function adoptFrom(survey: Survey, target: Target): Promise<State> {
   );
 }
 
-/** An export is held to the limits of a download, since it will reach the other targets. */
+/** An export is held to the limits of a download, since it will reach the other targets, and a signed one to its manifest. */
 function readValid({ config, now }: Survey, target: Target): SourceExport | undefined {
   try {
     const exported = readExport(
       target,
       config.sources.map(({ name }) => name),
     );
+    const { keyFile } = target.options as { keyFile?: string };
+    const manifest = isSignedMirror(target) && keyFile ? readOwnManifest(target.dir, keyFile) : undefined;
     for (const source of config.sources) {
       const feed = exported?.sources.get(source.name)?.feed;
+      if (feed && manifest && manifest.sources[source.name]?.file !== feed.file) return undefined;
       if (feed) validateFeed(feed.bytes, { ...source, format: undefined }, now);
     }
     return exported;
@@ -107,6 +112,7 @@ function adopt(
       events: [...events, { action: 'configure', ...recorded, lists: definitions, reasons: [] }],
       feeds: taken.map(([, { feed }]) => feed),
       sources: Object.fromEntries(sources),
+      update: { manifestRead: state.stateFile.manifestRead ?? exported.manifestIssued },
     },
     now,
   );

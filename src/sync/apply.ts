@@ -5,18 +5,19 @@ import { advance, type State } from '../state/state.js';
 import { type Delivery, targetKey } from '../state/state-file.js';
 import { healthOf } from '../status/health.js';
 import { inTime } from '../system/deadline.js';
+import { removeFile } from '../system/files.js';
 import { compareFiles } from './compare.js';
 import { deliver, failed, underWay, writeFiles } from './deliver.js';
 import { findDrift } from './drift.js';
 import { describeTarget, type ExporterResult, type Outcome } from './outcome.js';
-import type { PendingPlan } from './plan.js';
+import type { StartedPlan } from './plan.js';
 import { renderTarget, type TargetPlan } from './plan-target.js';
 
 /** Targets that are read within this time share one record. A slower one follows on its own. */
 const TOGETHER_SECONDS = 1;
 
 /** Records first and exports second, so that the firewall never holds what the journal cannot explain. */
-export async function applyPlan(plan: PendingPlan, atBoot: boolean): Promise<{ state: State; outcome: Outcome }> {
+export async function applyPlan(plan: StartedPlan, atBoot: boolean): Promise<{ state: State; outcome: Outcome }> {
   const { config, time } = plan;
   const deliveries = new Map<TargetPlan, Delivery>();
   let [saved, state] = [plan.before, plan.after];
@@ -24,7 +25,7 @@ export async function applyPlan(plan: PendingPlan, atBoot: boolean): Promise<{ s
     const keyed = [...deliveries].map(([{ target }, delivery]) => [targetKey(config, target), delivery]);
     return advance(
       state,
-      { events, notes: { targets: { ...state.stateFile.targets, ...Object.fromEntries(keyed) } } },
+      { events, update: { targets: { ...state.stateFile.targets, ...Object.fromEntries(keyed) } } },
       time,
     );
   };
@@ -68,7 +69,7 @@ function isJson({ target }: TargetPlan): boolean {
 }
 
 /** Renders a target's volatile files again, now that it is known how every exporter has fared, and writes them. */
-function writeVolatile(plan: PendingPlan, state: State, targetPlan: TargetPlan, delivery: Delivery): Delivery {
+function writeVolatile(plan: StartedPlan, state: State, targetPlan: TargetPlan, delivery: Delivery): Delivery {
   const { target, files } = targetPlan;
   const isVolatile = ({ name }: { name: string }): boolean => target.exporter.volatile?.includes(name) ?? false;
   // A manifest must not name files that could not be written.
@@ -76,10 +77,12 @@ function writeVolatile(plan: PendingPlan, state: State, targetPlan: TargetPlan, 
   try {
     const { fitness } = healthOf(plan.config, state, EMPTY_ALERT_STATE, plan.time);
     const rendered = Object.entries(renderTarget({ ...plan, context: { ...plan.context, fitness } }, targetPlan));
-    return writeFiles(
-      delivery,
-      compareFiles(target, Object.fromEntries(rendered.filter(([name]) => isVolatile({ name }))), []),
-    );
+    const plans = compareFiles(target, Object.fromEntries(rendered.filter(([name]) => isVolatile({ name }))), []);
+    const written = writeFiles(delivery, plans);
+    if (fitness.ok || plans.every(({ name, hash }) => written.files[name] === hash)) return written;
+    // On a full disk the old status.json would go on saying ok. Deleting it takes no space, and frees some.
+    for (const { path } of isJson(targetPlan) ? plans : []) removeFile(path);
+    return writeFiles(delivery, plans);
   } catch (error) {
     return failed(delivery, error);
   }

@@ -1,41 +1,11 @@
-import { dirname, relative, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/load.js';
 import type { AllowList } from '../exporters/exporter.js';
-import type { Target } from '../exporters/target.js';
 import { type Configuration, recordedConfiguration } from '../state/configuration.js';
 import type { JournalEvent, RecordedTarget } from '../state/journal.js';
 import { sourceHistory } from '../state/source-history.js';
 import type { State } from '../state/state.js';
-import { recordedDir } from '../state/state-file.js';
-
-export function recordOf(config: Config, { label, exporter, dir, apply, lists, options }: Target): RecordedTarget {
-  const table = exporter.type === 'nftables' && (options as { table: string }).table;
-  return {
-    label,
-    type: exporter.type,
-    dir: portable(config, dir),
-    apply,
-    ...(table && { table }),
-    lists: [...lists],
-  };
-}
-
-/** Relative to the state where the two move together, as in a checkout that each runner puts somewhere else. */
-function portable(config: Config, dir: string): string {
-  const { file, stateDir } = config;
-  const together = file && [dir, stateDir].every((path) => path.startsWith(`${dirname(file)}/`));
-  return together ? relative(stateDir, dir) : recordedDir(config, dir);
-}
-
-/** What a target keeps current, in words that also tell one place from another. */
-export function placesOf({ stateDir }: Config, { type, dir, apply, table }: RecordedTarget): string[] {
-  const inTable = table ? ` for the table ${table}` : '';
-  return [
-    `the ${type} files in ${resolve(stateDir, dir)}${inTable}`,
-    ...(apply ? [`the live ${type} sets${inTable}`] : []),
-  ];
-}
+import { keeps, placesOf, recordOf } from './places.js';
 
 /** The journal's record of a change in what the lists are made of, or in which targets get them. */
 export function configureEvents(config: Config, before: State, filled: ReadonlyMap<string, AllowList>): JournalEvent[] {
@@ -45,10 +15,9 @@ export function configureEvents(config: Config, before: State, filled: ReadonlyM
   const isRecorded = before.entries.some(({ action }) => action === 'configure');
   if (isRecorded && isDeepStrictEqual([lists, targets], [old.lists, old.targets])) return [];
 
-  const kept = targets.flatMap((target) => placesOf(config, target));
   const once = old.targets.filter((target) => target.lists.some((name) => name in old.lists));
-  const left = once.flatMap((target) => placesOf(config, target).map((place) => ({ label: target.label, place })));
-  const abandoned = [...old.abandoned, ...left].filter(({ place }) => !kept.includes(place));
+  const places = [...old.abandoned, ...once.flatMap((target) => placesOf(config, target))];
+  const abandoned = places.filter((place) => !targets.some((target) => keeps(config, target, place)));
   const reasons = [
     ...describeLists(config, before, old.lists, lists),
     ...describeTargets(config, old.targets, targets),
@@ -84,15 +53,15 @@ function describeLists(
 
 function describeTargets(config: Config, old: readonly RecordedTarget[], next: readonly RecordedTarget[]): string[] {
   if (old.length === 0) return [];
-  const listsOf = (targets: readonly RecordedTarget[]): Map<string, string> =>
-    new Map(
-      targets.flatMap((target) => placesOf(config, target).map((place) => [place, target.lists.toSorted().join(', ')])),
-    );
-  const [was, is] = [listsOf(old), listsOf(next)];
+  const lists = (target: RecordedTarget): string => target.lists.toSorted().join(', ');
+  const given = next
+    .flatMap((target) => placesOf(config, target))
+    .filter((place) => !old.some((target) => keeps(config, target, place) && lists(target) === lists(place.target)));
+  const dropped = old
+    .flatMap((target) => placesOf(config, target))
+    .filter((place) => !next.some((target) => keeps(config, target, place)));
   return [
-    ...[...is]
-      .filter(([place, lists]) => was.get(place) !== lists)
-      .map(([place, lists]) => `From now on, ${place} get ${lists}.`),
-    ...[...was.keys()].filter((place) => !is.has(place)).map((place) => `From now on, ${place} are not updated.`),
+    ...given.map(({ place, target }) => `From now on, ${place} get ${lists(target)}.`),
+    ...dropped.map(({ place }) => `From now on, ${place} are not updated.`),
   ];
 }

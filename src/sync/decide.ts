@@ -49,14 +49,23 @@ async function judgeUnexplainedLists(survey: Survey, proposal: PassDecision): Pr
   for (const { name, sources } of lists) {
     const differences = evidence.get(name);
     const absent = sources.filter((source) => !currentFeed(proposed, source));
-    if (!differences || differences.length + absent.length === 0) continue;
+    // A hold stands even if the target that it was judged against has been emptied since.
+    const stands = !differences && sources.some((source) => wasHeldAsNew(state, source));
+    if (differences ? differences.length + absent.length === 0 : !stands) continue;
     const reasons = [
       `A target already holds ${name}, and the state has no record of it, so its sources are judged together.`,
-      ...(absent.length > 0 ? [`That waits for ${absent.join(', ')}.`] : differences),
+      ...(absent.length > 0
+        ? [`That waits for ${absent.join(', ')}.`]
+        : (differences ?? ['The target is empty now, so there is nothing to compare them with.'])),
     ];
     for (const source of sources.filter(isNew)) objections.set(source, [...(objections.get(source) ?? []), ...reasons]);
   }
   return objections;
+}
+
+function wasHeldAsNew({ entries }: State, source: string): boolean {
+  const { held, stack, lost } = sourceHistory(entries, source);
+  return held !== undefined && stack.length === 0 && !lost;
 }
 
 function decideAll(state: State, downloads: readonly Download[], objections: Objections, now: Time): PassDecision {
@@ -67,12 +76,11 @@ function decideAll(state: State, downloads: readonly Download[], objections: Obj
   }));
   const manifestRead = good[0]?.manifest?.issued;
   return {
-    signs: true,
     events: decided.flatMap(({ event }) => event ?? []),
     feeds: good.map(({ feed }) => feed),
     sources: Object.fromEntries(decided.map(({ name, observation }) => [name, observation])),
     results: Object.fromEntries(decided.map(({ name, result }) => [name, result])),
-    notes: { lastPass: now, ...(manifestRead && { manifestRead }) },
+    update: { lastPass: now, ...(manifestRead && { manifestRead }) },
   };
 }
 
@@ -99,7 +107,8 @@ function decideSource(state: State, download: Download, objections: Objections, 
     : [...pinned, ...(byHub ? [] : (objections.get(source) ?? guard(state, history, download, now)))];
   const status = reasons.length > 0 ? 'held' : same ? 'unchanged' : before ? 'changed' : 'new';
   const result = { status, digest, ...diffPrefixes(before, feed), reasons } satisfies SourceResult;
-  const lastRead = manifest && manifest.issued < now ? manifest.issued : now;
+  const readAtHub = manifest?.sources[source]?.lastRead;
+  const lastRead = readAtHub && readAtHub < now ? readAtHub : now;
   const freshAt = freshness(
     last.freshAt,
     feed.created ?? (status === 'changed' || !last.freshAt ? now : undefined),

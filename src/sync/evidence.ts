@@ -2,10 +2,9 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { AllowList, Files, RenderContext } from '../exporters/exporter.js';
 import { ANY_LIST, coverageOf, filesInPlace, type Holdings, holdingsOf } from '../exporters/read-back.js';
-import { allPrefixes, namedSets, setName } from '../exporters/sets.js';
+import { allPrefixes, namedSets } from '../exporters/sets.js';
 import { readExport } from '../exporters/source-exports.js';
 import type { Target } from '../exporters/target.js';
-import { FAMILIES } from '../ip/address.js';
 import { cidrsOf, toPrefixes } from '../ip/prefix.js';
 import { merge, type RangeSet, subtract } from '../ip/ranges.js';
 import type { State } from '../state/state.js';
@@ -14,6 +13,7 @@ import { filledLists } from '../status/lists.js';
 import { sourceViews } from '../status/source-views.js';
 import { abbreviateList, plural } from '../text.js';
 import type { Survey } from './survey.js';
+import { liveCoverage } from './surviving.js';
 
 /** For each list that some target already holds: how each such target differs from it, in sentences. */
 export type Evidence = Map<string, string[]>;
@@ -31,7 +31,7 @@ export async function gatherEvidence(survey: Survey, proposed: State, lists: rea
   const evidence: Evidence = new Map();
   const readings = survey.config.targets.map(async (target) => {
     const own = lists.filter(({ name }) => target.lists.includes(name));
-    const readers = own.length > 0 ? [compareFiles, compareLive] : [];
+    const readers = own.length > 0 ? [inFiles, inLiveSets] : [];
     const settled = await Promise.allSettled(readers.map(async (read) => read(survey, target, own, proposed)));
     return {
       target,
@@ -66,11 +66,11 @@ function describe(
   return parts.length > 0 ? [`In ${label}, ${list} would ${parts.join(' and ')}.`] : [];
 }
 
-function against(lists: readonly AllowList[], held: (list: AllowList) => RangeSet | undefined): Comparison {
+function against(lists: readonly AllowList[], holds: (list: AllowList) => RangeSet | undefined): Comparison {
   const found: Holdings = new Map();
   const wanted: Holdings = new Map();
   for (const list of lists) {
-    const addresses = held(list);
+    const addresses = holds(list);
     if (!addresses?.length) continue;
     found.set(list.name, addresses);
     wanted.set(list.name, coverageOf(allPrefixes(list)));
@@ -78,7 +78,7 @@ function against(lists: readonly AllowList[], held: (list: AllowList) => RangeSe
   return { found, wanted };
 }
 
-async function compareLive(
+async function inLiveSets(
   { config, state, readLive }: Survey,
   target: Target,
   lists: readonly AllowList[],
@@ -86,12 +86,10 @@ async function compareLive(
   const last = state.stateFile.targets[targetKey(config, target)];
   const pending = [...new Set([...target.lists, ...(last?.lists ?? []), ...(last?.retired ?? [])])];
   const reading = await readLive(target, namedSets([], { pending, retired: [] }));
-  return against(lists, ({ name }) =>
-    coverageOf(FAMILIES.flatMap((family) => reading?.sets.get(setName(name, family)) ?? [])),
-  );
+  return against(lists, ({ name }) => liveCoverage(reading, name));
 }
 
-function compareFiles(
+function inFiles(
   { config, state }: Survey,
   target: Target,
   lists: readonly AllowList[],
@@ -110,7 +108,7 @@ function compareFiles(
       sources: sourceViews(config, of),
       pending: [],
       retired: [],
-      fitness: { ok: false, validUntil: null, exporters: {} },
+      fitness: { ok: false, validUntil: null, manifestIssued: null, exporters: {} },
     };
     const ordered = target.lists.flatMap((name) => chosen.find((list) => list.name === name) ?? []);
     const files = ordered.length > 0 ? target.exporter.render(ordered, target.options, context) : {};

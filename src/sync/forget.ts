@@ -32,7 +32,8 @@ function decideForgetting({ config, state }: Survey, name: string): PassDecision
   ];
   return {
     events: [{ action: 'forget', target: name, reasons }],
-    notes: { targets: Object.fromEntries(targets) },
+    update: { targets: Object.fromEntries(targets) },
     results: {},
+    isRepair: true,
   };
 }

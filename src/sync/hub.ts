@@ -29,7 +29,8 @@ export function issueManifest(config: Config, state: State, now: Time): Manifest
       return [{ action, digest, time, ...(BY_A_PERSON.includes(action) && { actor, by, reason }) }];
     });
     const vouched = sourceHistory(state.entries, name).stack.at(-1)?.vouched ?? false;
-    return feed ? [[name, { file: feed.file, digest: feed.digest, vouched, history }]] : [];
+    const lastRead = state.stateFile.sources[name]?.lastRead ?? history.at(-1)?.time;
+    return feed ? [[name, { file: feed.file, digest: feed.digest, lastRead, vouched, history }]] : [];
   });
   return { schemaVersion: 1, issued, hub: hostname(), sources: Object.fromEntries(sources) };
 }

@@ -95,7 +95,6 @@ function putInForce(
     latest: latestOf(feed, last?.latest),
   };
   return {
-    signs: true,
     events: [changeEvent(action, source, before, feed, details)],
     sources: { [source]: observation },
     results: { [source]: { status, digest: feed.digest, ...diffPrefixes(before, feed), reasons: [] } },

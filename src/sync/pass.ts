@@ -40,7 +40,7 @@ export async function runPass(config: Config, clock: Clock, options: RunOptions 
     const { daemon } = survey.state.stateFile;
     // A pass from cron or a terminal takes over from a daemon that has stopped.
     const running = daemon && !daemonFault(daemon, survey.now) ? daemon : undefined;
-    return { ...decision, notes: { ...decision.notes, daemon: options.daemon ?? running } };
+    return { ...decision, update: { ...decision.update, daemon: options.daemon ?? running } };
   };
   return reconcile(config, clock, 'pass', decide, options);
 }
@@ -104,7 +104,7 @@ function readCurrentState(config: Config): State {
 /** The same decision and the same plan, with no lock, no write and no signature. */
 export async function dryRun(config: Config, clock: Clock): Promise<Outcome> {
   const downloads = await downloadAll(config, clock);
-  const decide: Decide = async (survey) => ({ ...(await decidePass(survey, downloads)), signs: false });
+  const decide: Decide = (survey) => decidePass(survey, downloads);
   const { sources, targets, warnings } = await makePlan(config, readState(config), decide, clock());
   return { dryRun: true, sources, exporters: targets.map(describeTarget), warnings };
 }

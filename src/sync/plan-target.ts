@@ -1,23 +1,20 @@
 import type { Config } from '../config/load.js';
 import { messageOf, UnreadableError } from '../errors.js';
 import type { AllowList, Files, RenderContext } from '../exporters/exporter.js';
-import { ANY_LIST, filesInPlace, type Holdings, holdingsOf, namesLike } from '../exporters/read-back.js';
-import { namedSets, setName } from '../exporters/sets.js';
+import { filesInPlace, namesLike } from '../exporters/read-back.js';
+import { namedSets } from '../exporters/sets.js';
 import type { Target } from '../exporters/target.js';
-import { FAMILIES } from '../ip/address.js';
-import { byFamily, toPrefixes } from '../ip/prefix.js';
-import type { LiveReading, NamedSet } from '../kernel/sets.js';
+import type { LiveReading } from '../kernel/sets.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import type { RecordedTarget } from '../state/journal.js';
-import { sourceHistory } from '../state/source-history.js';
 import type { State } from '../state/state.js';
 import { type Delivery, targetKey } from '../state/state-file.js';
-import { approveCommand } from '../status/source-conditions.js';
 import { abbreviateList, oneLine } from '../text.js';
 import { compareFiles, compareSets, type FilePlan, type SetPlan } from './compare.js';
-import { placesOf, recordOf } from './configure.js';
 import { isSignedMirror } from './hub.js';
-import type { SourceResult, Survey } from './survey.js';
+import { keeps, placesOf, recordOf } from './places.js';
+import type { Survey } from './survey.js';
+import { approvalsToReplace, declaredLists, holdsUnexplained, keepsSets, survivingLists } from './surviving.js';
 
 export interface TargetPlan {
   target: Target;
@@ -38,7 +35,9 @@ export interface PlanBasis {
   config: Config;
   before: State;
   after: State;
-  sources: Record<string, SourceResult>;
+  /** Nothing was decided, so the plan only puts right what differs from the snapshots. */
+  isRepair: boolean;
+  /** What the exporters render. */
   lists: ReadonlyMap<string, AllowList>;
   context: Omit<RenderContext, 'pending' | 'retired'>;
 }
@@ -52,60 +51,111 @@ export async function planTarget(basis: PlanBasis, target: Target, readLive: Sur
   const plan: TargetPlan = { target, last, retired: retiredLists(basis, target, last), pending, files: [], sets: [] };
   if (pending.length > 0 && !target.exporter.partial) return plan;
   try {
-    const rendered = renderTarget(basis, plan);
-    // With no record of what was written, the rest of a series of files is taken to be ours.
-    const written =
-      Object.keys(last.files).length > 0 ? Object.keys(last.files) : namesLike(target, Object.keys(rendered));
-    // While a list is pending, a file that is not rendered is better than none.
-    plan.files = compareFiles(target, rendered, pending.length > 0 ? [] : written);
-    if (awaitsSignature(basis, plan))
-      return {
-        ...plan,
-        files: [],
-        pending: [...target.lists],
-        ...(last.reason && { fault: { unread: false, reason: last.reason } }),
-      };
-
-    const surviving = survivingLists(basis, plan, rendered);
-    if (surviving.size > 0)
-      plan.files = plan.files.filter(
-        ({ name, action }) => action === 'create' || target.exporter.volatile?.includes(name),
-      );
-    const sets = namedSets(listsOf(basis, target), plan);
-    const reading = await readLive(target, sets);
-    if (reading) {
-      const changes = compareSets(refill(target, sets, reading, surviving), reading);
-      checkLateEvidence(basis, plan, changes);
-      plan.sets = changes;
-      plan.alsoLost = reading.alsoLost;
-    }
+    return await comparePlan(basis, plan, readLive);
   } catch (error) {
-    plan.fault = { unread: error instanceof UnreadableError, reason: oneLine(messageOf(error), 600) };
+    return { ...plan, fault: faultOf(error) };
   }
-  return plan;
 }
 
-function listsOf({ lists }: PlanBasis, target: Target): AllowList[] {
+async function comparePlan(basis: PlanBasis, plan: TargetPlan, readLive: Survey['readLive']): Promise<TargetPlan> {
+  const { target, last, pending } = plan;
+  const rendered = renderTarget(basis, plan);
+  const isFirst = Object.keys(last.files).length === 0;
+  const neverRead = target.apply && Object.keys(last.sets).length === 0;
+  const inPlace = pending.length > 0 || isFirst || neverRead ? filesInPlace(target, rendered) : {};
+  const declared = isFirst
+    ? declaredLists(target, inPlace).filter((name) => !listsKept(basis, target).includes(name))
+    : [];
+  const retired = [...new Set([...plan.retired, ...declared])];
+
+  const sets = namedSets(listsOf(basis.lists, target), { pending, retired });
+  let reading: LiveReading | undefined;
+  let fault: TargetPlan['fault'];
+  try {
+    reading = await readLive(target, sets);
+    if (reading && neverRead && last.status === 'failed') checkLateEvidence(basis, compareSets(sets, reading));
+  } catch (error) {
+    fault = faultOf(error);
+  }
+
+  // Until live sets have been read once, they may hold evidence against the snapshots, so their file waits too.
+  const unfilled = fault && neverRead && keepsSets(target) ? target.lists : pending;
+  const surviving = survivingLists(target, unfilled, inPlace, reading);
+  const lists = new Map([
+    ...[...basis.lists].filter(([name]) => !unfilled.includes(name)),
+    ...surviving.map((list) => [list.name, list] as const),
+  ]);
+  const asRendered = unfilled.length + declared.length === 0;
+  const content = asRendered
+    ? rendered
+    : renderTarget({ ...basis, lists }, { ...plan, retired, pending: unfilled.filter((name) => !lists.has(name)) });
+  const files = planFiles(basis, plan, content, inPlace);
+  if (awaitsSignature(basis, plan, files)) {
+    return { ...plan, pending: [...target.lists], ...(last.reason && { fault: faultOf(last.reason) }) };
+  }
+  if (fault || !reading) return { ...plan, retired, files, ...(fault && { fault }) };
+
+  // After a boot, a pending list's empty sets are filled from what survives of it.
+  const saved = namedSets(surviving, { pending: [], retired: [] }).filter(
+    ({ name }) => !reading.sets.get(name)?.length,
+  );
+  const wanted = sets.map((set) => saved.find(({ name }) => name === set.name) ?? set);
+  return { ...plan, retired, files, sets: compareSets(wanted, reading), alsoLost: reading.alsoLost };
+}
+
+function planFiles(basis: PlanBasis, plan: TargetPlan, content: Files, inPlace: Files): FilePlan[] {
+  const { target, last, pending } = plan;
+  if (pending.length === 0) {
+    // With no record of what was written, the rest of a series of files is taken to be ours.
+    const recorded = Object.keys(last.files);
+    return compareFiles(target, content, recorded.length > 0 ? recorded : namesLike(target, Object.keys(content)));
+  }
+  // While a list is pending, no file is removed, and none is replaced that may be all that is left of it.
+  const frozen = holdsUnexplained(basis.config, basis.after, plan, inPlace);
+  return compareFiles(target, content, []).filter(
+    ({ name, action }) => !frozen || action === 'create' || target.exporter.volatile?.includes(name),
+  );
+}
+
+function faultOf(error: unknown): NonNullable<TargetPlan['fault']> {
+  return { unread: error instanceof UnreadableError, reason: oneLine(messageOf(error), 2000) };
+}
+
+function listsOf(lists: PlanBasis['lists'], target: Target): AllowList[] {
   return target.lists.flatMap((name) => lists.get(name) ?? []);
 }
 
-export function renderTarget(basis: PlanBasis, { target, pending, retired }: TargetPlan): Files {
-  return target.exporter.render(listsOf(basis, target), target.options, { ...basis.context, pending, retired });
+export function renderTarget({ lists, context }: PlanBasis, { target, pending, retired }: TargetPlan): Files {
+  return target.exporter.render(listsOf(lists, target), target.options, { ...context, pending, retired });
 }
 
-/** The lists that a target once had. Targets that share live sets share these, and none empties what another fills. */
-function retiredLists({ config, before }: PlanBasis, target: Target, last: Delivery): string[] {
-  const [, live] = placesOf(config, recordOf(config, target));
-  const sharing = (targets: readonly RecordedTarget[]): string[] =>
-    targets.flatMap((other) => (live && placesOf(config, other).includes(live) ? other.lists : []));
-  const had = [...last.retired, ...last.lists, ...sharing(recordedConfiguration(before).targets)];
-  const has = [...target.lists, ...sharing(config.targets.map((other) => recordOf(config, other)))];
-  return [...new Set(had)].filter((name) => !has.includes(name));
+/** The lists of those among `targets` that fill the same live sets as this one. */
+function listsSharingSets(config: Config, target: Target, targets: readonly RecordedTarget[]): string[] {
+  const live = placesOf(config, recordOf(config, target)).find(({ kind }) => kind === 'sets');
+  return targets.flatMap((other) => (live && keeps(config, other, live) ? other.lists : []));
+}
+
+/** A target's own lists, and those that another puts in the same live sets, which it must not empty. */
+function listsKept({ config }: PlanBasis, target: Target): string[] {
+  return [
+    ...target.lists,
+    ...listsSharingSets(
+      config,
+      target,
+      config.targets.map((other) => recordOf(config, other)),
+    ),
+  ];
+}
+
+/** The lists that a target once had. */
+function retiredLists(basis: PlanBasis, target: Target, last: Delivery): string[] {
+  const shared = listsSharingSets(basis.config, target, recordedConfiguration(basis.before).targets);
+  const kept = listsKept(basis, target);
+  return [...new Set([...last.retired, ...last.lists, ...shared])].filter((name) => !kept.includes(name));
 }
 
 /** A repair signs nothing, so in a signed mirror it may only put back files that the last manifest names. */
-function awaitsSignature({ sources }: PlanBasis, { target, last, files }: TargetPlan): boolean {
-  const isRepair = Object.keys(sources).length === 0;
+function awaitsSignature({ isRepair }: PlanBasis, { target, last }: TargetPlan, files: readonly FilePlan[]): boolean {
   return (
     isRepair &&
     isSignedMirror(target) &&
@@ -113,55 +163,12 @@ function awaitsSignature({ sources }: PlanBasis, { target, last, files }: Target
   );
 }
 
-/** What the target's files still hold of lists that the state cannot fill. Such files must not be replaced. */
-function survivingLists(
-  { config, after }: PlanBasis,
-  { target, last, pending }: TargetPlan,
-  rendered: Files,
-): Holdings {
-  // A mirror has one file a source, so none is replaced for want of another.
-  if (pending.length === 0 || target.exporter.type === 'mirror') return new Map();
-  const inPlace = filesInPlace(target, rendered);
-  const isLost = pending
-    .flatMap((name) => config.lists.get(name) ?? [])
-    .some((source) => sourceHistory(after.entries, source).lost);
-  const unexplained = isLost || Object.keys(inPlace).some((name) => !last.files[name]);
-  return new Map(
-    [...holdingsOf(inPlace, target.lists)].filter(
-      ([list]) => pending.includes(list) || (list === ANY_LIST && unexplained),
-    ),
-  );
-}
-
 /** Sets that could not be read when the first snapshots were taken are evidence still, until a person has approved. */
-function checkLateEvidence(
-  { config, after, lists }: PlanBasis,
-  { last }: TargetPlan,
-  changes: readonly SetPlan[],
-): void {
-  if (last.status !== 'failed' || Object.keys(last.sets).length > 0) return;
+function checkLateEvidence({ config, after, lists }: PlanBasis, changes: readonly SetPlan[]): void {
   const replaced = changes.filter(({ action, found }) => action === 'update' && found?.length).map(({ name }) => name);
-  const sources = [...lists.values()]
-    .filter(({ name }) => FAMILIES.some((family) => replaced.includes(setName(name, family))))
-    .flatMap(({ sources }) => sources);
-  const approvals = [...new Set(sources)].flatMap((source) => {
-    const current = sourceHistory(after.entries, source).stack.at(-1);
-    return current && !current.vouched ? approveCommand(config, source, current) : [];
-  });
+  const approvals = approvalsToReplace(config, after, [...lists.values()], replaced);
   if (approvals.length === 0) return;
   throw new Error(
     `${abbreviateList(replaced)} could not be read before, and holds other ranges than the snapshots. If those are right: ${approvals.join('; ')}`,
   );
-}
-
-/** After a boot, a pending list's empty sets are filled from the file that the kernel exporter last wrote. */
-function refill(
-  { exporter }: Target,
-  sets: readonly NamedSet[],
-  reading: LiveReading,
-  surviving: Holdings,
-): NamedSet[] {
-  const lists = [...surviving].map(([name, addresses]) => ({ name, sources: [], ...byFamily(toPrefixes(addresses)) }));
-  const saved = ['nftables', 'ipset'].includes(exporter.type) ? namedSets(lists, { pending: [], retired: [] }) : [];
-  return sets.map((set) => (!reading.sets.get(set.name)?.length && saved.find(({ name }) => name === set.name)) || set);
 }

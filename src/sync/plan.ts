@@ -1,7 +1,6 @@
 import { textOf } from '../alerts/alert.js';
 import { EMPTY_ALERT_STATE } from '../alerts/alert-state.js';
 import type { Config } from '../config/load.js';
-import type { AllowList, RenderContext } from '../exporters/exporter.js';
 import { advance, type State } from '../state/state.js';
 import { healthOf } from '../status/health.js';
 import { filledLists } from '../status/lists.js';
@@ -10,57 +9,58 @@ import type { Time } from '../time.js';
 import { adoptExports } from './adopt.js';
 import { configureEvents } from './configure.js';
 import { isSignedMirror, issueManifest } from './hub.js';
-import { planTarget, type TargetPlan } from './plan-target.js';
+import { type PlanBasis, planTarget, type TargetPlan } from './plan-target.js';
 import { type Decide, liveReader, type SourceResult } from './survey.js';
 
 export type { TargetPlan } from './plan-target.js';
 export { NO_DECISION } from './survey.js';
 
 /** Everything that one operation will do. `--dry-run` prints it, and `applyPlan` carries it out. */
-export interface Plan<Targets = TargetPlan[]> {
-  config: Config;
+export interface Plan<Targets = TargetPlan[]> extends PlanBasis {
   time: Time;
-  before: State;
-  after: State;
   sources: Record<string, SourceResult>;
-  /** What the exporters render. */
-  lists: ReadonlyMap<string, AllowList>;
-  context: Omit<RenderContext, 'pending' | 'retired'>;
   targets: Targets;
   /** The feeds that are stale or have moved, which no source's status shows. */
   warnings: string[];
 }
 
 /** A plan whose targets are still being read, each at its own pace. */
-export type PendingPlan = Plan<Promise<TargetPlan>[]>;
+export type StartedPlan = Plan<Promise<TargetPlan>[]>;
 
 /** Decides, then compares every target with what the state will hold. It writes nothing. */
-export async function startPlan(config: Config, before: State, decide: Decide, time: Time): Promise<PendingPlan> {
+export async function startPlan(
+  config: Config,
+  before: State,
+  decide: Decide,
+  time: Time,
+  { signs = true } = {},
+): Promise<StartedPlan> {
   const found = { config, state: before, now: time, readLive: liveReader() };
   const survey = { ...found, state: await adoptExports(found) };
   const decision = await decide(survey);
+  const { isRepair = false } = decision;
   const decided = advance(survey.state, decision, time);
   const lists = filledLists(config, decided);
   const manifest =
-    decision.signs && config.targets.some(isSignedMirror) ? issueManifest(config, decided, time) : undefined;
-  const notes = {
+    signs && !isRepair && config.targets.some(isSignedMirror) ? issueManifest(config, decided, time) : undefined;
+  const update = {
     lists: Object.fromEntries([...lists].map(([name, { sources }]) => [name, [...sources]])),
     configDigest: config.digest,
     ...(manifest && { manifestSigned: manifest.issued }),
   };
-  const after = advance(decided, { events: configureEvents(config, survey.state, lists), notes }, time);
+  const after = advance(decided, { events: configureEvents(config, survey.state, lists), update }, time);
 
   const { conditions, fitness } = healthOf(config, after, EMPTY_ALERT_STATE, time);
   const warnings = conditions
     .filter(({ kind }) => ['stale', 'moved', 'quiet'].includes(kind))
     .map((condition) => textOf(condition).replaceAll('\n', ' '));
   const context = { time: after.stateFile.lastPass, sources: sourceViews(config, after), fitness, manifest };
-  const plan = { config, time, before, after, sources: decision.results, lists, context, warnings };
+  const plan = { config, time, before, after, sources: decision.results, isRepair, lists, context, warnings };
   return { ...plan, targets: config.targets.map((target) => planTarget(plan, target, survey.readLive)) };
 }
 
-/** The same, once every target has been read. */
+/** The same, once every target has been read. It is for looking, so it signs nothing. */
 export async function makePlan(config: Config, before: State, decide: Decide, time: Time): Promise<Plan> {
-  const plan = await startPlan(config, before, decide, time);
+  const plan = await startPlan(config, before, decide, time, { signs: false });
   return { ...plan, targets: await Promise.all(plan.targets) };
 }

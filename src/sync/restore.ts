@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
-import { type Config, type ConfigFlags, findHome, loadConfig } from '../config/load.js';
+import { type Config, type ConfigFlags, findHome, loadConfig, SYSTEM_CONFIG } from '../config/load.js';
 import { EXPORTERS } from '../exporters/registry.js';
 import type { Target } from '../exporters/target.js';
 import { recordedConfiguration } from '../state/configuration.js';
+import type { RecordedTarget } from '../state/journal.js';
 import { withLock } from '../state/lock.js';
 import { emptyState, readState, type State } from '../state/state.js';
 import { readStateFile } from '../state/state-file.js';
@@ -10,6 +11,7 @@ import type { Clock } from '../time.js';
 import { applyPlan } from './apply.js';
 import { deliver } from './deliver.js';
 import type { Outcome } from './outcome.js';
+import { folderOf } from './places.js';
 import { makePlan, startPlan } from './plan.js';
 import { NO_DECISION } from './survey.js';
 
@@ -27,7 +29,9 @@ export async function restore(flags: ConfigFlags, clock: Clock): Promise<Outcome
     config = loaded;
     return await withLock(loaded.stateDir, 'state', { waitSeconds: LOCK_WAIT_SECONDS }, async () => {
       const plan = await startPlan(loaded, readState(loaded), NO_DECISION, clock());
-      return (await applyPlan(plan, true)).outcome;
+      const { state, outcome } = await applyPlan(plan, true);
+      await recreateAbandoned(loaded, state, clock);
+      return outcome;
     });
   } catch (error) {
     // The fault to report is the first one.
@@ -47,6 +51,30 @@ async function fillSets(config: Config | undefined, clock: Clock): Promise<void>
   );
 }
 
+/** Rules may still name the sets of an exporter that has left. Where they are gone, they come back from its file. */
+async function recreateAbandoned(config: Config, state: State, clock: Clock): Promise<void> {
+  const left = recordedConfiguration(state).abandoned.flatMap(({ kind, target }) => (kind === 'sets' ? target : []));
+  if (left.length === 0) return;
+  const { targets } = await makePlan(
+    { ...config, lists: new Map(), targets: liveTargets(config, left) },
+    emptyState(config),
+    NO_DECISION,
+    clock(),
+  );
+  await Promise.all(
+    targets.map((plan) => deliver({ ...plan, files: [], sets: plan.sets.filter(({ action }) => action === 'create') })),
+  );
+}
+
+function liveTargets(config: Config, recorded: readonly RecordedTarget[]): Target[] {
+  return recorded.flatMap((target): Target[] => {
+    const { type, table, label, apply, lists } = target;
+    const exporter = EXPORTERS.get(type);
+    const options = exporter?.options?.parse(table ? { table } : {}) ?? {};
+    return exporter && apply ? [{ label, apply, lists, exporter, options, dir: folderOf(config, target) }] : [];
+  });
+}
+
 /** The lists and the built-in live targets that were last in force, in place of a configuration that cannot be used. */
 async function recordedConfig(flags: ConfigFlags): Promise<Config> {
   const defaults = await loadConfig({ stateDir: findHome(flags).stateDir });
@@ -59,10 +87,6 @@ async function recordedConfig(flags: ConfigFlags): Promise<Config> {
     state = { ...emptyState(defaults), stateFile };
   }
   const recorded = recordedConfiguration(state);
-  const targets = recorded.targets.flatMap(({ type, dir, table, ...target }): Target[] => {
-    const exporter = EXPORTERS.get(type);
-    const options = exporter?.options?.parse(table ? { table } : {}) ?? {};
-    return exporter && target.apply ? [{ ...target, exporter, options, dir: resolve(defaults.stateDir, dir) }] : [];
-  });
-  return { ...defaults, lists: new Map(Object.entries(recorded.lists)), targets };
+  const config = { ...defaults, file: resolve(flags.config ?? SYSTEM_CONFIG) };
+  return { ...config, lists: new Map(Object.entries(recorded.lists)), targets: liveTargets(config, recorded.targets) };
 }

@@ -29,14 +29,14 @@ export interface SourceResult extends PrefixDiff {
 
 export interface PassDecision extends Decision {
   results: Record<string, SourceResult>;
-  /** A signed mirror issues a new manifest for it. */
-  signs?: boolean;
+  /** No source was looked at, so a signed mirror has nothing new to sign. */
+  isRepair?: boolean;
 }
 
 export type Decide = (survey: Survey) => PassDecision | Promise<PassDecision>;
 
 /** Decides nothing, so the plan only puts right what differs from the snapshots. */
-export const NO_DECISION: Decide = () => ({ events: [], results: {} });
+export const NO_DECISION: Decide = () => ({ events: [], results: {}, isRepair: true });
 
 /** A target that failed to answer, or had no sets, is not asked twice in one operation. */
 export function liveReader(): Survey['readLive'] {

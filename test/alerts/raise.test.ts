@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
+import { rollBack } from '../../src/sync/override.js';
 import { SAMPLE } from '../support/feeds.js';
 import { fingerprint, gateway } from '../support/gateway.js';
 import { freePort, serve, webhook } from '../support/servers.js';
@@ -161,4 +162,23 @@ test('the JSON log has one object a record, with fields', async () => {
     source: 'common-crawlers',
     digest,
   });
+});
+
+test('a recovery never overtakes its alert, even behind one that is refused', async () => {
+  const taken = [];
+  let down = false;
+  const url = await serve(async (request, response) => {
+    const { kind, status } = await json(request);
+    response.writeHead(down || kind === 'rollback' ? 500 : 200).end();
+    if (response.statusCode === 200) taken.push(`${kind} ${status}`);
+  });
+  const line = await timeline('common-crawlers', {}, { alerts: [{ type: 'webhook', url }] });
+  await line.pass(COMMON);
+  await line.pass(COMMON.slice(1));
+  down = true;
+  await rollBack(line.config, line.clock, 'common-crawlers');
+  await line.pass('');
+  down = false;
+  await line.pass(COMMON);
+  expect(taken.slice(1)).toEqual(['failed firing', 'failed resolved']);
 });

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
@@ -86,7 +86,7 @@ test('an approval while it runs takes effect, and stays', async () => {
 describe('with no download', () => {
   needs(...FIREWALL);
 
-  test('a flushed ruleset, a deleted element and an added one are each repaired, with one alert', async () => {
+  test('a flushed ruleset, a deleted element and an added one are each repaired with one alert, and deleted state by a pass', async () => {
     const harms = {
       'your rules are not': 'nft flush ruleset',
       'had lost 66.249.3.0/27': 'nft delete element inet filter google_crawlers_v4 { 66.249.3.0/27 }',
@@ -104,6 +104,14 @@ describe('with no download', () => {
       daemon.child.kill();
       expect((await daemon.child).all.match(/drift found/g)).toHaveLength(1);
     });
-    await Promise.all(trials);
+    const deleted = async () => {
+      const gate = await firewall(['nftables'], { schedule: '0 0 29 2 *' });
+      const daemon = await startDaemon(gate, gate.host);
+      const file = gate.out('nftables/sets.nft');
+      rmSync(gate.stateDir, { recursive: true });
+      await until(() => daemon.output().match(/first snapshot taken/g).length === 10, 45);
+      expect(gate.out('nftables/sets.nft')).toBe(file);
+    };
+    await Promise.all([...trials, deleted()]);
   });
 });

@@ -115,6 +115,7 @@ describe.each([
     await gate.host.sh(load, { cwd: join(gate.stateDir, 'out') });
     expect(await gate.entries(SET)).toEqual(WHOLE);
     await gate.host.sh(wipe);
+    rmSync(gate.stateDir, { recursive: true });
     await gate.run('restore');
     await gate.loadRules();
     expect(await gate.entries(SET)).toEqual([]);

@@ -35,6 +35,7 @@ test.each(['state', 'out'])(
       for file in ${FILES}; do
         if cmp -s out/$file before/out/$file; then printf ' old'; elif cmp -s out/$file after/out/$file; then printf ' new'; else printf ' cut'; fi
       done
+      [ $code = 0 -o ${disk} = state ] || ! grep -qs '"ok": true' out/json/status.json || cmp -s out/json/ranges.json after/out/json/ranges.json || printf ' ok'
       head -c $(wc -c <before/state/journal.jsonl) state/journal.jsonl | cmp -s - before/state/journal.jsonl || printf ' journal'
       find state out -name '*.tmp' -printf ' %p'; echo
       [ $code != 0 ] || exit 0

@@ -164,11 +164,14 @@ test('an exporter that left the configuration may keep an address until it is fo
   await forget(await gate.config(), () => day(4), 'nftables');
   expect(await gate.address(IN_FIRST_PREFIX, { since: day(3) })).toMatchObject({
     spans: null,
-    unknown: [{ from: day(2), until: day(4), reason: 'abandoned' }],
+    unknown: Array(2).fill({ from: day(2), until: day(4), reason: 'abandoned' }),
   });
   expect((await gate.address(IN_FIRST_PREFIX, { since: day(4) })).spans).toEqual([]);
   expect((await gate.address('192.0.2.1')).spans).toEqual([]);
-  expect((await gate.at(day(3))).abandoned).toEqual([expect.stringContaining('the nftables files')]);
+  expect((await gate.at(day(3))).abandoned).toEqual([
+    expect.stringContaining('the nftables files'),
+    'the sets in the table inet filter',
+  ]);
 });
 
 test('a journal of format 1 gives no answer for the time before it recorded definitions', async () => {

@@ -45,7 +45,7 @@ describe('in the kernel', () => {
     const whole = await gate.entries('google_crawlers_v4');
     gate.configure({ exporters: [exporter] });
     expect((await gate.run()).stderr).toMatch(
-      /nftables: no longer updated.*live nftables sets for the table inet filter[\s\S]*forget nftables/,
+      /nftables: no longer updated.*live nftables sets in the table inet filter[\s\S]*forget nftables/,
     );
     expect([(await gate.run('status')).exitCode, await gate.entries('google_crawlers_v4')]).toEqual([1, whole]);
     expect((await gate.run('forget', 'nftables')).stderr).toContain('Resolved: nftables: no longer updated');
@@ -67,6 +67,17 @@ describe('in the kernel', () => {
     expect((await gate.run('status')).exitCode).toBe(0);
   });
 
+  test('until it is forgotten, the sets of an exporter that has left come back at boot', async () => {
+    const gate = await firewall(['ipset']);
+    await gate.run();
+    const whole = await gate.entries('google_crawlers_v4');
+    gate.configure({ exporters: [{ type: 'text' }] });
+    await gate.host.sh('ipset destroy');
+    await gate.run('restore');
+    await gate.loadRules();
+    expect(await gate.entries('google_crawlers_v4')).toEqual(whole);
+  });
+
   test('a daemon does not undo a list that sync has added', async () => {
     const gate = await firewall(['nftables'], { schedule: '* * * * * *' });
     const daemon = await startDaemon(gate, gate.host);
@@ -80,6 +91,7 @@ describe('in the kernel', () => {
   test.each([
     ['a mistyped key', (gate) => gate.configure({ shedule: 'x' }), 2, 'shedule: unknown key'],
     ['broken YAML', (gate) => writeFileSync(gate.file, '{ stateDir: state, exporters: [\n'), 2, 'invalid YAML'],
+    ['a mistyped stateDir', (gate) => writeFileSync(gate.file, 'statedir: state\n'), 2, 'statedir: unknown key'],
     ['a held lock', holdLock, 1, 'state.lock is held by'],
   ])('under %s, restore fills the sets and then reports the fault', async (_, harm, code, message) => {
     const gate = await firewall(['ipset', 'nftables']);

@@ -154,6 +154,17 @@ test('a checkout that moves, with its state and its exports, leaves nothing behi
   expect([exitCode, stderr]).toEqual([0, '']);
 });
 
+test('a state folder that is moved away from the exports leaves nothing behind', async () => {
+  const gate = await exported([{ type: 'json' }]);
+  const stateDir = join(tempDir(), 'state');
+  cpSync(gate.stateDir, stateDir, { recursive: true });
+  gate.configure({ stateDir });
+  expect([(await gate.run()).stderr, (await gate.run('status')).exitCode]).toEqual([
+    expect.not.stringContaining('warning'),
+    0,
+  ]);
+});
+
 describe.each(['nftables', 'ipset'])('in the kernel, with %s', (type) => {
   needs(...FIREWALL);
 
@@ -178,8 +189,40 @@ describe.each(['nftables', 'ipset'])('in the kernel, with %s', (type) => {
     await gate.host.crawlgate(['--config', gate.file], { env: standIns({ nft: 'exit 1', ipset: 'exit 1' }) });
     const { exitCode, stdout } = await gate.run();
     expect([exitCode, await gate.entries('google_crawlers_v4')]).toEqual([1, whole]);
+    expect(Object.values(gate.exported()).join()).toContain(COMMON[0]);
     for (const [, ...words] of stdout.matchAll(/ approve (\S+) (\w+)/g)) await gate.run('approve', ...words);
     expect([(await gate.run()).exitCode, (await gate.entries('google_crawlers_v4')).length]).toEqual([0, 60]);
+  });
+
+  test('a hold outlasts a boot, whether or not the sets were saved', async () => {
+    const gate = await firewall([type]);
+    await gate.run();
+    const whole = await gate.entries('google_crawlers_v4');
+    rmSync(gate.stateDir, { recursive: true });
+    gate.publish(HALVED);
+    await gate.run();
+    const reboot = async () => {
+      await gate.host.sh('nft flush ruleset; ipset destroy');
+      await gate.run('restore');
+      return [(await gate.run()).exitCode, await gate.entries('google_crawlers_v4')];
+    };
+    expect(await reboot()).toEqual([3, whole]);
+    rmSync(join(gate.stateDir, 'out'), { recursive: true });
+    expect(await reboot()).toEqual([3, []]);
+  });
+
+  test('a list that is removed while the state is lost keeps its sets declared, and empty', async () => {
+    const exporters = [{ type, apply: true, dir: 'sets' }];
+    const gate = await firewall([type], { exporters });
+    gate.configure({ lists: { mine: ['common-crawlers'] } });
+    await gate.run();
+    gate.configure({});
+    rmSync(gate.stateDir, { recursive: true });
+    expect((await gate.run()).stderr).toContain('The list mine is no longer configured');
+    expect([await gate.entries('mine_v4'), JSON.stringify(fingerprint(join(gate.dir, 'sets')))]).toEqual([
+      [],
+      expect.stringContaining('mine_v4'),
+    ]);
   });
 
   test('after a boot with no state, the sets are filled from the file that survives', async () => {

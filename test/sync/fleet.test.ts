@@ -170,6 +170,36 @@ test('the first snapshot of a rebuilt hub meets the guard, until someone there v
   expect((await read()).status).toBe('changed');
 });
 
+test('a hub that has lost its state takes its mirror back, unless that was altered', async () => {
+  const { mirror, hub, publish, read } = await fleet();
+  rmSync(hub.stateDir, { recursive: true });
+  expect([(await publish(COMMON.slice(1))).status, (await read()).status]).toEqual(['changed', 'changed']);
+  rmSync(hub.stateDir, { recursive: true });
+  writeFileSync(join(mirror, `${SOURCE}.json`), feedText(GROWN));
+  expect([(await publish(COMMON.slice(1))).status, (await read()).status]).toEqual(['held', 'failed']);
+});
+
+test('a gateway that keeps only its output still refuses a replay', async () => {
+  const { mirror, hub, gate, publish, read } = await fleet();
+  await hub.approve((await publish([...COMMON, '9.9.9.0/24'])).digest);
+  const old = tempDir();
+  cpSync(mirror, old, { recursive: true });
+  await hub.rollBack();
+  await read();
+  cpSync(old, mirror, { recursive: true });
+  for (const name of ['state.json', 'journal.jsonl', 'files']) rmSync(join(gate.stateDir, name), { recursive: true });
+  expect((await read()).reasons[0]).toContain('is older than one already read');
+});
+
+test('a hub that signs but cannot download is quiet too', async () => {
+  const { time, clock, hub, gate } = await fleet();
+  rmSync(hub.feeds, { recursive: true });
+  time.now += 3 * DAY;
+  await hub.pass();
+  await gate.pass();
+  expect(readHealth(await gate.config(), clock()).conditions).toMatchObject([{ kind: 'quiet' }]);
+});
+
 test('keys rotate with no outage, over HTTP too', async () => {
   const { keys, mirror, hub, gate, signedBy, read } = await fleet();
   const next = keyPair();

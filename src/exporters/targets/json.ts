@@ -18,6 +18,7 @@ export const statusSchema = z.object({
   schemaVersion: z.literal(1),
   ok: z.boolean().describe('Whether the exported files are fit to apply'),
   validUntil: time.describe('When they stop being current; null until every source has been read'),
+  manifestIssued: time.describe('When the newest manifest read from a signed mirror was issued'),
   time: time.describe('When the last pass ran'),
   sources: z.record(
     z.string(),
@@ -56,13 +57,13 @@ function ranges(lists: readonly AllowList[], { sources }: RenderContext): z.inpu
 function status({
   time,
   sources,
-  fitness: { ok, validUntil, exporters },
+  fitness: { ok, validUntil, manifestIssued, exporters },
 }: RenderContext): z.input<typeof statusSchema> {
   const rows = sources.map(({ name, status, lastAttempt, lastSuccess, creationTime, snapshot }) => [
     name,
     { status, lastAttempt, lastSuccess, creationTime, digest: snapshot?.digest ?? null },
   ]);
-  return { schemaVersion: 1, ok, validUntil, time, sources: Object.fromEntries(rows), exporters };
+  return { schemaVersion: 1, ok, validUntil, manifestIssued, time, sources: Object.fromEntries(rows), exporters };
 }
 
 export const json = defineExporter({
