@@ -1,22 +1,36 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { tempDir } from '../../test/support/cleanup.js';
 import { launchDaemon } from '../../test/support/daemon.js';
 import { firewall } from '../../test/support/firewall.js';
-import { until } from '../../test/support/host.js';
-import { LATEST } from '../../test/support/machine.js';
+import { type Host, until } from '../../test/support/host.js';
+import { CACHE, LATEST, ROOT } from '../../test/support/machine.js';
 import { serveFolder } from '../../test/support/servers.js';
-import { report } from './harness.js';
+import { execute, report } from './harness.js';
 
-export const needs = ['data', 'namespace', 'nft'];
+const RUNTIME = `${CACHE}/node24`;
+
+export const needs = ['data', 'namespace', 'nft', `${RUNTIME}/bin/node`];
 
 /** V8 hands memory back only after some quiet. This spans two drift checks. */
 const REST = 70_000;
+
+/** The same host, starting the program as the packages do: on their Node, with their launcher's flags. */
+function withPackage(host: Host): Host {
+  const dir = tempDir();
+  execute(['npx', 'tsx', 'scripts/package.ts', dir, '--node', RUNTIME, '--format', 'tar'], { cwd: ROOT });
+  execute(['sh', '-c', 'tar -xzf *.tar.gz --strip-components=1'], { cwd: dir });
+  return {
+    ...host,
+    start: ([_node, _program, ...args], options) => host.start([`${dir}/bin/crawlgate`, ...args], options),
+  };
+}
 
 export default async function run(): Promise<void> {
   const gate = await firewall(['nftables']);
   const exporters = [{ type: 'json' }, { type: 'nftables', apply: true }];
   gate.configure({ from: await serveFolder(gate.host, LATEST), exporters, metrics: {} });
-  const daemon = launchDaemon(gate, gate.host);
+  const daemon = launchDaemon(gate, withPackage(gate.host));
   const proc = `/proc/${daemon.child.pid}`;
   const resident = (): string =>
     `${((Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`${proc}/status`, 'utf8'))?.[1]) * 1024) / 1e6).toFixed(0)} MB`;

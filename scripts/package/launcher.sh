@@ -5,8 +5,8 @@ home=${self%/bin/*}
 
 case $1 in
   # V8 spends memory on a large heap and on optimised code to save time. A daemon that mostly waits has time.
-  daemon) set -- --optimize-for-size "$home/dist/crawlgate.cjs" "$@" ;;
-  firewalld-helper) set -- --optimize-for-size "$home/dist/firewalld-helper.cjs" ;;
+  daemon) set -- --optimize-for-size --max-opt=0 "$home/dist/crawlgate.cjs" "$@" ;;
+  firewalld-helper) set -- --optimize-for-size --max-opt=0 "$home/dist/firewalld-helper.cjs" ;;
   *) set -- "$home/dist/crawlgate.cjs" "$@" ;;
 esac
 
