@@ -43,7 +43,7 @@ async function readCopies(sets: readonly NamedSet[]): Promise<Copies[]> {
   return sets.map((set, index) => {
     const { running, permanent } = found[index] ?? {};
     const held = kernel.sets.get(set.name);
-    const differs = running && !sameAddresses(held, running);
+    const differs = kernel.alsoLost !== undefined || (running && !sameAddresses(held, running));
     return { set, entries: [held, running, permanent], ...(differs && { kernel: held ? 'altered' : 'gone' }) };
   });
 }

@@ -49,7 +49,10 @@ export async function answer({ action, sets }: Request): Promise<Answer> {
     if (!sameAddresses(set.prefixes, permanent[index])) writePermanent(set);
   }
   if (running) {
-    const loaded = filled.filter(({ name, kernel }) => running.has(name) && kernel !== 'gone');
+    // A reload of an old firewalld fails halfway then, and leaves the host dropping every new connection.
+    if (sets.some(({ kernel }) => kernel === 'gone'))
+      throw new Error('firewalld runs, but its rules are gone from the kernel. Run: sudo systemctl restart firewalld');
+    const loaded = filled.filter(({ name }) => running.has(name));
     for (const set of loaded) {
       if (set.kernel === 'altered') await refill(set.name, set.prefixes);
       else await updateRunning(set, running.get(set.name) ?? []);

@@ -42,6 +42,7 @@ export async function reloadIfSafe(): Promise<void> {
         'Save it with --permanent if you need it, then run: sudo firewall-cmd --reload',
     );
   }
+  await firewallCmd('--check-config');
   await firewallCmd('--reload');
 }
 

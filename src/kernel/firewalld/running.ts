@@ -8,7 +8,7 @@ import { whileAdmitting } from './rules.js';
 const BUS = 'org.fedoraproject.FirewallD1';
 const PATH = '/org/fedoraproject/FirewallD1';
 
-/** Gives the strings of the answer. firewall-cmd takes a hundred times as long to start, and a read comes every 30 s. */
+/** Gives the strings of the answer. firewall-cmd is slow to start, and a read comes every 30 s. */
 async function busctl(...args: string[]): Promise<string[]> {
   const answer = await run('busctl', ['--auto-start=no', '--', ...args], { timeoutSeconds: 60 });
   return [...answer.matchAll(/"([^"]*)"/g)].map(([, text = '']) => text);
@@ -35,7 +35,7 @@ export async function readRunning(sets: readonly NamedSet[]): Promise<Map<string
   return entries;
 }
 
-/** firewalld empties the set and then fills it, so this is only for a set whose entries in the kernel are wrong anyway. */
+/** firewalld empties the set and then fills it, so this is only for a set that is wrong in the kernel, or keeps no address. */
 export async function refill(name: string, prefixes: readonly string[]): Promise<void> {
   await call('setEntries', 'sas', name, String(prefixes.length), ...prefixes);
 }
@@ -46,8 +46,8 @@ export async function refill(name: string, prefixes: readonly string[]): Promise
  */
 export async function updateRunning(set: NamedSet, found: readonly string[]): Promise<void> {
   const { name, prefixes = [] } = set;
-  if (found.length === 0) return prefixes.length > 0 ? refill(name, prefixes) : undefined;
   const wanted = addressesOf(prefixes);
+  if (intersect(wanted, addressesOf(found)).length === 0) return refill(name, prefixes);
   const staying = new Set(
     found.filter((entry) => {
       const range = parseRange(entry);
