@@ -12,10 +12,9 @@ exporters:
     table: inet filter
     apply: true
     dir: /etc/crawlgate/nftables
-  # For iptables or ufw, use this one instead:
-  # - { type: ipset, apply: true }
-  # For firewalld, this one:
-  # - { type: firewalld, apply: true }
+  # For iptables, use this one instead:
+  # - type: ipset
+  #   apply: true
 # Alerts always go to the journal. Add a channel, so that somebody sees them.
 alerts:
   # - { type: email, host: mail.example.org, from: crawlgate@example.org, to: noc@example.org }
