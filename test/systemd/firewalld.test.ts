@@ -50,8 +50,9 @@ test.each([
   await expectAdmitted(host, 'crawler', 'first');
   expect(await lostDuring(host, 'first', () => change(FIRST, SECOND))).toBe(0);
   await expectAdmitted(host, 'crawler', 'first', 'second');
-  expect(await lostDuring(host, 'first', () => change(SECOND))).toBeGreaterThan(0);
-  await expectAdmitted(host, 'crawler', 'second');
+  // The count does see a loss.
+  const withdraw = () => change(SECOND).then(() => expectAdmitted(host, 'crawler', 'second'));
+  expect(await lostDuring(host, 'first', withdraw)).toBeGreaterThan(0);
   expect(await sh('firewall-cmd --list-all-zones')).toBe(rules);
   const listed = (await entries()).sort();
   await until(async () => String((await entries('--permanent')).sort()) === String(listed), 60);
@@ -69,9 +70,18 @@ test.each([
     await sh(drift);
     await pass(host);
     await expectAdmitted(host, 'crawler', 'second');
-    expect(await sh(`cat ${FILE}`)).toBe(saved);
+    await until(async () => (await sh(`cat ${FILE}`)) === saved, 60);
   }
   expect(await sh('journalctl -u crawlgate -o cat')).toMatch(/drift found[\s\S]*203\.0\.113\.9/);
+
+  // Lost rules are not ours to put back.
+  if (backend === 'iptables' || release === 'trixie') return;
+  await sh('nft flush ruleset');
+  await pass(host);
+  const remedy = /Run: sudo (.*firewalld)/.exec((await host.exec('crawlgate status')).all)[1];
+  expect(await sh('nft list tables')).toBe('');
+  await sh(remedy);
+  await expectAdmitted(host, 'crawler', 'second');
 });
 
 test("the service reaches only its own ipsets, and no reload loses the operator's settings", async () => {

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { type Container, container } from '../support/container.js';
-import { until } from '../support/host.js';
+import { local, until } from '../support/host.js';
+import { ROOT } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { CONTAINER } from './setup.js';
 
@@ -12,7 +13,8 @@ const KEPT = 'cat /etc/crawlgate/config.yaml /etc/crawlgate/nftables/sets.nft /v
 async function fill({ sh, publish }: Container) {
   publish();
   await sh('echo "from: /srv/feed" >> /etc/crawlgate/config.yaml; systemctl reload crawlgate');
-  await until(async () => (await sh('nft list set inet filter google_crawlers_v4')).includes('66.249.0.0/27'), 60);
+  await until(() => sh('journalctl -u crawlgate | grep "Pass done: common-crawlers new"'), 120);
+  expect(await sh('nft list set inet filter google_crawlers_v4')).toContain('66.249.0.0/27');
 }
 
 test('the .rpm has the files of the .deb, and its scripts install, upgrade and remove', async () => {
@@ -37,6 +39,27 @@ test('the .rpm has the files of the .deb, and its scripts install, upgrade and r
   expect((await exec('systemctl is-active crawlgate')).stdout).toBe('inactive');
   expect(await sh(KEPT)).toBe(before);
   expect(await sh('systemctl is-enabled crawlgate-boot')).toBe('enabled');
+});
+
+test('the .rpm upgrades that of 0.1.0', async () => {
+  const host = await container();
+  await host.sh(`tar -xzf /packages/*.tar.gz -C /opt; ln -s /opt/*/node/bin/node /usr/local/bin
+    rpm --nodeps --force-debian -i /packages/released/*.rpm`);
+  await fill(host);
+  await host.sh('rpm --nodeps --force-debian -U /packages/*.rpm; rm -r /usr/local/bin/node /opt/*');
+  await host.reboot();
+  expect(await host.sh('rpm -q crawlgate')).toContain(manifest.version);
+  await until(() => host.sh('crawlgate status'), 60);
+  expect(await host.sh('nft list set inet filter google_crawlers_v4')).toContain('66.249.0.0/27');
+});
+
+test('with no folder named, the package holds the Node that built it', async () => {
+  const host = await container('bullseye');
+  await local.sh(`npx tsx scripts/package.ts ${host.root}/root --format deb`, { cwd: ROOT });
+  await host.sh('dpkg -i /root/*.deb');
+  await fill(host);
+  expect(await host.sh('/usr/lib/crawlgate/node/bin/node --version')).toBe(process.version);
+  expect(await host.sh('cat /usr/share/doc/crawlgate/THIRD*')).toContain('Node.js is licensed for use as follows');
 });
 
 test('the .tar.gz runs from any folder, for any user, and lists its Node', async () => {

@@ -1,9 +1,9 @@
 import type { Container } from '../support/container.js';
 import { until } from '../support/host.js';
 
-/** A configuration that applies one exporter, from the container's own feed. */
+/** A configuration that applies one exporter beside json, from the container's own feed. */
 export const settings = (exporter: string) =>
-  `stateDir: /var/lib/crawlgate\nfrom: /srv/feed\nexporters: [{ ${exporter}, apply: true }]\n`;
+  `stateDir: /var/lib/crawlgate\nfrom: /srv/feed\nexporters: [{ type: json }, { ${exporter}, apply: true }]\n`;
 
 export const passes = async ({ sh }: Container) =>
   (await sh('journalctl -u crawlgate -o cat')).split('Pass done').length - 1;

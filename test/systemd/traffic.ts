@@ -60,7 +60,7 @@ export async function lostDuring(host: Container, client: Client, work: () => Pr
   host.write('/root/probe.nft', `table inet probe {\n${chain('sent', -400, '')}\n${chain('passed', 400, 'drop')}\n}\n`);
   await host.sh(`nft -f /root/probe.nft; ip -n outside route replace 10.0.0.1 dev eth0 src ${CLIENTS[client]}
     systemd-run -q --unit sender nsenter --net=/run/netns/outside \\
-      bash -c 'while :; do echo > /dev/udp/10.0.0.1/80; sleep 0.001; done'`);
+      bash -c 'exec 3<> <(:); while :; do echo > /dev/udp/10.0.0.1/80; read -t 0.0005 -u 3; done'`);
   const counters = async () =>
     [...(await host.sh('nft list table inet probe')).matchAll(/packets (\d+)/g)].map(([, count]) => Number(count));
   await until(async () => (await counters())[0] > 0);
