@@ -1,4 +1,4 @@
-import { isIPv4, isIPv6 } from 'node:net';
+import { isIPv4 } from 'node:net';
 
 export type Family = 'ipv4' | 'ipv6';
 export const FAMILIES: readonly Family[] = ['ipv4', 'ipv6'];
@@ -15,6 +15,10 @@ export const IPV6_START: Address = 1n << 128n;
 const MAPPED_START: Address = IPV6_START + (0xffffn << 32n);
 const MAPPED_END: Address = MAPPED_START + (1n << 32n);
 
+/** Groups with at most one "::", and perhaps an IPv4 address last. Node's own test takes several milliseconds to compile. */
+const GROUPS = '[\\da-f]{1,4}(?::[\\da-f]{1,4})*';
+const IPV6 = new RegExp(`^(?:(?:${GROUPS})?::)?(?:${GROUPS}(?:\\.\\d+){0,3})?$`, 'i');
+
 export function familyOf(address: Address): Family {
   return address < IPV6_START ? 'ipv4' : 'ipv6';
 }
@@ -22,7 +26,7 @@ export function familyOf(address: Address): Family {
 /** An address exactly as written: four decimal parts with no leading zero, or IPv6 with no zone. */
 export function parseAddress(text: string): Address | undefined {
   if (isIPv4(text)) return BigInt(ipv4Number(text));
-  return isIPv6(text) && !text.includes('%') ? parseIpv6(text) : undefined;
+  return text.length <= 45 && IPV6.test(text) ? parseIpv6(text) : undefined;
 }
 
 /** Read digit by digit, which is several times as fast as splitting the text. A dot comes before "0" in ASCII. */
@@ -37,10 +41,12 @@ function ipv4Number(text: string): number {
   return value + octet;
 }
 
-function parseIpv6(text: string): Address {
+function parseIpv6(text: string): Address | undefined {
+  if (text.includes('.') && !isIPv4(text.slice(text.lastIndexOf(':') + 1))) return undefined;
   const gap = text.indexOf('::');
   const head = hexOf(gap < 0 ? text : text.slice(0, gap));
   const tail = gap < 0 ? '' : hexOf(text.slice(gap + 2));
+  if (gap < 0 ? head.length !== 32 : head.length + tail.length >= 32) return undefined;
   return BigInt(`0x1${head}${tail.padStart(32 - head.length, '0')}`);
 }
 

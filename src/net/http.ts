@@ -1,13 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import type { IncomingMessage } from 'node:http';
-import { pipeline, type Transform } from 'node:stream';
-import { createBrotliDecompress, createUnzip } from 'node:zlib';
-import { readBounded } from '../system/stream.js';
-import { quote } from '../text.js';
 import { explain, NetworkError } from './explain.js';
 import type { Network } from './network.js';
 import { proxyFor } from './proxy.js';
-import { send } from './send.js';
 
 export const MAX_REDIRECTS = 5;
 
@@ -31,21 +25,18 @@ export interface Reply {
   /** The statuses of the redirects followed. After `MAX_REDIRECTS`, the next redirect is itself the reply. */
   redirects: number[];
   status: number;
+  /** The standard words for the status, and not the server's own. */
+  statusText: string;
   headers: Record<string, string | string[] | undefined>;
   body: Buffer;
   /** The body went on past the limit. */
   truncated: boolean;
 }
 
-const DECODERS = new Map<string, () => Transform>([
-  ['gzip', createUnzip],
-  ['x-gzip', createUnzip],
-  ['deflate', createUnzip],
-  ['br', createBrotliDecompress],
-]);
-
 /** One HTTP exchange through the configured proxy. Any status is a reply; no reply is a `NetworkError`. */
 export async function request(start: URL, options: RequestOptions): Promise<Reply> {
+  // Most commands make no request, and Node's HTTP, TLS and zlib take a tenth of their time to load.
+  const { readBody, send, STATUS_CODES } = await import('./send.js');
   const stop = new AbortController();
   // Each redirect adds listeners.
   setMaxListeners(0, stop.signal);
@@ -67,7 +58,7 @@ export async function request(start: URL, options: RequestOptions): Promise<Repl
         const body = await readBody(reply, options.limit);
         // A reply with no stated length ends when its socket closes, which the deadline also does.
         stop.signal.throwIfAborted();
-        return { url, redirects, status, headers, ...body };
+        return { url, redirects, status, statusText: STATUS_CODES[status] ?? '', headers, ...body };
       }
       reply.destroy();
       redirects.push(status);
@@ -83,12 +74,4 @@ export async function request(start: URL, options: RequestOptions): Promise<Repl
     options.signal?.removeEventListener('abort', abort);
     abort();
   }
-}
-
-async function readBody(reply: IncomingMessage, limit: number): Promise<Pick<Reply, 'body' | 'truncated'>> {
-  const encoding = (reply.headers['content-encoding'] ?? 'identity').toLowerCase();
-  const decoder = DECODERS.get(encoding);
-  if (!decoder && encoding !== 'identity') throw new NetworkError(`unknown Content-Encoding ${quote(encoding)}`, false);
-  const { bytes, truncated } = await readBounded(decoder ? pipeline(reply, decoder(), () => {}) : reply, limit);
-  return { body: bytes, truncated };
 }

@@ -1,10 +1,16 @@
 import { type IncomingMessage, request as plainRequest, type RequestOptions } from 'node:http';
 import { request as secureRequest } from 'node:https';
+import { pipeline, type Transform } from 'node:stream';
+import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import manifest from '../../package.json' with { type: 'json' };
-import { proxyRefusal } from './explain.js';
+import { readBounded } from '../system/stream.js';
+import { quote } from '../text.js';
+import { NetworkError, proxyRefusal } from './explain.js';
 import type { Network } from './network.js';
 import { tlsOptions } from './tls.js';
 import { basicAuthorization } from './url.js';
+
+export { STATUS_CODES } from 'node:http';
 
 export interface SendOptions {
   network: Network;
@@ -54,4 +60,20 @@ async function proxyAgent(
   return secure
     ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy.origin, options)
     : new (await import('http-proxy-agent')).HttpProxyAgent(proxy.origin, options);
+}
+
+const DECODERS = new Map<string, () => Transform>([
+  ['gzip', createUnzip],
+  ['x-gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+]);
+
+/** The body, decompressed, up to the limit. */
+export async function readBody(reply: IncomingMessage, limit: number): Promise<{ body: Buffer; truncated: boolean }> {
+  const encoding = (reply.headers['content-encoding'] ?? 'identity').toLowerCase();
+  const decoder = DECODERS.get(encoding);
+  if (!decoder && encoding !== 'identity') throw new NetworkError(`unknown Content-Encoding ${quote(encoding)}`, false);
+  const { bytes, truncated } = await readBounded(decoder ? pipeline(reply, decoder(), () => {}) : reply, limit);
+  return { body: bytes, truncated };
 }

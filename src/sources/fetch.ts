@@ -1,4 +1,3 @@
-import { STATUS_CODES } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors.js';
 import { NetworkError } from '../net/explain.js';
@@ -67,13 +66,13 @@ function follow(target: URL, from: URL): boolean {
   throw new NetworkError(`it redirects to ${shown(target)}, which is not HTTPS`, false);
 }
 
-function check({ status, redirects, truncated }: Reply): void {
+function check({ status, statusText, redirects, truncated }: Reply): void {
   if (status >= 300 && status < 400 && redirects.length === MAX_REDIRECTS) {
     throw new NetworkError(`it redirects more than ${MAX_REDIRECTS} times`, false);
   }
   if (status !== 200) {
     const retryable = status >= 500 || status === 408 || status === 429;
-    throw new NetworkError(`the server answered HTTP ${status} ${STATUS_CODES[status] ?? ''}`.trim(), retryable);
+    throw new NetworkError(`the server answered HTTP ${status} ${statusText}`.trim(), retryable);
   }
   if (truncated) throw new NetworkError(`the file is too large: the limit is ${MAX_BYTES / MIB} MiB`, false);
 }

@@ -169,3 +169,36 @@ test.each([
   '3fff::/48',
   '192.88.0.0/16',
 ])('%s is not public', (cidr) => expect(isPublic(prefixOf(cidr))).toBe(false));
+
+test('IPv6 text is accepted exactly where Node accepts it', () => {
+  const piece = fc.constantFrom(
+    ':',
+    ':',
+    ':',
+    '::',
+    '0',
+    'a1',
+    'FFFF',
+    '1:2:3',
+    '12345',
+    'g',
+    '.',
+    '1.2.3.4',
+    '1.2.3',
+    '01.2.3.4',
+  );
+  const text = fc.array(piece, { maxLength: 12, size: 'max' }).map((pieces) => pieces.join(''));
+  const examples = [
+    '',
+    '::',
+    '1:2:3:4:5:6:7::',
+    '::2:3:4:5:6:7:8',
+    '1:2:3:4::5:6:7:8',
+    '1:2:3:4:5:6:1.2.3.4',
+    '1:2:3:4:5:6::1.2.3.4',
+  ];
+  fc.assert(
+    fc.property(text, (candidate) => (parseAddress(candidate) !== undefined) === (isIP(candidate) !== 0)),
+    { numRuns: 50_000, examples: examples.map((example) => [example]) },
+  );
+});

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import * as z from 'zod';
-import { tlsOptions } from '../../net/tls.js';
 import { isLoopbackName } from '../../net/url.js';
 import { inTime } from '../../system/deadline.js';
 import { readSecret } from '../../system/secret.js';
@@ -32,7 +31,7 @@ export const email = defineChannel({
   async send(alert, { host, port, username, passwordFile, from, to, ...options }, { network }): Promise<void> {
     const tls = options.tls ?? (port === 465 ? 'implicit' : isLoopbackName(host) ? 'none' : 'starttls');
     const timeout = SEND_SECONDS * 1000;
-    const { createTransport } = await import('nodemailer');
+    const [{ createTransport }, { tlsOptions }] = await Promise.all([import('nodemailer'), import('../../net/tls.js')]);
     // nodemailer asks DNS before it reads /etc/hosts, so a silent resolver would stop mail to localhost.
     const connection = connect({ host, port }).on('error', () => {});
     const transport = createTransport({
