@@ -1,3 +1,4 @@
+import { tmpdir } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { skipReporter } from './test/support/skips.js';
 
@@ -7,6 +8,8 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 60_000,
     maxWorkers: 3,
+    // Legacy iptables locks a file in /run, which only root can open.
+    env: { XTABLES_LOCKFILE: `${tmpdir()}/crawlgate-xtables-${process.getuid?.()}.lock` },
     silent: 'passed-only',
     reporters: ['default', skipReporter],
     projects: [
