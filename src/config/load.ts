@@ -67,7 +67,8 @@ export async function loadConfig(flags: ConfigFlags): Promise<Config> {
     const config = await resolveConfig(bytes ? parseYaml(bytes) : {}, file, flags);
     const blank = bytes?.toString().trim() === '';
     // A full disk leaves such a file. The defaults would silently stop updating the firewall.
-    if (blank && file === SYSTEM_CONFIG) throw new UsageError(BLANK);
+    const standsAlone = flags.stateDir === undefined && flags.from === undefined && file !== '/dev/null';
+    if (blank && standsAlone) throw new UsageError(BLANK);
     if (config.fromKeyFiles.length > 0 && !from && !config.from) throw problem(['fromKeyFile'], 'expected "from" too');
     return { ...config, from: from ?? config.from, digest: bytes && sha256(bytes), blank };
   } catch (error) {

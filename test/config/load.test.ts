@@ -72,7 +72,7 @@ test.each([
 });
 
 test('by default no exporter touches the kernel', async () => {
-  const { targets } = await load('');
+  const { targets } = await load('# nothing yet');
   expect(targets.map(({ label, apply }) => `${label} ${apply}`)).toEqual([
     'json false',
     'nftables false',
@@ -97,4 +97,11 @@ test('every example in config/ and the docs loads', async () => {
 
 test('a command for a message has sudo where a person could not run it without', () => {
   expect(findHome({ config: SYSTEM_CONFIG, stateDir: undefined }).adminCommand).toBe('sudo crawlgate');
+});
+
+test('an empty file, as a full disk leaves, is refused unless flags say where the state or the feeds are', async () => {
+  const gate = gateway();
+  writeFileSync(gate.file, '');
+  await expect(gate.config()).rejects.toThrow('the file is empty');
+  expect((await loadConfig({ config: gate.file, stateDir: gate.stateDir })).sources).toHaveLength(5);
 });
