@@ -19,7 +19,7 @@ export interface Located extends Candidate {
 }
 
 // Loose on purpose: a mistyped or partial address must be found, and not skipped as a word.
-const DOTTED = String.raw`\d\w*(?:\.+[\w*]+){2,}|\w+(?:\.\d+){3}|\d{1,3}(?:(?:\\+\.|\[\.\])\d*)+|\d{1,3}\.(?:\d{1,3}\b|\*)`;
+const DOTTED = String.raw`\d\w*(?:\.+[\w*]+){2,}|\w+(?:\.\d+){3}|\d{1,3}(?:(?:\\+\.|\[\.\])\d*)+|\d{1,3}(?:(?: ?\. ?|\u3002)\d{1,3}){3}(?!\.?\d)|\d{1,3}\.(?:\d{1,3}\b|\*)`;
 const COLONS = String.raw`(?:\d[\da-z]{0,4}|[\da-f]{0,4}):(?:[\da-z]{0,5}:)+(?:[\da-z]+(?:\.\d+)*)?|[23][\da-f]{3}:[\da-f]{3,4}\b`;
 const ADDRESS = `(?:${COLONS}|${DOTTED})`;
 const MASK = String.raw`(?:255|0)(?:\.\d+){3}`;

@@ -25,6 +25,9 @@ const ROLES = [
 
 const FORMULA_ERROR = /^#(?:N\/A|[A-Z/0]+[!?])$/;
 
+/** A word for every address, or the number or formula's error into which a spreadsheet has turned an address. */
+const IN_PLACE_OF_ADDRESS = /^(?:(?:any|all|\*|전체|모두|\d[\d,.E+]{4,})$|#\D)/i;
+
 /** How many rows may come before the first address. */
 const HEADER_ROWS = 200;
 
@@ -103,7 +106,7 @@ function columnsOf({ line, cells }: Row): Column[] | undefined {
 }
 
 function fits(columns: readonly Column[] | undefined, { cells }: Row): boolean {
-  return cells.length > 1 && cells.some((cell, index) => columns?.[index]?.role === 'address' && hasAddress(cell));
+  return cells.length > 1 && cells.some((cell, index) => columns?.[index]?.role && hasAddress(cell));
 }
 
 function hasAddress(cell: string): boolean {
@@ -115,27 +118,36 @@ function isComment({ cells: [first = ''] }: Row): boolean {
   return /^\s*#(?!\s*$|\d+(?![\w.:]))/.test(first) && !FORMULA_ERROR.test(first);
 }
 
-/** A row's candidates, and the headings of the notes and destinations that hold an address. */
+/**
+ * A row's candidates, and the headings of the notes and destinations that hold an address. Beside an entry such an
+ * address is a comment. With no entry it may be one in the wrong column, so it is listed.
+ */
 function readRow(row: Row, columns: readonly Column[], title?: Doubt): { found: Located[]; skipped: string[] } {
   const { line } = row;
   const found: Located[] = [];
   const skipped: string[] = [];
   const rowRefusal = refusalIn(row, columns) ?? title;
+  const asides: Located[] = [];
+  const lacksMask = columns.some(({ role }, index) => role === 'mask' && !row.cells[index]?.trim());
   for (const [index, cell] of joinCells(row, columns).entries()) {
     const { heading = '', role, refusal = rowRefusal } = columns[index] ?? {};
     const candidates = findCandidates(cell, role === 'address' && hasNoWords(cell));
     if (role === 'note' || role === 'destination') {
       if (candidates.length > 0) skipped.push(heading);
+      for (const { text } of candidates)
+        asides.push({ text, index: 0, line, fault: `is in the column ${quote(heading, 40)}, in a row with no entry` });
       continue;
     }
-    // A spreadsheet may have turned an address into a number, or into a formula's error.
-    const isNumber = role === 'address' && candidates.length === 0 && /^(?:\d[\d,.E+]{4,}$|#\D)/.test(cell);
-    if (isNumber) found.push({ text: cell, index: 0, line, fault: 'is not an address' });
+    if (role === 'address' && candidates.length === 0 && IN_PLACE_OF_ADDRESS.test(cell))
+      found.push({ text: cell, index: 0, line, fault: 'is not an address' });
     const unnamed = role === 'address' ? undefined : 'is in a column whose heading does not say that it is allowed';
     const fault = refusal ? refusedBy(refusal, line) : unnamed;
-    for (const each of candidates) found.push(Object.assign(each, { line }, fault && { fault, range: undefined }));
+    for (const each of candidates) {
+      if (lacksMask && each.single) each.fault ??= 'has an empty mask cell; it was read as one address';
+      found.push(Object.assign(each, { line }, fault && { fault, range: undefined }));
+    }
   }
-  return { found, skipped };
+  return found.length > 0 ? { found, skipped } : { found: asides, skipped: [] };
 }
 
 /** A word of refusal in any cell, "no" under a heading such as "Allowed", or "yes" under one such as "Blocked". */

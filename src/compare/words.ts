@@ -21,6 +21,9 @@ const REFUSAL = anyOf(
   [
     'den(?:y|ied|ylist)|drop(?:ped)?|reject(?:ed)?|refused?|disallow(?:ed)?|forbid(?:den)?|ban(?:ned|list)?|discard',
     'blocked|blocklist(?:ed)?|black ?(?:list|hole)(?:ed)?|(?<!(?:cidr|ip|ipv.|net|network|address)[ _-])block',
+    'tarpit|unreachable|prohibit(?:ed)?|^\\s*"?not [\\w ]{1,40}"?:\\s*$',
+    // IIS denies an entry unless it says allowed="true".
+    '(?<=<)add(?![^>]{0,200}allowed)(?= [^>]{0,200}ip Address)',
     'except|exclude[ds]?|nomatch|removed|deleted|revoked|expired|inactive|abort|return 4\\d\\d|respond \\S{1,40} 4\\d\\d',
     '(?:not|never|don.t) (?:be )?(?:allow|permit|accept|trust|use)\\w*',
     `disabled?(?!${IS}(?:no|false))|(?:allow|allowed|enabled?)${IS}(?:no|false)|(?:negat(?:e|ion) ?\\w{0,9}|invert)${IS}true`,
@@ -29,7 +32,10 @@ const REFUSAL = anyOf(
 );
 
 /** These refuse only in an address's own statement. Elsewhere they are ordinary, as in "Do not edit". */
-const NEGATION = anyOf(['not|unless|del|delete|remove', '^\\s*no(?= [a-z])'], '(?<!<)!');
+const NEGATION = anyOf(
+  ['not|ne|unless|del|delete|remove', '-ip(?=[46]:)', '(?<=tables )-D', '^\\s*no(?= [a-z])'],
+  '(?<!<)!',
+);
 
 /** These say that another field has the rest of an entry. */
 const OTHER_FIELD = anyOf(

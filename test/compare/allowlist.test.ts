@@ -51,7 +51,7 @@ test.each([
   ['nft rules', `chain input {\n policy drop;\n ip saddr { ${A},\n ${B} } accept\n counter drop\n}`],
   [
     'IIS',
-    `<ipSecurity allowUnlisted="false"><!-- 9.9.9.9 -->\n<add ipAddress="66.249.64.0" subnetMask="255.255.255.224" allowed="true"/>\n<add ipAddress="${B}"/>`,
+    `<ipSecurity allowUnlisted="false"><!-- 9.9.9.9 -->\n<add ipAddress="66.249.64.0" subnetMask="255.255.255.224" allowed="true"/>\n<add allowed="true" ipAddress="${B}"/>`,
   ],
   ['Terraform', `cidr_blocks = [\n  "${A}",\n  "${B}",\n]\ndescription = "not 9.9.9.9"`],
   ['JSON with a # in a string, and an empty deny list', JSON.stringify({ name: '#1', deny: [], ips: [A, B] })],
@@ -152,6 +152,14 @@ test.each([
   [`IP,Owner\n${A},Kim\n#REF!,Lee`, ['#REF!']],
   [`ACCEPT all -- ${A} 0.0.0.0/0`, ['0.0.0.0/0']],
   [`set_real_ip_from 10.0.0.0/8;\ngeo $bot { ${A} 1; }`, ['10.0.0.0/8']],
+  [`IP,Mask\n${A},27\n66.249.64.0,`, ['66.249.64.0']],
+  [`IP,Note\n,${B}\n${A},x`, [B]],
+  [`Source IP,Destination IP\nany,${B}\n${A},10.0.0.1`, ['any']],
+  [`${A}\n66. 249. 70. 1\n66\u3002249\u300270\u30022`, ['66. 249. 70. 1', '66\u3002249\u300270\u30022']],
+  [`v=spf1 ip4:${A}\nv=spf1 -ip4:${B}`, [B]],
+  [`iptables -A INPUT -s ${A} -j ACCEPT\niptables -D INPUT -s ${B} -j ACCEPT`, [B]],
+  [`ipBlocks:\n- ${A}\nnotRemoteIpBlocks:\n- ${B}`, [B]],
+  [`<add ipAddress="${A}" allowed="true"/>\n<add ipAddress="${B}"/>`, [B]],
   [`IP,Gateway\n${A},10.0.0.1`, ['10.0.0.1']],
   [`IP,Owner\n${A},Kim\n66249700,Lee`, ['66249700']],
 ])('what is in doubt in %j is listed, and not allowed', (text, listed) => {
