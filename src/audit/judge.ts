@@ -7,6 +7,7 @@ import { judgeAll } from '../verdict/judge-all.js';
 import type { Period } from '../verdict/period.js';
 import type { Judgement, Question, Reason, Verdict } from '../verdict/verdict.js';
 import { type Kind, type LineDoubt, unpackKind } from './tally/kind.js';
+import { endsInZero } from './tally/peers.js';
 import { CLIENT, cell, KIND, REQUESTS } from './tally/table.js';
 import { entry, type Tally } from './tally/tally.js';
 
@@ -44,10 +45,15 @@ export interface JudgeRules {
  */
 const BATCH = { ranges: 250, dns: 2500 };
 
+/** From this many rows on, memory matters more than the garbage collector's time. */
+const MANY_ROWS = 100_000;
+
 /** Judges each row of the merged tally. */
 export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judged> {
   const { periods, today, dns, notProxies, onProgress } = rules;
   const { table } = tally;
+  // V8 would let garbage grow to several times the tally's size before it collects any.
+  if (table.size > MANY_ROWS) (await import('node:v8')).setFlagsFromString('--heap-growing-percent=15');
   const judged: Judged = { outcomes: new Array(table.size), suspected: new Set(), spared: new Set() };
   const idAt = (row: number): number => cell(table, row, CLIENT);
   const kindAt = kindReader(tally);
@@ -57,6 +63,11 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
       if (!kindAt(row).doubt) visit(tally.clientOf(idAt(row)) as Address, cell(table, row, REQUESTS));
     }
   });
+  const isAnonymised = tally.sample.isAnonymised();
+  const doubtAbout = (fake: Address): LineDoubt => {
+    if (isAnonymised && endsInZero(fake)) return 'no-address';
+    return isProxy(fake) && !holds(notProxies, fake) ? 'proxy' : undefined;
+  };
 
   const batch = dns ? BATCH.dns : BATCH.ranges;
   for (let first = 0; first < table.size; first += batch) {
@@ -74,10 +85,10 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
     });
     const fakes = questions.filter(({ row, address }, index) => {
       const judgement = judgements[index] as Judgement;
-      const isSuspected = judgement.verdict === 'fake' && isProxy(address) && !holds(notProxies, address);
-      if (isSuspected) judged.suspected.add(idAt(row));
-      judged.outcomes[row] = shared(isSuspected ? { verdict: 'unknown', reason: 'proxy' } : judgement);
-      return judgement.verdict === 'fake' && !isSuspected;
+      const reason = judgement.verdict === 'fake' ? doubtAbout(address) : undefined;
+      if (reason === 'proxy') judged.suspected.add(idAt(row));
+      judged.outcomes[row] = shared(reason ? { verdict: 'unknown', reason } : judgement);
+      return judgement.verdict === 'fake' && !reason;
     });
     const asAnyCrawler = await judgeAll(
       fakes.map(({ address }) => ({ address, claim: undefined, period: today })),

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { UsageError } from '../errors.js';
 
-/** A slip in `--html FILE` must not replace a journal, a log or a configuration. */
+/** `--html access.log*`, with the page's name forgotten, must not replace a log, a journal or a configuration. */
 export function checkReportFile(path: string): void {
   if (path === '') throw new UsageError('--html is empty');
   const existing = statSync(path, { throwIfNoEntry: false });

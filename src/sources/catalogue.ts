@@ -34,6 +34,8 @@ export interface Source {
   listable: boolean;
   /** Forward-confirmed reverse DNS names. A leading `*.` stands for one or more labels, any other `*` for part of one. */
   dnsMasks: readonly string[];
+  /** Where its crawlers are known to be. While it is off, an address there that claims nothing is unknown, not fake. */
+  networks: readonly string[];
   /** A file with a wider prefix is invalid. */
   widestIpv4: number;
   widestIpv6: number;
@@ -49,6 +51,7 @@ export const SOURCE_DEFAULTS = {
   control: 'operator',
   listable: true,
   dnsMasks: [],
+  networks: [],
   widestIpv4: 16,
   widestIpv6: 32,
   staleAfterDays: 0,
@@ -67,6 +70,10 @@ function google(name: string, control: Control, dnsMasks: string[]): [string, Ca
   // Anyone can rent a neighbouring address in 34.0.0.0/7. The customers' file lives there anyway.
   const watched = control === 'customers' ? [] : ['34.0.0.0/7'];
   return [name, { url, operator: 'Google', control, dnsMasks, staleAfterDays: 21, guard: { watched } }];
+}
+
+function slash16s(starts: string): string[] {
+  return starts.split(' ').map((start) => `${start}.0.0/16`);
 }
 
 /** The sources that are on unless the configuration says otherwise. */
@@ -88,23 +95,29 @@ const OTHER_SOURCES: Record<string, CatalogueEntry> = {
     url: 'https://searchadvisor.naver.com/doc/naverbot.json',
     operator: 'Naver',
     dnsMasks: ['*.naver.com'],
+    networks: slash16s('110.93 114.111 125.209 211.249'),
     guard: { maxRemovedPercent: 15 },
   },
   daumbot: {
     url: 'https://webmaster.daum.net/crawler/daumbot.json',
     operator: 'Daum',
+    networks: slash16s('211.249 220.64'),
     guard: { maxRemovedPercent: 15 },
   },
   bingbot: {
     url: 'https://www.bing.com/toolbox/bingbot.json',
     operator: 'Microsoft',
     dnsMasks: ['*.search.msn.com'],
+    networks: slash16s(
+      '13.66 13.67 13.69 13.71 20.15 20.36 20.43 20.74 20.79 20.125 40.77 40.79 51.105 52.167 52.231 65.55 139.217 157.55 191.233 199.30 207.46',
+    ),
     guard: { maxRemovedPercent: 25, maxAddedPercent: 30, widestNewIpv4: 22 },
   },
   applebot: {
     url: 'https://search.developer.apple.com/applebot.json',
     operator: 'Apple',
     dnsMasks: ['*.applebot.apple.com'],
+    networks: ['17.0.0.0/8'],
     // It has gone from 33 prefixes to 24 in one step.
     guard: { maxRemovedPercent: 35 },
   },

@@ -10,6 +10,14 @@ export function parseClient(text: string): Address | undefined {
   return address === undefined ? undefined : unmapped(address);
 }
 
+/**
+ * A key for a Map, different for each address. V8 hashes only a bigint's low 64 bits, which all addresses that end in
+ * ::1 share, so the high bits are mixed into them.
+ */
+export function keyOf(address: Address): bigint {
+  return address ^ BigInt.asUintN(64, (address >> 64n) * 0x9e3779b97f4a7c15n);
+}
+
 export function holds(set: RangeSet, address: Address): boolean {
   return overlaps(set, { first: address, last: address });
 }

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { type Address, familyOf, formatAddress, parseAddress } from '../ip/address.js';
 import { CATALOGUE, type Source } from '../sources/catalogue.js';
 import { HOUR, MINUTE } from '../time.js';
+import { keyOf } from './client.js';
 import { type DnsResolver, type DnsStep, openResolver } from './resolver.js';
 
 export type { DnsStep };
@@ -42,7 +43,7 @@ const MASKS = new Map(MASKED.map((source) => [source, source.dnsMasks.map(maskPa
 export function openDns(server: string | undefined, option = '--resolver'): Dns {
   const resolver = openResolver(server, option);
   const limit = pLimit(CONCURRENCY);
-  const cache = new LRUCache<Address, Promise<DnsEvidence>>({ max: MOST_CACHED, ttl: MINUTE, ttlResolution: 0 });
+  const cache = new LRUCache<bigint, Promise<DnsEvidence>>({ max: MOST_CACHED, ttl: MINUTE, ttlResolution: 0 });
   let check: { confirms: boolean | Promise<boolean>; until: number } = { confirms: true, until: 0 };
 
   async function lookUp(address: Address): Promise<DnsEvidence> {
@@ -62,14 +63,15 @@ export function openDns(server: string | undefined, option = '--resolver'): Dns 
 
   return {
     lookup(address: Address): Promise<DnsEvidence> {
-      const cached = cache.get(address);
+      const key = keyOf(address);
+      const cached = cache.get(key);
       if (cached) return cached;
       if (limit.pendingCount >= MOST_WAITING) return Promise.resolve(failed(address, 'too many lookups are waiting'));
       const pending = limit(lookUp, address);
-      cache.set(address, pending);
+      cache.set(key, pending);
       pending.then(({ confirmed, unanswered }) => {
         const ttl = confirmed.length > 0 ? TTL.confirmed : unanswered.length > 0 ? TTL.failed : TTL.unconfirmed;
-        cache.set(address, pending, { ttl });
+        cache.set(key, pending, { ttl });
       });
       return pending;
     },

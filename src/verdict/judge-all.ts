@@ -1,4 +1,4 @@
-import type { Address } from '../ip/address.js';
+import { keyOf } from './client.js';
 import { CONCURRENCY, type Dns, type DnsEvidence } from './dns.js';
 import { type Judgement, judge, type Question, wantsDns } from './verdict.js';
 
@@ -20,14 +20,16 @@ export async function judgeAll(questions: readonly Question[], options: JudgeOpt
     (judgement, index) =>
       (alwaysDns && judgement.reason === 'listed') || wantsDns(questions[index] as Question, judgement),
   );
-  const addresses = new Set(questions.filter((_, index) => isOpen[index]).map(({ address }) => address));
+  const addresses = new Map(
+    questions.filter((_, index) => isOpen[index]).map(({ address }) => [keyOf(address), address]),
+  );
 
   // A few loops share one iterator, since a million queued promises would take a gigabyte.
-  const queue = addresses.values();
-  const found = new Map<Address, DnsEvidence>();
+  const queue = addresses.entries();
+  const found = new Map<bigint, DnsEvidence>();
   const lookUpRest = async (): Promise<void> => {
-    for (const address of queue) {
-      found.set(address, await dns.lookup(address));
+    for (const [key, address] of queue) {
+      found.set(key, await dns.lookup(address));
       onProgress?.(found.size, addresses.size);
     }
   };
@@ -37,7 +39,7 @@ export async function judgeAll(questions: readonly Question[], options: JudgeOpt
   const trustDenials = ![...found.values()].some(isDenial) || (await dns.confirmsCrawlers());
   return questions.map((question, index) => {
     const byRanges = judgements[index] as Judgement;
-    const evidence = isOpen[index] && found.get(question.address);
+    const evidence = isOpen[index] && found.get(keyOf(question.address));
     if (!evidence) return byRanges;
     const judgement = trustDenials || !isDenial(evidence) ? judge(question, evidence) : byRanges;
     return { ...judgement, steps: evidence.steps };

@@ -1,4 +1,4 @@
-import { networkAround } from '../ip/prefix.js';
+import { networkAround, prefixOf } from '../ip/prefix.js';
 import { merge, type RangeSet } from '../ip/ranges.js';
 import type { Agent } from '../sources/agents.js';
 import type { Source } from '../sources/catalogue.js';
@@ -14,6 +14,8 @@ const FRESH_DAYS = 21;
 export interface SourceRanges {
   source: Source;
   enabled: boolean;
+  /** While it is off: the networks where its crawlers are known to be. */
+  networks?: RangeSet;
   /** The snapshots whose addresses count as listed; none if its ranges are missing. */
   feeds: Feed[];
   /** Changes that were held then, or are now. */
@@ -37,8 +39,8 @@ export interface Period {
 }
 
 export function periodOf(sources: readonly SourceRanges[], from = -Infinity, until = Infinity): Period {
-  const ranges = sources.flatMap(({ feeds, held, later, early }) => {
-    const all = [...feeds, ...held, ...later].flatMap(({ addresses }) => addresses);
+  const ranges = sources.flatMap(({ feeds, held, later, early, networks = [] }) => {
+    const all = [...feeds, ...held, ...later].flatMap(({ addresses }) => addresses).concat(networks);
     return early
       ? all.map(({ first, last }) => ({ first: networkAround(first).first, last: networkAround(last).last }))
       : all;
@@ -47,7 +49,8 @@ export function periodOf(sources: readonly SourceRanges[], from = -Infinity, unt
 }
 
 export function noRanges(source: Source, enabled: boolean): SourceRanges {
-  return { source, enabled, feeds: [], held: [], later: [], stale: false, early: false };
+  const networks = merge(enabled ? [] : source.networks.map(prefixOf));
+  return { source, enabled, networks, feeds: [], held: [], later: [], stale: false, early: false };
 }
 
 /** From when on ranges that were last confirmed at `checked` may lack addresses that the operator has begun to use. */

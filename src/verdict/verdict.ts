@@ -75,7 +75,8 @@ function weigh({ address, claim, period }: Question, isKnown: boolean, dns: DnsE
 
   const doubt = doubtAbout(address, candidates) ?? (dns?.unanswered.some(claimed) ? 'dns-failed' : undefined);
   if (doubt) return { verdict: 'unknown', reason: doubt, network };
-  const gaps = gapsIn(period, claim).filter(({ source }) => !dns || !hasMasks(period, source.operator));
+  const nearby = claim ? [] : candidates.filter(({ networks }) => networks && holds(networks, address));
+  const gaps = [...gapsIn(period, claim), ...nearby].filter(({ source }) => !dns || !dnsSettles(period, source, claim));
   if (gaps.length === 0) return { verdict: 'fake', reason: dns ? 'unconfirmed' : 'unlisted', network };
   const sourcesOff = gaps.filter(({ enabled }) => !enabled).map(({ source }) => source.name);
   if (sourcesOff.length > 0) return { verdict: 'unknown', reason: 'source-off', network, sourcesOff };
@@ -115,6 +116,11 @@ function doubtAbout(address: Address, candidates: readonly SourceRanges[]): Doub
   if (crawlers.some(({ later }) => later.some(listsIt))) return 'listed-later';
   if (crawlers.some(({ held }) => held.some(listsIt))) return 'held';
   return crawlers.some(({ early, feeds }) => early && feeds.some(sharesNetwork)) ? 'before-snapshots' : undefined;
+}
+
+/** Whether DNS can stand in for a source's ranges. Google's agents have no mask, so it cannot for a fetcher's claim. */
+function dnsSettles(period: Period, source: Source, claim: Agent | undefined): boolean {
+  return claim?.kind === 'fetcher' ? source.dnsMasks.length > 0 : hasMasks(period, source.operator);
 }
 
 function hasMasks({ sources }: Period, operator: string): boolean {

@@ -4,7 +4,7 @@ import { addText, addTop, listTop } from '../../src/audit/tally/top.js';
 import { formatAddress } from '../../src/ip/address.js';
 import { AGENTS } from '../../src/sources/agents.js';
 import { claimOf } from '../../src/verdict/claim.js';
-import { parseClient } from '../../src/verdict/client.js';
+import { keyOf, parseClient } from '../../src/verdict/client.js';
 import { caddyJson, combined, FIREFOX, nginxJson } from '../support/logs.js';
 import { scanned } from './support.js';
 
@@ -69,4 +69,15 @@ test('a text that makes up more than a sixth is kept, however the texts are spli
     );
   });
   fc.assert(property, RUNS);
+});
+
+test.each([3900, 25_000])('JSON nested %i deep does not end the scan', (depth) => {
+  const nested = '['.repeat(depth) + ']'.repeat(depth);
+  const lines = [`{"ip":"45.0.0.1","ua":"Googlebot","body":${nested}}`, `{"ip":${nested},"ua":"Googlebot"}`];
+  expect(scanned(lines.join('\n'))).toMatchObject({ rows: [{ client: '45.0.0.1' }], unparsed: 1 });
+});
+
+test('addresses that differ only in their networks get keys that differ in their low bits', () => {
+  const hosts = Array.from({ length: 100 }, (_, n) => [`2001:db8:${n}::1`, `2001:db9:0:${n}::${n}`]).flat();
+  expect(new Set(hosts.map((text) => BigInt.asUintN(64, keyOf(parseClient(text))))).size).toBe(200);
 });

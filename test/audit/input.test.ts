@@ -207,3 +207,16 @@ describe('on a terminal', () => {
     expect((await child).stdout).toContain(`\r\x1b[K${STRANGER}`);
   });
 });
+
+test.each([
+  ['a host name', 'www.example.com'],
+  ['a duration', '0.003'],
+])("a log with %s in the agent's place is an error", async (_, agent) => {
+  const { exitCode, stderr } = await audited([`${combined({ agent })} "Googlebot/2.1"`]);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('no User-Agent field in the usual place')]);
+});
+
+test('lines that end in carriage returns are not taken for more fields of the first', async () => {
+  const { exitCode, stderr } = await audited(`${combined({ agent: 'curl/8' })} 0.003\r${combined({})} 0.003\r`);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('carriage returns')]);
+});

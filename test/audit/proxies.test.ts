@@ -36,6 +36,7 @@ test.each([
   ['with X-Forwarded-For', (index) => ({ forwarded: `45.0.0.${index}` })],
   ['without X-Forwarded-For', () => ({})],
   ['among others in its /24', (index) => ({ client: `198.51.100.${100 + index}` })],
+  ['of a CDN that spreads its requests over many /24s', (index) => ({ client: `198.51.${index}.1` })],
   ['in the network of a CDN that brings most requests', () => ({ client: '198.51.7.1' })],
 ])('a proxy %s stays out of --fakes, and a fake that comes directly does not', async (_, visit) => {
   const log = [combined({ client: PROXY }), combined({ client: STRANGER }), ...visitors(40, 20, visit)].join('\n');
@@ -73,4 +74,21 @@ test('trustedProxies takes CIDRs and sources, --trust-proxy adds to it, and miss
   expect(await audit()).toMatchObject({ exitCode: 1, stdout: '', stderr: expect.stringContaining('trusted proxy') });
   writeFileSync(join(gate.feeds, 'cloudflare.json'), '104.16.0.0/13\n2606:4700::/32\n');
   expect(clientsOf((await audit()).data)).toEqual([`${CRAWLER} genuine 1`]);
+});
+
+test.each(['http_cf_connecting_ip', 'true_client_ip', 'X-Real-IP'])(
+  'in JSON, %s names the client behind a proxy',
+  async (key) => {
+    const line = JSON.stringify({ remote_addr: PROXY, [key]: CRAWLER, agent: 'Googlebot/2.1' });
+    expect((await audited([line], '--trust-proxy', PROXY)).clients).toEqual([`${CRAWLER} genuine 1`]);
+  },
+);
+
+test('an address whose end the server has zeroed is no fake', async () => {
+  const claim = combined({ client: '203.0.113.0' });
+  const from = (end: number) => visitors(5, 1, (index) => ({ client: `45.0.${index}.${index && end}` }));
+  expect((await audited([claim, ...from(0)])).data.clients).toMatchObject([
+    { verdict: 'unknown', reason: 'no-address' },
+  ]);
+  expect((await audited([claim, ...from(7)])).clients).toEqual(['203.0.113.0 fake 1']);
 });

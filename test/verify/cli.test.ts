@@ -115,6 +115,18 @@ test('with no claim, a fake names the operators whose ranges were checked', asyn
   expect((await gate.run(...VERIFY, STRANGER)).stdout).toMatch(/ fake .* \(checked: Google, Naver\)$/);
 });
 
+test("with no claim, an address in a search engine's network is unknown while its source is off", async () => {
+  const { data, exitCode } = await laptop().json(...VERIFY, '157.55.39.1', '125.209.235.169', STRANGER);
+  expect(data.results.map(({ reason, sourcesOff }) => [reason, sourcesOff])).toEqual([
+    ['source-off', ['bingbot']],
+    ['source-off', ['naverbot']],
+    ['unlisted', undefined],
+  ]);
+  expect(exitCode).toBe(1);
+  const claimed = await laptop().json(...VERIFY, '--agent', 'Googlebot/2.1', '157.55.39.1');
+  expect(claimed.data.results[0].verdict).toBe('fake');
+});
+
 test("the sources of trusted proxies are no crawler's, and cast no doubt", async () => {
   const cdn = { url: 'https://cdn.example/ranges.json' };
   const gate = laptop({ sources: { cdn }, trustedProxies: ['cloudflare', 'cdn'] });

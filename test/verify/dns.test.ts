@@ -71,6 +71,13 @@ test('each kind of DNS answer gets its verdict', async () => {
   expect(gate.queries()).not.toContain(`${name(5)}.evil.test`);
 });
 
+test("DNS cannot call Google's agent fake while its ranges, which have no mask, are off", async () => {
+  const gate = await withDns([KNOWN_CRAWLER], { sources: { 'user-triggered-agents': { enabled: false } } });
+  const verdict = async (agent: string) =>
+    (await gate.json('verify', ...gate.resolver, '--agent', agent, '74.125.1.1')).data.results[0].verdict;
+  expect([await verdict('Google-Agent'), await verdict('Googlebot')]).toEqual(['unknown', 'fake']);
+});
+
 test('a listed address needs no DNS, and --dns shows the steps without overruling the ranges', async () => {
   const gate = await withDns([both('crawl-66-249-1-1.googlebot.com', CRAWLER)]);
   expect((await gate.run('verify', ...gate.resolver, CRAWLER)).exitCode).toBe(0);

@@ -21,6 +21,7 @@ export const TEXT_LAYOUTS: readonly [name: string, format: string][] = [
 /** For each role, the keys that may hold it, the best first. A dot leads into an object. */
 export type JsonKeys = Partial<Record<Role, string[]>>;
 
+const CLIENT_HEADERS = ['cf_connecting_ip', 'true_client_ip', 'x_real_ip'].flatMap((name) => [`http_${name}`, name]);
 const ADDRESS_KEYS = ['client_ip', 'real_ip', 'client_addr', 'client_address', 'src_ip', 'source_ip', 'client', 'ip'];
 
 /**
@@ -80,12 +81,37 @@ export const JSON_LAYOUTS: readonly [name: string, marker: RegExp, keys: JsonKey
     'json',
     /./,
     {
-      client: ['remote_addr', 'remote_ip', 'remote_address', 'remote_host', ...ADDRESS_KEYS, 'source.ip', 'client.ip'],
+      client: [
+        'remote_addr',
+        'remote_ip',
+        'remote_address',
+        'remote_host',
+        ...ADDRESS_KEYS,
+        'source.ip',
+        'client.ip',
+        'remote',
+        'downstream_remote_address',
+      ],
       other: ADDRESS_KEYS,
-      forwarded: ['http_x_forwarded_for', 'x_forwarded_for', 'forwarded_for', 'xff', ...ADDRESS_KEYS],
+      forwarded: [
+        'http_x_forwarded_for',
+        'x_forwarded_for',
+        'forwarded_for',
+        'xff',
+        ...CLIENT_HEADERS,
+        ...ADDRESS_KEYS,
+      ],
       agent: ['http_user_agent', 'user_agent', 'agent', 'ua', 'user_agent.original'],
       time: ['time_iso8601', 'time_local', 'msec', 'ts', 'time', 'timestamp', 'datetime', 'start_time'],
-      status: ['status', 'http_status', 'status_code', 'response_status', 'response_code', 'http.response.status_code'],
+      status: [
+        'status',
+        'http_status',
+        'status_code',
+        'response_status',
+        'response_code',
+        'http.response.status_code',
+        'code',
+      ],
       target: ['request_uri', 'request', 'request_url', 'uri', 'path', 'request_path', 'url', 'url.original'],
       query: ['args', 'query_string', 'query'],
     },

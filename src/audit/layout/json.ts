@@ -38,12 +38,18 @@ export function jsonReader(only: string | undefined): Layout['read'] {
     for (const [name, marker, wanted] of rows) {
       const paths = keys.some((key) => marker.test(key)) ? locate(entry, wanted) : {};
       if (!paths.client) continue;
-      if (patterns.length < MOST_PATTERNS && end - start < 8000) patterns.push(patternFor(name, entry, paths));
+      if (patterns.length < MOST_PATTERNS && isSimple(text.slice(start, end)))
+        patterns.push(patternFor(name, entry, paths));
       return requestOf(entry, paths, { name, read, decodeAgent: String });
     }
     return undefined;
   };
   return read;
+}
+
+/** Whether a line is short and shallow enough for a pattern. Deep nesting would overflow the stack. */
+function isSimple(line: string): boolean {
+  return line.length < 8000 && line.split(/[[{]/, 200).length < 200;
 }
 
 function parseObject(line: string): JsonObject | undefined {
@@ -61,8 +67,10 @@ function valueAt(entry: JsonObject, path: Path): unknown {
   return path.reduce<unknown>((value, key) => (value as JsonObject | undefined)?.[key], entry);
 }
 
+/** Text or a number, or a list of them, as for a header that was sent several times. */
 function isText(value: unknown): boolean {
-  return typeof value === 'string' || typeof value === 'number' || (Array.isArray(value) && isText(value[0]));
+  if (Array.isArray(value)) return value.length > 0 && value.every((item) => typeof item !== 'object');
+  return typeof value === 'string' || typeof value === 'number';
 }
 
 function plainKey(key: string): string {

@@ -69,9 +69,9 @@ export const VARIABLES: Readonly<Record<string, Variable>> = {
   _address_list: { role: 'other', pattern: String.raw`[^"[\n]{1,400}, ?` },
   _forwarded_and_more: {
     role: 'forwarded',
-    pattern: String.raw`(?:[ \t]+"?((?<=")${QUOTED}|[^"\r\n]*)[^\n]*)?`,
+    pattern: String.raw`(?:[ \t]+"?((?<=")${QUOTED}|[^"\r\n]*)[^\r\n]*)?`,
   },
-  _more: { pattern: String.raw`(?: [^\n]*)?` },
+  _more: { pattern: String.raw`(?: [^\r\n]*)?` },
   _captures: { role: 'agent', pattern: String.raw`(?:\{([^}\n]*)\} (?:\{[^}\n]*\} )?)?` },
 };
 

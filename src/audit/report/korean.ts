@@ -12,7 +12,7 @@ const REASONS: Messages['reasons'] = {
     '프록시에 가려 접속자를 알 수 없음. X-Forwarded-For를 기록하고 모든 프록시를 --trust-proxy CIDR 옵션으로 지정 필요',
   'two-addresses':
     '한 줄에 주소가 둘이어서 접속 주소를 알 수 없음. 서버의 로그 형식을 --log-format 옵션으로, 프록시를 --trust-proxy CIDR 옵션으로 지정 필요',
-  'no-address': '로그에 IP 주소 대신 호스트 이름이 있거나 값이 없음. $remote_addr 또는 %a 기록 필요',
+  'no-address': '로그에 IP 주소 대신 호스트 이름이나 익명화된 주소가 있거나 값이 없음. $remote_addr 또는 %a 기록 필요',
   'dns-failed': 'DNS 응답 없음. 다시 실행하거나 --resolver 또는 --no-dns 옵션 사용 필요',
   held: '보류 중인 변경에 포함된 주소임. crawlgate status로 확인 필요',
   'listed-later': '요청 이후에 공개된 주소임',

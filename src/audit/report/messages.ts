@@ -11,7 +11,8 @@ const AUDIT_REASONS: Record<AuditReason, string> = {
   'two-addresses':
     'the line has two addresses, and does not say which is the peer; ' +
     "give the server's own format with --log-format, and name your proxies with --trust-proxy CIDR",
-  'no-address': 'the log has a host name, or nothing, in place of the address; log $remote_addr or %a',
+  'no-address':
+    'the log has a host name, an anonymised address or nothing in place of the address; log $remote_addr or %a',
 };
 
 /** Every sentence of a report. */

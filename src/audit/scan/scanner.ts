@@ -14,8 +14,8 @@ const SAMPLED_BYTES = 2_500_000;
 const PROBED_LINES = 2000;
 const USUAL_LINE = 250;
 const LONGEST_EXAMPLE = 400;
-/** A URL or an address in the agent's place shows a format with other fields. */
-const NO_AGENT = /^(?:[\w-]+:\/\/\S*|[\d.]{7,15}(?:,.*)?|[\da-f]*:[\da-f]*:[\da-f:]*)$/;
+/** A URL, a host name, a number or an address in the agent's place shows a format with other fields. */
+const NO_AGENT = /^(?:[\w-]+:\/\/\S*|[\w.-]+\.[a-z]{2,}(?::\d+)?|[\d.]{2,15}(?:,.*)?|[\da-f]*:[\da-f]*:[\da-f:]*)$/;
 /** A blank line, a comment, or a bracket of a JSON array. */
 const NO_REQUEST = /^(?:\xef\xbb\xbf)?\s*(?:#|[[\]]?\s*$)/;
 

@@ -1,10 +1,10 @@
 import { type Address, IPV6_START } from '../../ip/address.js';
-import { networkAround } from '../../ip/prefix.js';
-import { isPrivate } from '../../verdict/client.js';
-import { keyOf } from './sender.js';
+import { isPrivate, keyOf } from '../../verdict/client.js';
 
 /** A peer that passes on the requests of this many different agents is taken for a proxy. */
 export const PROXY_AGENTS = 20;
+/** This many peers do not all end in zero by chance. */
+const ANONYMISED_PEERS = 5;
 const MOST_SAMPLED = 100_000;
 
 /** For each sampled request that claims no crawler: its peer, a hash of its agent, and how many it stands for. */
@@ -43,27 +43,34 @@ export class PeerSample {
 
   /**
    * Gives a test for proxies: a peer, or its /24, whose requests are mostly ordinary and come from many agents. Where
-   * such peers bring most of the traffic, the site is behind a CDN, and the test covers their /16s, because an edge
-   * server near a crawler may pass on nothing else. `eachClaim` visits every peer's claims.
+   * /16s of that kind bring most of the traffic, the site is behind a CDN, and the test covers them whole, because a
+   * CDN spreads its requests over many /24s. `eachClaim` visits every peer's claims.
    */
   findProxies(eachClaim: (visit: (peer: Address, claims: number) => void) => void): (peer: Address) => boolean {
-    const bySubnet = this.#busy(subnetOf);
-    if (bySubnet.size === 0) return () => false;
-    const byPeer = this.#busy(keyOf);
+    const byNetwork = this.#busy(networkOf);
+    if (byNetwork.size === 0) return () => false;
+    const [byPeer, bySubnet] = [this.#busy(keyOf), this.#busy(subnetOf)];
+    const groupsOf = (peer: Address): (Group | undefined)[] => [byPeer.get(keyOf(peer)), bySubnet.get(subnetOf(peer))];
     eachClaim((peer, claims) => {
-      for (const group of [byPeer.get(keyOf(peer)), bySubnet.get(subnetOf(peer))]) if (group) group.claims += claims;
+      const network = byNetwork.get(networkOf(peer));
+      for (const group of network ? [network, ...groupsOf(peer)] : []) if (group) group.claims += claims;
     });
     const isOrdinary = (group: Group | undefined): boolean => group !== undefined && group.ordinary > group.claims;
-    const isProxy = (peer: Address): boolean =>
-      isOrdinary(byPeer.get(keyOf(peer))) || isOrdinary(bySubnet.get(subnetOf(peer)));
+    const isProxy = (peer: Address): boolean => byNetwork.has(networkOf(peer)) && groupsOf(peer).some(isOrdinary);
 
     const { peers, weights } = this.#data;
-    const proxied = peers.map((peer) => isProxy(peer) && !isPrivate(peer));
-    const lead = weights.reduce((sum, weight, at) => sum + (proxied[at] ? weight : -weight), 0);
-    const networks = new Set(
-      peers.filter((_, at) => lead > 0 && proxied[at]).map((peer) => keyOf(networkAround(peer).first)),
+    const proxied = peers.map(
+      (peer) => (isOrdinary(byNetwork.get(networkOf(peer))) || isProxy(peer)) && !isPrivate(peer),
     );
-    return (peer) => isProxy(peer) || (networks.size > 0 && networks.has(keyOf(networkAround(peer).first)));
+    const lead = weights.reduce((sum, weight, at) => sum + (proxied[at] ? weight : -weight), 0);
+    const cdn = new Set(peers.filter((_, at) => lead > 0 && proxied[at]).map(networkOf));
+    return (peer) => cdn.has(networkOf(peer)) || isProxy(peer);
+  }
+
+  /** Whether the server zeroes the end of each address for privacy, which can move a crawler out of its range. */
+  isAnonymised(): boolean {
+    const peers = this.#data.peers.filter((peer) => !isPrivate(peer));
+    return peers.every(endsInZero) && new Set(peers.map(keyOf)).size >= ANONYMISED_PEERS;
   }
 
   /** The groups of peers with many agents. */
@@ -89,7 +96,16 @@ interface Group {
   claims: number;
 }
 
+export function endsInZero(address: Address): boolean {
+  return (address & 0xffn) === 0n;
+}
+
 /** Its /24, or for IPv6 its /48. */
 function subnetOf(address: Address): Address {
   return address >> (address < IPV6_START ? 8n : 80n);
+}
+
+/** Its /16, or for IPv6 its /32. */
+function networkOf(address: Address): Address {
+  return address >> (address < IPV6_START ? 16n : 96n);
 }

@@ -69,11 +69,6 @@ function ipv4Of(text: string): number {
   return dots === 3 && octet >= 0 ? ((value << 8) | octet) >>> 0 : -1;
 }
 
-/** A key for a Map. V8 hashes only a bigint's low 64 bits, which all addresses that end in ::1 share. */
-export function keyOf(address: Address): bigint {
-  return address ^ (address >> 64n);
-}
-
 /** A copy that does not keep alive the long string from which it was sliced. */
 export function detached(text: string): string {
   return [text.slice(0, 1), text.slice(1)].join('');

@@ -1,6 +1,7 @@
 import type { Address } from '../../ip/address.js';
+import { keyOf } from '../../verdict/client.js';
 import { PeerSample, type SampleData } from './peers.js';
-import { type Client, detached, keyOf } from './sender.js';
+import { type Client, detached } from './sender.js';
 import { CLIENT, cell, KIND, type Rows, Table } from './table.js';
 
 /** The ids below this are IPv4 addresses. The rest number the other clients. */

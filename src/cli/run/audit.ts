@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { LineReader } from '../../audit/layout/reader.js';
 import { describeReport } from '../../audit/report/describe.js';
 import { caveatsOf } from '../../audit/report/findings.js';
@@ -10,6 +9,7 @@ import { openLogs } from '../../audit/scan/logs.js';
 import { startWorkers } from '../../audit/scan/workers.js';
 import { EXIT, type ExitCode, UsageError } from '../../errors.js';
 import type { Language } from '../../html/page.js';
+import { checkReportFile } from '../../html/report-file.js';
 import { parsePrefix, parseRange } from '../../ip/prefix.js';
 import { merge, type Range } from '../../ip/ranges.js';
 import { robotsFileOf } from '../../robots/file.js';
@@ -85,12 +85,7 @@ function checkFlags({ fakes, json, html, robots, logFormat }: Flags, logs: reado
   if (fakes && robots !== undefined && html === undefined)
     throw new UsageError('--fakes prints no report, so --robots would show nothing');
   if (logFormat !== undefined) new LineReader(logFormat);
-  if (html === '') throw new UsageError('--html is empty');
-  // `--html access.log*`, with the page's name forgotten, must not replace a log.
-  const existing = html && statSync(html, { throwIfNoEntry: false });
-  if (existing && (logs.includes(html) || !existing.isFile() || (existing.size > 0 && !/\.html?$/i.test(html)))) {
-    throw new UsageError(`--html would replace ${html}, which is not a report; name a file such as report.html`);
-  }
+  if (html !== undefined) checkReportFile(html);
 }
 
 function parseNotProxy(entry: string): Range {
