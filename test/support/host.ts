@@ -59,7 +59,8 @@ export const local = host([]);
 export async function namespace(parent?: Host) {
   const { child, output } = (parent ?? local).start([
     'unshare',
-    parent ? '-n' : '-rn',
+    // In two steps, so that the network's files under /proc belong to the namespace's root.
+    ...(parent ? ['-n'] : ['-r', 'unshare', '-n']),
     'sh',
     '-c',
     'ip link set lo up && echo up && exec sleep 7200',
