@@ -9,6 +9,7 @@ import type { Worksheet } from './workbook.js';
 
 const LONGEST_LINE = 1024 * 1024;
 const MAX_LINES = 500_000;
+const MAX_ADDRESSES = 500_000;
 
 export interface Place {
   /** In a workbook, the row. */
@@ -39,7 +40,9 @@ export async function readAllowlist(bytes: Buffer, decoder: TextDecoder): Promis
     throw new Error('it is an .xls file or has a password; save it as a plain .xlsx or CSV');
   if (signature !== '504b0304') return parseAllowlist(decode(bytes, decoder));
   // Loaded here, since the workbook libraries would slow every comparison of a text file.
-  const sheets = (await (await import('./workbook.js')).readWorksheets(bytes)).map(parseWorksheet);
+  const worksheets = await (await import('./workbook.js')).readWorksheets(bytes);
+  checkAddressCount(worksheets.flatMap(({ rows }) => rows.flat().filter(Boolean)).join(' '));
+  const sheets = worksheets.map(parseWorksheet);
   return {
     entries: sheets.flatMap(({ entries }) => entries),
     faults: sheets.flatMap(({ faults }) => faults),
@@ -54,9 +57,16 @@ export function parseAllowlist(content: string): Allowlist {
   if (lines.length > MAX_LINES + 1) throw new Error(`it is too long: the limit is ${grouped(MAX_LINES)} lines`);
   const long = lines.findIndex((line) => line.length > LONGEST_LINE);
   if (long >= 0) throw new Error(`line ${long + 1} is over 1 MiB; give one entry a line`);
+  checkAddressCount(text);
   const rows = readCsv(text);
   const { found, warnings } = rows ? readSheet(rows) : { found: readText(text), warnings: [] };
   return allowlistOf(found, warnings);
+}
+
+/** Each address takes about a kilobyte, so they are counted roughly before any is read. */
+function checkAddressCount(text: string): void {
+  if (text.split(/[.:][\da-f]*[.:][\w.:]*/i, MAX_ADDRESSES + 2).length <= MAX_ADDRESSES + 1) return;
+  throw new Error(`it is too long: the limit is ${grouped(MAX_ADDRESSES)} addresses`);
 }
 
 function decode(bytes: Buffer, decoder: TextDecoder): string {

@@ -51,6 +51,7 @@ test.each([
   ],
   ['the old Excel format', Buffer.from('d0cf11e0a1b11ae1', 'hex'), 'save it as a plain .xlsx or CSV'],
   ['over 16 MiB', '\n'.repeat(17 << 20), 'the limit is 16 MiB'],
+  ['too many addresses', '1.1.1.1 ::1\n'.repeat(250_001), 'the limit is 500,000 addresses'],
   ['too many lines', '\n'.repeat(500_001), 'the limit is 500,000 lines'],
   ['a line over 1 MiB', 'a'.repeat(2 << 20), 'line 1 is over 1 MiB'],
 ])('a file with %s is refused', async (_, content, cause) => {

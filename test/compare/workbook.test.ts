@@ -65,6 +65,7 @@ test.each([
   ['unpacks to too much', workbook({ a: ' '.repeat(65 << 20) }), '64 MiB once unpacked'],
   ['understates its size', stating(120, list()), 'no readable .xlsx workbook'],
   ['has a far cell', workbook({ a: `<row r="1048576">${cell('XFD1048576', 'x')}</row>` }), 'delete far rows'],
+  ['spells a far row as 1e9', workbook({ a: '<row r="1e9"/>' }), 'delete far rows'],
   ['is cut off', list().subarray(0, 300), 'no readable .xlsx workbook'],
   ['is some other zip', Buffer.from(zipSync({ 'a.txt': strToU8('66.249.64.0/27') })), 'no readable .xlsx workbook'],
 ])('a file that %s is refused', async (_, file, cause) => {
