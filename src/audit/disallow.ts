@@ -30,7 +30,7 @@ export function disallowFinder(bytes: Uint8Array): (agent: Agent, request: Reque
   };
 }
 
-/** Log text is one character a byte, but for what a JSON escape gave. */
+/** Log text has one character for each byte, except where a JSON escape gave a whole character. */
 export function percentEncoded(text: string): string {
   return text.replace(/[ \x80-\xff]|[\u0100-\uffff]+/g, (chars) =>
     Buffer.from(chars, chars < '\u0100' ? 'latin1' : 'utf8')

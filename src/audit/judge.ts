@@ -41,19 +41,14 @@ export interface JudgeRules {
 
 /**
  * The rows judged together. A small batch's objects die young, which saves memory. With DNS each batch waits for its
- * slowest lookup, so it is larger, though within what DNS remembers.
+ * slowest lookup, so it is larger, but still fits in the DNS cache.
  */
 const BATCH = { ranges: 250, dns: 2500 };
-
-/** From this many rows on, memory matters more than the garbage collector's time. */
-const MANY_ROWS = 100_000;
 
 /** Judges each row of the merged tally. */
 export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judged> {
   const { periods, today, dns, notProxies, onProgress } = rules;
   const { table } = tally;
-  // V8 would let garbage grow to several times the tally's size before it collects any.
-  if (table.size > MANY_ROWS) (await import('node:v8')).setFlagsFromString('--heap-growing-percent=15');
   const judged: Judged = { outcomes: new Array(table.size), suspected: new Set(), spared: new Set() };
   const idAt = (row: number): number => cell(table, row, CLIENT);
   const kindAt = kindReader(tally);

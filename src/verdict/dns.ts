@@ -12,7 +12,7 @@ export const CONCURRENCY = 50;
 /** Beyond this many lookups in the queue, a new one fails at once. */
 const MOST_WAITING = 1000;
 const MOST_CACHED = 10_000;
-/** Whoever is being judged chooses the reverse names, and must not choose how many queries follow. */
+/** An address's owner chooses its reverse names, so only this many are looked up. */
 const MOST_NAMES = 5;
 /** How long a lookup is remembered, and how long a confirmed one vouches for the resolver. */
 const TTL = { confirmed: HOUR, unconfirmed: 5 * MINUTE, failed: 2000, check: 30_000 };
@@ -78,7 +78,7 @@ export function openDns(server: string | undefined, option = '--resolver'): Dns 
     async confirmsCrawlers(): Promise<boolean> {
       if (performance.now() >= check.until) check = { confirms: askAboutKnownCrawlers(), until: Infinity };
       const confirms = await check.confirms;
-      // What it denies now must not be believed from the cache once it works again.
+      // Its denials must not be believed from the cache once the resolver works again.
       if (!confirms) cache.clear();
       return confirms;
     },

@@ -22,7 +22,7 @@ export type WorkerMessage =
   /** What it has counted since its last message, and the tasks that it has finished, by their index. */
   | { tally: TallyData; readings: [index: number, reading: Reading][] };
 
-/** The indexes of the tasks that this thread takes, each once no other has. */
+/** The indexes of the tasks that this thread takes. No two threads take the same one. */
 export function* takeTasks({ tasks, counters }: Job): Generator<number> {
   for (
     let index = Atomics.add(counters, NEXT_TASK, 1);

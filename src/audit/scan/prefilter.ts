@@ -28,7 +28,7 @@ export function tokenFinder(block: ArrayBuffer): TokenFinder {
     /[^a-z]/i.test(char),
   );
   const tokens = AGENTS.map(({ token }) => token.toLowerCase());
-  // Googlebot finds Googlebot-Image too.
+  // A token that starts with another, such as Googlebot-Image, is found by the shorter one.
   const needed = tokens.filter((token) => !tokens.some((other) => token.startsWith(`${other}-`)));
   const patterns = needed.map((token) => {
     // A shorter token makes up its window with the boundaries on either side.

@@ -11,7 +11,7 @@ const COUNTS = {
   withoutStatus: 0,
   withoutPath: 0,
   withoutForwarded: 0,
-  /** Of the sampled lines: those read and not, those with an agent, and those with a URL or address in its place. */
+  /** Of the sampled lines: those read and not, those with an agent, and those with another field in its place. */
   readable: 0,
   unreadable: 0,
   withAgent: 0,

@@ -23,6 +23,14 @@ export interface Scan {
   readings: Reading[];
 }
 
+/** From this many rows on, memory matters more than the garbage collector's time. */
+const MANY_ROWS = 100_000;
+
+/** By default V8 lets the heap grow to four times what is in use before it collects. */
+async function collectGarbageSooner(): Promise<void> {
+  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=25');
+}
+
 /** Reads the logs on this thread and the workers. Each tallies what it reads, and the tallies are merged. */
 export async function scanLogs(
   logs: readonly Log[],
@@ -64,7 +72,12 @@ export async function scanLogs(
   }
 
   try {
+    let isLarge = false;
     const onBytes = (bytes: number): void => {
+      if (!isLarge && tally.table.size > MANY_ROWS) {
+        isLarge = true;
+        collectGarbageSooner();
+      }
       countBytes(job, bytes);
       onProgress(1024 * Atomics.load(job.counters, KIB_READ));
     };
