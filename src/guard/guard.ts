@@ -1,4 +1,4 @@
-import { FAMILIES, FAMILY_NAME, type Family, familyOf } from '../ip/address.js';
+import { FAMILIES, FAMILY_NAME, type Family, familyOf, parseAddress } from '../ip/address.js';
 import { cidrsOf, type Prefix, prefixAround, prefixOf } from '../ip/prefix.js';
 import { covers, inFamily, intersect, merge, overlaps, type RangeSet, sizeOf, subtract } from '../ip/ranges.js';
 import type { GuardLimits } from '../sources/catalogue.js';
@@ -6,7 +6,7 @@ import type { Feed } from '../sources/feed.js';
 import { abbreviateList, grouped } from '../text.js';
 import { dayOf, minuteOf, type Time } from '../time.js';
 
-type Ranges = Pick<Feed, 'prefixes' | 'addresses' | 'created'>;
+type Ranges = Pick<Feed, 'bytes' | 'prefixes' | 'addresses' | 'created'>;
 
 export interface Change {
   before: Ranges;
@@ -27,7 +27,13 @@ export function checkChange({ before, after, baseline }: Change, limits: GuardLi
           (reason) => `Against the list of ${dayOf(baseline.time)}: ${reason}`,
         )
       : [];
-  return [...step, ...creep, ...inspectAdditions(before, after, limits), ...checkAge(before, after)];
+  return [
+    ...step,
+    ...creep,
+    ...inspectAdditions(before, after, limits),
+    ...checkCut(before, after),
+    ...checkAge(before, after),
+  ];
 }
 
 function weigh(before: Ranges, after: Ranges, family: Family, limits: GuardLimits): string[] {
@@ -96,6 +102,15 @@ function networksOf(set: RangeSet): RangeSet {
       return { first: prefixAround(first, length).first, last: prefixAround(last, length).last };
     }),
   );
+}
+
+/** A plain list that ends inside its last address is still valid, with another address: 1.2.3.4 for 1.2.3.45. */
+function checkCut(before: Ranges, after: Ranges): string[] {
+  const last = /(?<=^|\s)[\da-f.:]+$/i.exec(Buffer.from(after.bytes.subarray(-50)).toString())?.[0].toLowerCase();
+  const address = parseAddress(last ?? '');
+  if (!last || address === undefined || covers(before.addresses, { first: address, last: address })) return [];
+  const whole = before.prefixes.find((prefix) => prefix.cidr.startsWith(last) && !covers(after.addresses, prefix));
+  return whole ? [`It ends in ${last}, where it had ${whole.cidr}, so it may be cut off.`] : [];
 }
 
 function checkAge({ created: accepted }: Ranges, { created }: Ranges): string[] {

@@ -103,3 +103,13 @@ test('a clock that jumps a year either way lets nothing through, and nothing sti
   expect((await line.pass(BASE.slice(2))).status).toBe('changed');
   expect((await line.pass(BASE.slice(3))).status).toBe('held');
 });
+
+test('a plain list that is cut inside its last address is held', async () => {
+  const list = `${Array.from({ length: 60 }, (_, index) => `45.1.1.${index + 100}`).join('\n')}`;
+  const line = await timeline('partner', { url: 'https://partner.example/' }, { lists: { partners: ['partner'] } });
+  await line.pass(list);
+  expect((await line.pass(list.slice(0, -1))).reasons).toEqual([
+    'It ends in 45.1.1.15, where it had 45.1.1.159/32, so it may be cut off.',
+  ]);
+  expect((await line.pass(`${list}\n45.1.1.15`)).status).toBe('changed');
+});
