@@ -55,6 +55,7 @@ async function renderOnly(size: number, gate: ReturnType<typeof gateway>): Promi
   const context = {
     time: null,
     sources: [],
+    proxies: [],
     pending: [],
     retired: [],
     fitness: { ok: true, validUntil: null, manifestIssued: null, exporters: {} },

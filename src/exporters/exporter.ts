@@ -20,6 +20,8 @@ export interface RenderContext {
   pending: readonly string[];
   /** Lists that this exporter once exported and that are no longer configured for it. */
   retired: readonly string[];
+  /** The addresses of the configuration's `trustedProxies`. */
+  proxies: readonly string[];
   /** For volatile files, which are rendered again once every exporter has run. */
   fitness: Fitness;
   /** What a mirror signs. Only a pass, an approval or a rollback issues one. */

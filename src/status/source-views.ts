@@ -1,12 +1,19 @@
 import type { Config } from '../config/load.js';
+import type { RenderContext } from '../exporters/exporter.js';
 import type { SnapshotView, SourceView } from '../exporters/source-view.js';
-import { byFamily } from '../ip/prefix.js';
+import { byFamily, cidrsOf, toPrefixes } from '../ip/prefix.js';
 import type { Source } from '../sources/catalogue.js';
 import type { Feed } from '../sources/feed.js';
 import { sourceHistory } from '../state/source-history.js';
 import { currentFeed, feedOf, type State } from '../state/state.js';
 import { staleFrom } from '../verdict/period.js';
-import { lastChecked } from '../verify/periods.js';
+import { lastChecked, trustedRanges } from '../verify/periods.js';
+
+/** What exporters are told of the state, beside the lists. */
+export function viewOf(config: Config, state: State): Pick<RenderContext, 'time' | 'sources' | 'proxies'> {
+  const proxies = cidrsOf(toPrefixes(trustedRanges(config, state)));
+  return { time: state.stateFile.lastPass, sources: sourceViews(config, state), proxies };
+}
 
 export function sourceViews(config: Config, state: State): SourceView[] {
   return config.sources.map((source) => {

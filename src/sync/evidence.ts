@@ -10,7 +10,7 @@ import { merge, type RangeSet, subtract } from '../ip/ranges.js';
 import type { State } from '../state/state.js';
 import { targetKey } from '../state/state-file.js';
 import { filledLists } from '../status/lists.js';
-import { sourceViews } from '../status/source-views.js';
+import { viewOf } from '../status/source-views.js';
 import { abbreviateList, plural } from '../text.js';
 import type { Survey } from './survey.js';
 import { liveCoverage } from './surviving.js';
@@ -104,8 +104,7 @@ function inFiles(
 
   const render = (of: State, chosen: readonly AllowList[]): Files => {
     const context: RenderContext = {
-      time: null,
-      sources: sourceViews(config, of),
+      ...viewOf(config, of),
       pending: [],
       retired: [],
       fitness: { ok: false, validUntil: null, manifestIssued: null, exporters: {} },

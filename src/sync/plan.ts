@@ -4,7 +4,7 @@ import type { Config } from '../config/load.js';
 import { advance, type State } from '../state/state.js';
 import { healthOf } from '../status/health.js';
 import { filledLists } from '../status/lists.js';
-import { sourceViews } from '../status/source-views.js';
+import { viewOf } from '../status/source-views.js';
 import type { Time } from '../time.js';
 import { adoptExports } from './adopt.js';
 import { configureEvents } from './configure.js';
@@ -54,7 +54,7 @@ export async function startPlan(
   const warnings = conditions
     .filter(({ kind }) => ['stale', 'moved', 'quiet'].includes(kind))
     .map((condition) => textOf(condition).replaceAll('\n', ' '));
-  const context = { time: after.stateFile.lastPass, sources: sourceViews(config, after), fitness, manifest };
+  const context = { ...viewOf(config, after), fitness, manifest };
   const plan = { config, time, before, after, sources: decision.results, isRepair, lists, context, warnings };
   return { ...plan, targets: config.targets.map((target) => planTarget(plan, target, survey.readLive)) };
 }

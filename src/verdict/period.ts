@@ -32,20 +32,27 @@ export interface Period {
   from: number;
   until: number;
   sources: readonly SourceRanges[];
-  /** Every address that is private, or that the ranges say something about. One search of it rules out most addresses. */
+  /** The site's own proxies. A request that still has such an address tells nothing of its client. */
+  proxies: RangeSet;
+  /** Every address that is private or a proxy's, or that the ranges say something about. One search of it rules out most addresses. */
   known: RangeSet;
   /** By claim, the one judgement that all other addresses get without DNS. `judge` fills it. */
   strangers: Map<Agent | undefined, Judgement>;
 }
 
-export function periodOf(sources: readonly SourceRanges[], from = -Infinity, until = Infinity): Period {
+export function periodOf(
+  sources: readonly SourceRanges[],
+  proxies: RangeSet,
+  from = -Infinity,
+  until = Infinity,
+): Period {
   const ranges = sources.flatMap(({ feeds, held, later, early, networks = [] }) => {
     const all = [...feeds, ...held, ...later].flatMap(({ addresses }) => addresses).concat(networks);
     return early
       ? all.map(({ first, last }) => ({ first: networkAround(first).first, last: networkAround(last).last }))
       : all;
   });
-  return { from, until, sources, known: merge([...PRIVATE, ...ranges]), strangers: new Map() };
+  return { from, until, sources, proxies, known: merge([...PRIVATE, ...proxies, ...ranges]), strangers: new Map() };
 }
 
 export function noRanges(source: Source, enabled: boolean): SourceRanges {

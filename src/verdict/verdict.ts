@@ -73,6 +73,7 @@ function weigh({ address, claim, period }: Question, isKnown: boolean, dns: DnsE
   const source = dns?.confirmed.find(claimed);
   if (source) return { verdict: verdictIn(source, claim), reason: 'confirmed', source };
 
+  if (holds(period.proxies, address)) return { verdict: 'unknown', reason: 'proxy' };
   const doubt = doubtAbout(address, candidates) ?? (dns?.unanswered.some(claimed) ? 'dns-failed' : undefined);
   if (doubt) return { verdict: 'unknown', reason: doubt, network };
   const nearby = claim ? [] : candidates.filter(({ networks }) => networks && holds(networks, address));
@@ -86,7 +87,7 @@ function weigh({ address, claim, period }: Question, isKnown: boolean, dns: DnsE
 
 /** Whether DNS has anything to add to what the ranges said. */
 export function wantsDns({ claim, period }: Question, { reason }: Judgement): boolean {
-  if (reason === 'listed' || reason === 'private') return false;
+  if (reason === 'listed' || reason === 'private' || reason === 'proxy') return false;
   return !claim || hasMasks(period, claim.operator);
 }
 

@@ -1,4 +1,5 @@
 import type { Config } from '../config/load.js';
+import { merge, type RangeSet } from '../ip/ranges.js';
 import type { Source } from '../sources/catalogue.js';
 import type { Feed } from '../sources/feed.js';
 import { sourceHistory } from '../state/source-history.js';
@@ -36,6 +37,7 @@ export function periodsOf(
     return stored ?? (downloaded ? downloadedRanges(source, downloaded, hasPassed) : noRanges(source, true));
   }
 
+  const proxies = trustedRanges(config, state, downloads);
   const periods: Period[] = [];
   function periodAt(time: number): Period {
     const known = periods.findLast(({ from, until }) => from <= time && time < until);
@@ -47,7 +49,7 @@ export function periodsOf(
       return moment <= time;
     };
     const ranges = sources.map((source) => rangesOf(source, hasPassed));
-    const period = periodOf(ranges, from, until);
+    const period = periodOf(ranges, proxies, from, until);
     periods.push(period);
     return period;
   }
@@ -59,6 +61,18 @@ export function periodsOf(
       return starts;
     },
   };
+}
+
+/** The addresses of `trustedProxies`, as far as the ranges of its sources are known. */
+export function trustedRanges(
+  { trustedProxies }: Config,
+  state: State,
+  downloads?: ReadonlyMap<string, Downloaded>,
+): RangeSet {
+  const feeds = trustedProxies.sources.flatMap(
+    ({ name }) => currentFeed(state, name) ?? downloads?.get(name)?.feed ?? [],
+  );
+  return merge([...trustedProxies.ranges, ...feeds.flatMap(({ addresses }) => addresses)]);
 }
 
 /** When the snapshot in force was last known to be right: by a download that agreed, or by coming into force. */

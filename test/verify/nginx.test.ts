@@ -168,6 +168,17 @@ test.each([
   expect((await ask(CRAWLER, GOOGLEBOT)).verdict).toBe('genuine');
 });
 
+test('a trusted proxy is unknown, to nginx as to verify', async () => {
+  const gate = laptop({ exporters: EXPORTERS, trustedProxies: ['45.9.0.0/24', 'cloudflare'] });
+  gate.publish({ cloudflare: ['104.16.0.0/20'] });
+  await gate.run('sync');
+  const { ask } = await serve(gate);
+  const addresses = ['45.9.0.7', '104.16.1.1', '45.9.1.7'];
+  const { results } = (await gate.json('verify', '--no-dns', '--agent', 'Googlebot', ...addresses)).data;
+  expect(results.map(({ verdict }) => verdict)).toEqual(['unknown', 'unknown', 'fake']);
+  for (const { address, verdict } of results) expect((await ask(address, GOOGLEBOT)).verdict).toBe(verdict);
+});
+
 test('while the ranges stay the same, the file changes once a day', async () => {
   const gate = laptop({ exporters: EXPORTERS, sources: { bingbot: {} } });
   const config = await gate.config();

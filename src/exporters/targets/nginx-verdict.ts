@@ -1,5 +1,5 @@
-import { toPrefixes } from '../../ip/prefix.js';
-import { merge, type Range } from '../../ip/ranges.js';
+import { prefixOf, toPrefixes } from '../../ip/prefix.js';
+import { merge, type Range, type RangeSet } from '../../ip/ranges.js';
 import { AGENTS, type Agent } from '../../sources/agents.js';
 import { parseFeed } from '../../sources/feed.js';
 import { DAY, dayOf } from '../../time.js';
@@ -27,8 +27,8 @@ export const nginxVerdict = defineExporter({
   type: 'nginx-verdict',
   everyList: true,
   partial: true,
-  render(_lists, _options, { sources }): Files {
-    const period = periodFrom(sources);
+  render(_lists, _options, { sources, proxies }): Files {
+    const period = periodFrom(sources, merge(proxies.map(prefixOf)));
     const groups = groupsOf(period, sources);
     const hasRanges = ({ claim }: Group): boolean =>
       period.sources.some(({ source, feeds }) => source.operator === claim.operator && feeds.length > 0);
@@ -64,7 +64,7 @@ export const nginxVerdict = defineExporter({
 });
 
 /** The ranges as if none were stale, since nginx itself compares the time. */
-function periodFrom(views: readonly SourceView[]): Period {
+function periodFrom(views: readonly SourceView[], proxies: RangeSet): Period {
   return periodOf(
     crawlerSources([]).map((source) => {
       const view = views.find(({ name }) => name === source.name);
@@ -73,6 +73,7 @@ function periodFrom(views: readonly SourceView[]): Period {
       const { bytes, heldBytes } = view.snapshot;
       return { ...ranges, feeds: [parseFeed(bytes)], held: heldBytes ? [parseFeed(heldBytes)] : [] };
     }),
+    proxies,
   );
 }
 
@@ -119,7 +120,7 @@ function below(limit: number): string {
 /** Cuts the address space wherever a range starts or ends, and has `judge` decide each piece for each group. */
 function addressRows(period: Period, groups: readonly Group[]): string[] {
   const feeds = period.sources.flatMap(({ feeds, held }) => [...feeds, ...held]);
-  const ranges = [...PRIVATE, ...feeds.flatMap(({ addresses }) => addresses)];
+  const ranges = [...PRIVATE, ...period.proxies, ...feeds.flatMap(({ addresses }) => addresses)];
   const cuts = [...new Set(ranges.flatMap(({ first, last }) => [first, last + 1n]))].sort((a, b) => (a < b ? -1 : 1));
   const byValue = new Map<string, Range[]>();
   for (const [index, next] of cuts.slice(1).entries()) {
