@@ -12,7 +12,8 @@ import { checkTargets } from './targets.js';
 
 /** Tries each part of the set-up. It writes nothing, and sends nothing unless asked to. */
 export async function diagnose(config: Config, clock: Clock, sendTest: boolean): Promise<Finding[]> {
-  const downloads = await downloadAll(config, clock);
+  // A person is waiting, and a host that drops its traffic makes each attempt run to its timeout.
+  const downloads = await downloadAll({ ...config, download: { ...config.download, retries: 0 } }, clock);
   const findings = [
     ...(await checkFiles(config)),
     ...(await checkService(config)),

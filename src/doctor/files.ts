@@ -79,5 +79,5 @@ function checkFolders({ stateDir, targets }: Config, sudo: string): Report[] {
       ? [{ status: 'problem', message: `anyone may change ${path}`, fix: `${sudo}chmod o-w ${path}` }]
       : [];
   });
-  return faults.length > 0 ? faults : [ok(`user ${uid} can write the state and export folders`)];
+  return faults.length > 0 ? faults : [ok(`the state and export folders are open to user ${uid}, and not to everyone`)];
 }

@@ -41,3 +41,8 @@ export async function examine(
 export function sudoOf({ adminCommand }: Config): string {
   return adminCommand.startsWith('sudo ') ? 'sudo ' : '';
 }
+
+/** After the state was lost, the first download may be held, and then no pass alone gives a snapshot. */
+export function firstSnapshotFix({ command, adminCommand }: Config): string {
+  return `${adminCommand} sync\nIf that holds a change: ${command} review`;
+}

@@ -8,7 +8,7 @@ import { makePlan, NO_DECISION, type TargetPlan } from '../sync/plan.js';
 import { run } from '../system/run.js';
 import { abbreviateList } from '../text.js';
 import type { Time } from '../time.js';
-import { examine, type Finding, isNotInstalled, ok, type Report } from './finding.js';
+import { examine, type Finding, firstSnapshotFix, isNotInstalled, ok, type Report } from './finding.js';
 import { managersOf } from './rules/advice.js';
 import { checkRules, type Kernel } from './rules/check.js';
 import { readRuleset } from './rules/read.js';
@@ -78,7 +78,8 @@ async function checkTool({ exporter, options }: Target): Promise<Report[]> {
   return [ok(version)];
 }
 
-function checkContents({ adminCommand }: Config, { fault, files, sets, pending, target }: TargetPlan): Report {
+function checkContents(config: Config, { fault, files, sets, pending, target }: TargetPlan): Report {
+  const { adminCommand } = config;
   if (fault) throw fault.unread ? new UnreadableError(fault.reason) : new Error(fault.reason);
   const named = (action: string): string[] =>
     [...files, ...sets].filter((item) => item.action === action).map(({ name }) => name);
@@ -86,8 +87,8 @@ function checkContents({ adminCommand }: Config, { fault, files, sets, pending, 
   if (pending.length > 0)
     return {
       status: 'problem',
-      message: `${abbreviateList(pending)}: not filled, because a source has no snapshot yet`,
-      fix: `${adminCommand} sync`,
+      message: `${abbreviateList(pending)}: left as it is, because a source has no snapshot yet`,
+      fix: firstSnapshotFix(config),
     };
   if (missing.length > 0)
     return { status: 'problem', message: `missing: ${abbreviateList(missing)}`, fix: `${adminCommand} restore` };

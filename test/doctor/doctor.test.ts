@@ -55,6 +55,16 @@ test('it finds loose permissions, a wrong clock and a source that fails', async 
   ]);
 });
 
+test('it tries a download once, whatever a pass would do', async () => {
+  const asked = [];
+  const from = await serve(({ url }, response) => {
+    asked.push(url);
+    response.writeHead(503).end();
+  });
+  await gateway({ from, download: { retries: 2 } }).run('doctor');
+  expect(asked.filter((url) => url.includes('common-crawlers'))).toHaveLength(1);
+});
+
 test('it shows ill health and holds, and a fault that it has found itself only once', async () => {
   const gate = gateway();
   await gate.run();
@@ -101,7 +111,7 @@ describe('the daemon', () => {
     ['active', 'disabled', '', /^problem: it is disabled/],
     ['failed', 'enabled', '', /^problem: it is not running \(failed\)/],
     ['inactive', 'disabled', '# 17 4 * * * crawlgate sync', /^problem: it is not running \(inactive, and disabled/],
-    ['inactive', 'disabled', '17 4 * * * crawlgate sync', /^ok: it is off, and cron/],
+    ['inactive', 'disabled', '17 4 * * * crawlgate sync', /^note: it is off, and a cron job/],
   ])('%s and %s, with the crontab "%s"', async (state, boot, crontab, finding) => {
     const gate = gateway();
     const unit = `ExecStart={ argv[]=crawlgate daemon --config ${gate.file} ; }\nActiveState=${state}\nUnitFileState=${boot}`;

@@ -5,7 +5,7 @@ import { prefixOf } from '../../ip/prefix.js';
 import { merge } from '../../ip/ranges.js';
 import type { TargetPlan } from '../../sync/plan.js';
 import { quote } from '../../text.js';
-import { ok, type Report } from '../finding.js';
+import { firstSnapshotFix, ok, type Report } from '../finding.js';
 import { describeAccess, findObstacle } from './access.js';
 import { adviceFor, seesSets } from './advice.js';
 import { type Connection, tryConnection, tryConnections, uplinksOf } from './connections.js';
@@ -52,8 +52,8 @@ function checkList(config: Config, kernel: Kernel, plan: TargetPlan, list: strin
     (_, index) => index === 0 || used.includes(setName(list, 'ipv6')),
   );
   if (families.length === 0) {
-    const message = `could not judge whether ${list} gets in, because its sets are not filled`;
-    return [{ status: 'unchecked', message, fix: `${config.adminCommand} sync` }];
+    const message = `could not judge whether ${list} gets in, because a source has no snapshot yet`;
+    return [{ status: 'unchecked', message, fix: firstSnapshotFix(config) }];
   }
   const obstacles = families.flatMap((connections) => findObstacle(config, list, connections) ?? []);
   if (obstacles.length > 0) return obstacles;
