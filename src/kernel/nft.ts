@@ -37,13 +37,18 @@ async function listTable(table: string, { terse }: { terse: boolean }): Promise<
   }
 }
 
+/** The exported file declares each set again, and the kernel refuses a whole ruleset whose two declarations clash. */
 function checkOptions(table: string, { name, family }: NamedSet, body: string): void {
   const type = /^\t\ttype(?:of)? (.*)/m.exec(body)?.[1] ?? '';
   const flags = /^\t\tflags (.*)/m.exec(body)?.[1] ?? '';
   const types = family === 'ipv4' ? /^(ipv4_addr|ip [sd]addr)$/ : /^(ipv6_addr|ip6 [sd]addr)$/;
-  if (types.test(type) && flags === 'interval') return;
-  const has = `type ${type} and flags [${flags}]`;
-  throw new Error(`the set ${table} ${name} exists with ${has}; declare it as ${setOptions(family)}`);
+  const statement = /^\t\t(counter|quota|limit|last|ct count)\b/m.exec(body)?.[1];
+  if (types.test(type) && flags === 'interval' && !statement) return;
+  const has = statement ? `a "${statement}" statement` : `type ${type} and flags [${flags}]`;
+  throw new Error(
+    `the set ${table} ${name} exists with ${has}, so a ruleset that includes sets.nft will not load at boot; ` +
+      `declare it as ${setOptions(family)}`,
+  );
 }
 
 /** An element is the first word after a brace or a comma. A counter or a comment may follow it. */
@@ -117,7 +122,7 @@ export async function applyChanges(table: string, changes: readonly SetChange[])
   try {
     await runScript(updateScript(table, changes)).catch((error) => {
       // Old releases refuse to add an element that overlaps one deleted in the same transaction, except in a
-      // declaration. That is the second choice, because the kernel refuses it for a set that was given counters.
+      // declaration. That is the second choice, because a declaration can clash with the operator's own.
       if (!messageOf(error).includes('interval overlaps with an existing one')) throw error;
       return runScript(updateScript(table, changes, { declared: true }));
     });

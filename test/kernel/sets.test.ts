@@ -244,3 +244,15 @@ test('a missing nft is named', async () => {
   ]);
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('nft is not installed')]);
 });
+
+test('a set with a counter, which no ruleset could load beside sets.nft, is a failure', async () => {
+  const gate = await firewall(['nftables']);
+  await gate.host.sh(
+    `nft 'add table inet filter; add set inet filter ${SET} { type ipv4_addr; flags interval; counter; }'`,
+  );
+  const { exitCode, stderr } = await gate.run();
+  expect([exitCode, stderr]).toEqual([
+    1,
+    expect.stringMatching(`${SET} exists with a "counter".*will not load at boot`),
+  ]);
+});
