@@ -60,7 +60,7 @@ after_install() {
 # The old daemon ends before the new program touches the state. Restore then writes what the next boot needs.
 after_upgrade() {
   was=$(systemctl is-active crawlgate.service) || true
-  systemctl stop crawlgate.service crawlgate-firewalld.service || true
+  systemctl --quiet stop crawlgate.service crawlgate-firewalld.service || true
   systemctl try-restart crawlgate-restore.service || true
   [ "$was" = inactive ] || start_service
 }
