@@ -68,4 +68,7 @@ fi
 # This shows each held change with its difference, and exits 3 if there is one.
 review=0
 crawlgate review || review=$?
+if [ "$review" = 3 ]; then
+  echo 'To accept a change here, start this job by hand with the action "approve", that source and that digest.'
+fi
 exit $((result == 0 ? review : result))

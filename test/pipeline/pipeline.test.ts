@@ -89,6 +89,7 @@ describe('run.sh, with git, the real AWS CLI and moto', () => {
     const held = await run([], { changed: { 'common-crawlers': half } });
     expect(held, held.all).toMatchObject({ exitCode: 3, set: ordinary.set });
     expect(held.all).toContain('- 66.249.39.0/27');
+    expect(held.all).toContain('start this job by hand');
     const digest = /approve common-crawlers (\w+)/.exec(held.all)[1];
 
     const nameless = await run(['approve', 'common-crawlers', digest], { REASON: 'x' });
