@@ -24,6 +24,7 @@ const closed = (program: string) =>
 
 const PAGE = readFileSync(join(ROOT, 'docs/firewall.md'), 'utf8');
 const [declarations, accepts, include] = [...PAGE.matchAll(/```nft\n(.*?)```/gs)].map(([, code]) => code);
+const ENABLE = /sudo systemctl enable nftables.*/.exec(PAGE)[0].replaceAll('sudo ', '');
 /** An operator's own table, with the manual's three pieces in it. */
 const OWN_RULESET = `flush ruleset
 table inet own {
@@ -41,7 +42,7 @@ const FIREWALLS = {
   nftables: {
     packages: '',
     exporter: 'type: nftables, table: inet own, dir: /etc/crawlgate/nftables',
-    rules: `echo '${OWN_RULESET}' > /etc/nftables.conf; systemctl enable --now nftables`,
+    rules: `echo '${OWN_RULESET}' > /etc/nftables.conf\n${ENABLE}`,
     reload: 'systemctl reload nftables',
   },
   iptables: {
