@@ -59,16 +59,18 @@ async function checkBoot({ targets }: Config, sudo: string): Promise<Report[]> {
   const services = await Promise.all(
     FIREWALL_SERVICES.map(async (name) => ({ name, unit: await readUnit(`${name}.service`) })),
   );
-  const disabled = services.filter(({ unit }) => isRunning(unit) && unit.UnitFileState === 'disabled');
-  if (disabled.length === 0 && !services.some(({ unit }) => isEnabled(unit))) {
-    const fix = 'Unless something else loads your rules at boot, enable one: see docs/firewall.md.';
-    return [{ status: 'note', message: 'no firewall service is enabled', fix }];
-  }
-  return disabled.map(({ name }) => ({
-    status: 'problem',
-    message: `${name}.service is disabled, so its rules will be gone after a reboot`,
-    fix: `${sudo}systemctl enable ${name}`,
-  }));
+  const faults = services.flatMap(({ name, unit }): Report[] => {
+    if (isEnabled(unit) && unit.ActiveState === 'failed') {
+      const fix = `Correct what "${sudo}journalctl -b -u ${name}" reports, then run: ${sudo}systemctl restart ${name}`;
+      return [{ status: 'failed', message: `${name}.service failed, so this host may be open to anyone`, fix }];
+    }
+    if (!isRunning(unit) || unit.UnitFileState !== 'disabled') return [];
+    const message = `${name}.service is disabled, so its rules will be gone after a reboot`;
+    return [{ status: 'problem', message, fix: `${sudo}systemctl enable ${name}` }];
+  });
+  if (faults.length > 0 || services.some(({ unit }) => isEnabled(unit))) return faults;
+  const fix = 'Unless something else loads your rules at boot, enable one: see docs/firewall.md.';
+  return [{ status: 'note', message: 'no firewall service is enabled', fix }];
 }
 
 /** nginx keeps the lists that it last loaded, however current the files are. */

@@ -43,6 +43,8 @@ test.each(['bullseye', 'trixie'] as const)(
     expect(await findings('boot')).toMatchObject([{ status: 'note', message: 'no firewall service is enabled' }]);
     await sh('systemctl start nftables');
     await expectFixable('boot', 'problem', 'nftables.service is disabled');
+    await exec('echo tabel >> /etc/nftables.conf; systemctl restart nftables');
+    await expectFixable('boot', 'failed', 'may be open', "sed -i '$d' /etc/nftables.conf");
 
     await expectFixable('nginx reload', 'note', 'does not reload nginx');
     write('/etc/nginx/conf.d/typo.conf', 'servre {}');

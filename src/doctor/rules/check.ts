@@ -52,8 +52,10 @@ function checkList(config: Config, kernel: Kernel, plan: TargetPlan, list: strin
     (_, index) => index === 0 || used.includes(setName(list, 'ipv6')),
   );
   if (families.length === 0) {
-    const message = `could not judge whether ${list} gets in, because a source has no snapshot yet`;
-    return [{ status: 'unchecked', message, fix: firstSnapshotFix(config) }];
+    const [cause, fix] = plan.fault
+      ? ['its sets could not be read', `Mend the ${plan.target.label} exporter first.`]
+      : ['a source has no snapshot yet', firstSnapshotFix(config)];
+    return [{ status: 'unchecked', message: `could not judge whether ${list} gets in, because ${cause}`, fix }];
   }
   const obstacles = families.flatMap((connections) => findObstacle(config, list, connections) ?? []);
   if (obstacles.length > 0) return obstacles;
