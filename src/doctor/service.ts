@@ -2,8 +2,8 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type Config, SYSTEM_CONFIG } from '../config/load.js';
 import { run } from '../system/run.js';
+import { isEnabled, isRunning, readUnit, type Unit } from '../system/units.js';
 import { type Finding, ok, type Report, sudoOf } from './finding.js';
-import { isEnabled, isRunning, readUnit, type Unit } from './units.js';
 
 const CRON_FILES = ['/etc/crontab', '/var/spool/cron', ...['d', 'hourly', 'daily'].map((name) => `/etc/cron.${name}`)];
 

@@ -3,7 +3,7 @@
 import { messageOf } from '../errors.js';
 import { BITS, type Family } from '../ip/address.js';
 import { run } from '../system/run.js';
-import type { LiveReading, NamedSet, SetChange } from './sets.js';
+import type { Clash, LiveReading, NamedSet, SetChange } from './sets.js';
 
 /** Linux allows 128 KiB in one argument. */
 const MAX_ARGUMENT = 120_000;
@@ -38,17 +38,16 @@ async function listTable(table: string, { terse }: { terse: boolean }): Promise<
 }
 
 /** The exported file declares each set again, and the kernel refuses a whole ruleset whose two declarations clash. */
-function checkOptions(table: string, { name, family }: NamedSet, body: string): void {
+function findClash(table: string, { name, family }: NamedSet, body: string): Clash[] {
   const type = /^\t\ttype(?:of)? (.*)/m.exec(body)?.[1] ?? '';
   const flags = /^\t\tflags (.*)/m.exec(body)?.[1] ?? '';
   const types = family === 'ipv4' ? /^(ipv4_addr|ip [sd]addr)$/ : /^(ipv6_addr|ip6 [sd]addr)$/;
   const statement = /^\t\t(counter|quota|limit|last|ct count)\b/m.exec(body)?.[1];
-  if (types.test(type) && flags === 'interval' && !statement) return;
-  const has = statement ? `a "${statement}" statement` : `type ${type} and flags [${flags}]`;
-  throw new Error(
-    `the set ${table} ${name} exists with ${has}, so a ruleset that includes sets.nft will not load at boot; ` +
-      `declare it as ${setOptions(family)}`,
-  );
+  const fillable = types.test(type) && flags === 'interval';
+  if (fillable && !statement) return [];
+  const has = fillable ? `a "${statement}" statement` : `type ${type} and flags [${flags}]`;
+  const reason = `the set ${table} ${name} exists with ${has}, so sets.nft leaves its list out; declare it as ${setOptions(family)}`;
+  return [{ set: name, reason, fillable }];
 }
 
 /** An element is the first word after a brace or a comma. A counter or a comment may follow it. */
@@ -74,12 +73,11 @@ export async function readSets(table: string, sets: readonly NamedSet[]): Promis
       : existing.map(({ name }) => `list set ${table} ${name}`);
     bodies = parseSets((await Promise.all(commands.map((command) => run('nft', [command])))).join('\n'));
   }
-  const entries = existing.map((set): [string, string[]] => {
-    const body = bodies.get(set.name) ?? '';
-    checkOptions(table, set, body);
-    return [set.name, parseElements(body, set.family)];
-  });
-  return { sets: new Map(entries) };
+  const bodyOf = ({ name }: NamedSet): string => bodies?.get(name) ?? '';
+  return {
+    sets: new Map(existing.map((set) => [set.name, parseElements(bodyOf(set), set.family)])),
+    clashes: existing.flatMap((set) => findClash(table, set, bodyOf(set))),
+  };
 }
 
 /**

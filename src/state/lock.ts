@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, fstatSync, ftruncateSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../errors.js';
+import { codeOf, UnreadableError } from '../errors.js';
 import { openOrCreate, removeFile } from '../system/files.js';
 import { childEnvironment } from '../system/run.js';
 import { oneLine } from '../text.js';
@@ -25,7 +25,7 @@ export async function withLock<T>(
   work: () => T | Promise<T>,
 ): Promise<T> {
   const path = join(stateDir, 'locks', `${name}.lock`);
-  const file = openOrCreate(path, 0o600);
+  const file = openLockFile(path);
   try {
     await acquire(file, path, options);
     // The last holder removes the file, so that a state at rest has none that an auditor cannot copy.
@@ -34,6 +34,16 @@ export async function withLock<T>(
     closeSync(file);
   }
   return withLock(stateDir, name, options, work);
+}
+
+function openLockFile(path: string): number {
+  try {
+    return openOrCreate(path, 0o600);
+  } catch (error) {
+    throw error instanceof UnreadableError
+      ? new Error(`${error.message}; run this with sudo, or as the folder's owner`)
+      : error;
+  }
 }
 
 async function hold<T>(file: number, path: string, work: () => T | Promise<T>): Promise<T> {

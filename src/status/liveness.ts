@@ -40,7 +40,7 @@ export function overdue(
   const condition = (title: string, ...lines: string[]): Condition[] => [
     { kind: 'overdue', subject: 'crawlgate', severity: 'warning', title: `crawlgate: ${title}`, lines },
   ];
-  if (!lastPass) return condition('no pass has run', `Run:     ${adminCommand} sync`);
+  if (!lastPass) return condition('no pass has run', `Run: ${adminCommand} sync`);
   const late = Math.abs(between(lastPass, now)) > validForHours * HOUR;
   const fault = daemon ? daemonFault(daemon, now) : late && `The limit is ${validForHours} hours (validForHours).`;
   if (!fault) return [];

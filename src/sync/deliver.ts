@@ -17,7 +17,7 @@ export function underWay({ target, last, retired, files, sets, fault }: TargetPl
     retired,
     files: { ...last.files, ...hashes(files, false) },
     // A target that could not be read has no plan for its sets.
-    sets: fault ? last.sets : hashes(sets, false),
+    sets: fault && sets.length === 0 ? last.sets : hashes(sets, false),
   };
 }
 
@@ -26,16 +26,14 @@ export async function deliver(plan: TargetPlan): Promise<Delivery> {
   const { reason: _, ...delivery } = underWay(plan);
   delivery.status = plan.pending.length > 0 ? 'waiting' : 'ok';
   const files = plan.files.filter(({ name }) => !plan.target.exporter.volatile?.includes(name));
-  if (plan.fault) return writeFiles(failed(delivery, plan.fault.reason), files);
+  const start = plan.fault ? failed(delivery, plan.fault.reason) : delivery;
   try {
     await updateLive(plan);
-    return writeFiles({ ...delivery, sets: hashes(plan.sets, true) }, files);
+    return writeFiles({ ...start, sets: { ...start.sets, ...hashes(plan.sets, true) } }, files);
   } catch (error) {
-    // What the kernel refuses now it would refuse at boot, and with it the whole ruleset that includes the file.
-    return writeFiles(
-      failed(delivery, error),
-      files.filter(({ action }) => action === 'create'),
-    );
+    // What nft refuses now it would refuse at boot, with the whole ruleset. Other files may be needed at boot.
+    const needed = plan.target.exporter.type === 'nftables' ? [] : files.filter(({ action }) => action === 'create');
+    return writeFiles(failed(start, error), needed);
   }
 }
 

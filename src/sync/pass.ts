@@ -7,6 +7,7 @@ import { readState, type State } from '../state/state.js';
 import type { StateFile } from '../state/state-file.js';
 import { type Announcement, announce } from '../status/announce.js';
 import { daemonFault } from '../status/liveness.js';
+import { checkNginxReload } from '../status/nginx-reload.js';
 import { raiseAlerts } from '../status/raise.js';
 import type { Clock } from '../time.js';
 import { applyPlan } from './apply.js';
@@ -56,33 +57,21 @@ export async function reconcile(
   decide: Decide,
   { signal, failures = [] }: RunOptions = {},
 ): Promise<RunResult> {
+  const nginx = await checkNginxReload(config);
+  const lock = { waitSeconds: LOCK_WAIT_SECONDS, signal };
   try {
-    const { outcome, raised } = await withLock(
-      config.stateDir,
-      'state',
-      { waitSeconds: LOCK_WAIT_SECONDS, signal },
-      async () => {
-        const plan = await startPlan(config, readCurrentState(config), decide, clock());
-        const { state, outcome } = await applyPlan(plan, false);
-        return {
-          outcome,
-          raised: await raiseAlerts(config, plan.time, {
-            state,
-            failures,
-            cleared: kind === 'pass' ? clearedByPass(config) : [],
-          }),
-        };
-      },
-    );
+    const { outcome, raised } = await withLock(config.stateDir, 'state', lock, async () => {
+      const plan = await startPlan(config, readCurrentState(config), decide, clock());
+      const { state, outcome } = await applyPlan(plan, false);
+      const cleared = [...nginx.cleared, ...(kind === 'pass' ? clearedByPass(config) : [])];
+      const findings = { state, failures: [...failures, ...nginx.failures], cleared };
+      return { outcome, raised: await raiseAlerts(config, plan.time, findings) };
+    });
     return { outcome, ...(await announce(config, clock, raised, { afterPass: kind === 'pass', signal })) };
   } catch (error) {
     if (kind !== 'command' && !signal?.aborted && !(error instanceof OutdatedConfig)) {
-      await announce(
-        config,
-        clock,
-        await raiseAlerts(config, clock(), { failures: [...failures, passFailure(error)] }),
-        { signal },
-      );
+      const raised = await raiseAlerts(config, clock(), { failures: [...failures, passFailure(error)] });
+      await announce(config, clock, raised, { signal });
     }
     throw error;
   }

@@ -2,9 +2,10 @@ import type { Config } from '../config/load.js';
 import { messageOf, UnreadableError } from '../errors.js';
 import type { AllowList, Files, RenderContext } from '../exporters/exporter.js';
 import { filesInPlace, namesLike } from '../exporters/read-back.js';
-import { namedSets } from '../exporters/sets.js';
+import { namedSets, setName } from '../exporters/sets.js';
 import type { Target } from '../exporters/target.js';
-import type { LiveReading } from '../kernel/sets.js';
+import { FAMILIES } from '../ip/address.js';
+import type { Clash, LiveReading } from '../kernel/sets.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import type { RecordedTarget } from '../state/journal.js';
 import type { State } from '../state/state.js';
@@ -81,14 +82,11 @@ async function comparePlan(basis: PlanBasis, plan: TargetPlan, readLive: Survey[
   // Until live sets have been read once, they may hold evidence against the snapshots, so their file waits too.
   const unfilled = fault && neverRead && keepsSets(target) ? target.lists : pending;
   const surviving = survivingLists(target, unfilled, inPlace, reading);
-  const lists = new Map([
-    ...[...basis.lists].filter(([name]) => !unfilled.includes(name)),
-    ...surviving.map((list) => [list.name, list] as const),
-  ]);
-  const asRendered = unfilled.length + declared.length === 0;
-  const content = asRendered
+  const clashes = reading?.clashes ?? [];
+  const isUsual = unfilled.length + declared.length + clashes.length === 0;
+  const content = isUsual
     ? rendered
-    : renderTarget({ ...basis, lists }, { ...plan, retired, pending: unfilled.filter((name) => !lists.has(name)) });
+    : renderWith(basis, { ...plan, retired, pending: [...unfilled] }, surviving, clashes);
   const files = planFiles(basis, plan, content, inPlace);
   if (awaitsSignature(basis, plan, files)) {
     return { ...plan, pending: [...target.lists], ...(last.reason && { fault: faultOf(last.reason) }) };
@@ -99,8 +97,26 @@ async function comparePlan(basis: PlanBasis, plan: TargetPlan, readLive: Survey[
   const saved = namedSets(surviving, { pending: [], retired: [] }).filter(
     ({ name }) => !reading.sets.get(name)?.length,
   );
-  const wanted = sets.map((set) => saved.find(({ name }) => name === set.name) ?? set);
-  return { ...plan, retired, files, sets: compareSets(wanted, reading), alsoLost: reading.alsoLost };
+  const wanted = sets
+    .filter(({ name }) => !clashes.some(({ set, fillable }) => set === name && !fillable))
+    .map((set) => saved.find(({ name }) => name === set.name) ?? set);
+  const planned = { ...plan, retired, files, sets: compareSets(wanted, reading), alsoLost: reading.alsoLost };
+  return clashes[0] ? { ...planned, fault: faultOf(clashes[0].reason) } : planned;
+}
+
+/** Renders pending lists from what survives of them. A list whose set clashes is left out, or no ruleset would load. */
+function renderWith(
+  basis: PlanBasis,
+  plan: TargetPlan,
+  surviving: readonly AllowList[],
+  clashes: readonly Clash[],
+): Files {
+  const loads = (list: string): boolean =>
+    !clashes.some(({ set }) => FAMILIES.some((family) => set === setName(list, family)));
+  const filled = [...[...basis.lists.values()].filter(({ name }) => !plan.pending.includes(name)), ...surviving];
+  const lists = new Map(filled.filter(({ name }) => loads(name)).map((list) => [list.name, list]));
+  const pending = plan.pending.filter((name) => loads(name) && !lists.has(name));
+  return renderTarget({ ...basis, lists }, { ...plan, pending, retired: plan.retired.filter(loads) });
 }
 
 function planFiles(basis: PlanBasis, plan: TargetPlan, content: Files, inPlace: Files): FilePlan[] {

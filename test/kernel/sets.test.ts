@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -245,14 +245,31 @@ test('a missing nft is named', async () => {
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('nft is not installed')]);
 });
 
-test('a set with a counter, which no ruleset could load beside sets.nft, is a failure', async () => {
+test.each([
+  ['flags interval; counter;', 80],
+  ['flags interval, timeout;', 0],
+  ['', 0],
+])('a set declared with "%s" is a failure, and the ruleset still loads at boot', async (options, entries) => {
   const gate = await firewall(['nftables']);
-  await gate.host.sh(
-    `nft 'add table inet filter; add set inet filter ${SET} { type ipv4_addr; flags interval; counter; }'`,
+  const ruleset = join(gate.dir, 'nftables.conf');
+  writeFileSync(
+    ruleset,
+    `table inet filter { set ${SET} { type ipv4_addr; ${options} }; }\ninclude "${gate.stateDir}/out/nftables/*.nft"\n`,
   );
-  const { exitCode, stderr } = await gate.run();
-  expect([exitCode, stderr]).toEqual([
-    1,
-    expect.stringMatching(`${SET} exists with a "counter".*will not load at boot`),
-  ]);
+  await gate.host.sh(`nft -f ${ruleset}`);
+  for (const _ of ['first', 'second']) {
+    expect(await gate.run()).toMatchObject({
+      exitCode: 1,
+      stdout: expect.stringMatching(`${SET} exists with.*declare it as`),
+    });
+    expect(await gate.entries(SET)).toHaveLength(entries);
+  }
+  await gate.host.sh(`nft flush ruleset; nft -f ${ruleset}`);
+  expect(await gate.entries('google_customer_fetchers_v4')).toHaveLength(40);
+});
+
+test('a first update that the kernel refuses leaves no file for a ruleset to include', async () => {
+  const gate = await firewall(['nftables']);
+  expect((await runWith(gate, standIns({ nft: 'case "$*" in *add*) exit 1 ;; esac; $REAL "$@"' }))).exitCode).toBe(1);
+  expect(existsSync(join(gate.stateDir, 'out/nftables/sets.nft'))).toBe(false);
 });

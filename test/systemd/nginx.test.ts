@@ -57,6 +57,8 @@ test('under systemd, nginx follows the list, and the drop-in opens one folder', 
   await until(async () => (await unit('crawlgate-nginx.service', 'ActiveState')) === 'failed');
   await until(() => sh('journalctl -u crawlgate-nginx.service | grep servre'));
   expect([await status(second), await status(third)]).toEqual(['200', '403']);
+  await sh('systemctl reload crawlgate');
+  await until(() => sh('journalctl -u crawlgate -p err | grep "nginx: reload failed"'));
   await sh('rm /etc/nginx/conf.d/typo.conf');
   await add(third);
   await until(async () => (await status(third)) === '200' && (await status(second)) === '403');

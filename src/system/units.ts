@@ -1,4 +1,4 @@
-import { run } from '../system/run.js';
+import { run } from './run.js';
 
 /** What `systemctl show` says of a unit. A property that it lacks is empty. */
 export type Unit = Record<(typeof PROPERTIES)[number], string>;
