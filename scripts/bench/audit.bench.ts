@@ -8,8 +8,9 @@ import { BINGBOT, combined, generateLog, iis, nginxJson, YETI } from '../../test
 import { CLI, DATA } from '../../test/support/machine.js';
 import { realPrefixes } from '../../test/support/ranges.js';
 import { type Contender, execute, race, report } from './harness.js';
+import { PACKED_NODE, packagedProgram } from './packaged.js';
 
-export const needs = ['data', 'grepcidr', 'gzip'];
+export const needs = ['data', 'grepcidr', 'gzip', PACKED_NODE];
 
 /** The shortest words that find every catalogued agent, since fewer words make grep faster. */
 const NAMES = AGENTS.map(({ token }) => (/google/i.test(token) ? 'google' : token.toLowerCase()))
@@ -71,6 +72,7 @@ export default async function run(): Promise<void> {
   const options = { cwd: dir, env: { ...process.env, LC_ALL: 'C' } };
   const shell = (script: string, ...args: string[]): string => execute(['sh', '-c', script, 'sh', ...args], options);
   const audit = [CLI, 'audit', '--config', file, '--no-dns'];
+  const packaged = [packagedProgram(), ...audit.slice(1)];
   const peaks: string[][] = [];
 
   function notePeak(title: string, log: string): void {
@@ -98,6 +100,7 @@ export default async function run(): Promise<void> {
     const contenders = [
       contender('crawlgate audit --fakes', () => execute([process.execPath, ...audit, '--fakes', log], options)),
       contender('grep | awk | grepcidr', () => shell(`${pipeline} | ${COUNT}`)),
+      contender('crawlgate audit --fakes, packaged', () => execute([...packaged, '--fakes', log], options)),
       { name: 'crawlgate audit, the whole report', run: () => execute([process.execPath, ...audit, log], options) },
     ];
     await race(`audit: ${title}`, contenders, rounds);

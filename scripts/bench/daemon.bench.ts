@@ -1,28 +1,24 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tempDir } from '../../test/support/cleanup.js';
 import { launchDaemon } from '../../test/support/daemon.js';
 import { firewall } from '../../test/support/firewall.js';
 import { type Host, until } from '../../test/support/host.js';
-import { CACHE, LATEST, ROOT } from '../../test/support/machine.js';
+import { LATEST } from '../../test/support/machine.js';
 import { serveFolder } from '../../test/support/servers.js';
-import { execute, report } from './harness.js';
+import { report } from './harness.js';
+import { PACKED_NODE, packagedProgram } from './packaged.js';
 
-const RUNTIME = `${CACHE}/node24`;
-
-export const needs = ['data', 'namespace', 'nft', `${RUNTIME}/bin/node`];
+export const needs = ['data', 'namespace', 'nft', PACKED_NODE];
 
 /** V8 hands memory back only after some quiet. This spans two drift checks. */
 const REST = 70_000;
 
 /** The same host, starting the program as the packages do: on their Node, with their launcher's flags. */
 function withPackage(host: Host): Host {
-  const dir = tempDir();
-  execute(['npx', 'tsx', 'scripts/package.ts', dir, '--node', RUNTIME, '--format', 'tar'], { cwd: ROOT });
-  execute(['sh', '-c', 'tar -xzf *.tar.gz --strip-components=1'], { cwd: dir });
+  const program = packagedProgram();
   return {
     ...host,
-    start: ([_node, _program, ...args], options) => host.start([`${dir}/bin/crawlgate`, ...args], options),
+    start: ([_node, _program, ...args], options) => host.start([program, ...args], options),
   };
 }
 

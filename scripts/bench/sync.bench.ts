@@ -7,8 +7,9 @@ import { type Host, namespace } from '../../test/support/host.js';
 import { CLI, LATEST } from '../../test/support/machine.js';
 import { serveFolder } from '../../test/support/servers.js';
 import { type Contender, execute, race } from './harness.js';
+import { PACKED_NODE, packagedProgram } from './packaged.js';
 
-export const needs = ['data', 'namespace', 'nft', 'ipset', 'update-ipsets', 'curl', 'jq'];
+export const needs = ['data', 'namespace', 'nft', 'ipset', 'update-ipsets', 'curl', 'jq', PACKED_NODE];
 
 const SOURCES = Object.keys(SAMPLE);
 
@@ -22,17 +23,18 @@ function expectEntries(host: Host, listing: string, least: number): void {
 }
 
 /** As the package configures it: JSON files, and the kernel's sets. */
-function crawlgate(host: Host, url: string, type: string, first: boolean): Contender {
+function crawlgate(host: Host, url: string, type: string, first: boolean, packaged?: string): Contender {
   const gate = gateway({ from: url, exporters: [{ type: 'json' }, { type, apply: true }] });
   const [clear, listing] = type === 'ipset' ? ['ipset destroy', 'ipset save'] : ['nft flush ruleset', 'nft list sets'];
   return {
-    name: `crawlgate, ${type}`,
+    name: `crawlgate, ${type}${packaged ? ', packaged' : ''}`,
     prepare() {
       if (!first) return;
       rmSync(gate.stateDir, { recursive: true, force: true });
       shell(host, clear);
     },
-    run: () => execute([...host.enter, process.execPath, CLI, 'sync', '--config', gate.file]),
+    run: () =>
+      execute([...host.enter, ...(packaged ? [packaged] : [process.execPath, CLI]), 'sync', '--config', gate.file]),
     check: () => expectEntries(host, listing, 58 + 47),
   };
 }
@@ -93,7 +95,14 @@ export default async function run(): Promise<void> {
   const ours = (type: string) => crawlgate(host, url, type, true);
   await race(
     "A first sync of Google's five files from loopback into the kernel",
-    [ours('nftables'), ours('ipset'), firehol(host, url), bareScript(host, url), node],
+    [
+      ours('nftables'),
+      ours('ipset'),
+      crawlgate(host, url, 'nftables', true, packagedProgram()),
+      firehol(host, url),
+      bareScript(host, url),
+      node,
+    ],
     15,
   );
   await race(

@@ -40,7 +40,7 @@ export default async function run(): Promise<void> {
       expected ??= fakes?.join();
       assert.ok(fakes && fakes.join() === expected, 'the contenders disagree on the fakes');
     };
-    const verify = `${crawlgate} verify --no-dns < addresses.txt`;
+    const verify = `${crawlgate} verify --no-dns --agent Googlebot < addresses.txt`;
     const contenders = [
       contender('crawlgate verify', verify, (output) => agree(output.match(/^\S+(?= +fake )/gm))),
       contender('crawlgate verify --json', `${verify} --json`, (output) =>

@@ -45,3 +45,23 @@ test('state of format 1 is read untouched, then migrates with a copy kept, and t
     );
   }
 });
+
+test('state of format 2 opens whole, and takes a new entry', async () => {
+  const dir = tempDir();
+  cpSync('test/fixtures/state-2', dir, { recursive: true });
+  const json = async (...words) =>
+    JSON.parse((await local.crawlgate(['--config', join(dir, 'config.yaml'), ...words, '--json'])).stdout);
+
+  const { entries } = await json('history');
+  expect(entries.map(({ action }) => action).join(' ')).toBe(
+    'adopt configure accept configure hold approve rollback hold configure',
+  );
+  expect(entries.find(({ action }) => action === 'approve')).toMatchObject({ by: 'noc', reason: 'CHG-1' });
+  const { sources, conditions } = await json('status');
+  expect(sources['common-crawlers']).toMatchObject({ status: 'held', pinned: true, ipv4: 5 });
+  expect(conditions.map(({ kind }) => kind)).toContain('abandoned');
+  expect(
+    (await json('approve', 'common-crawlers', sources['common-crawlers'].held.digest)).sources['common-crawlers'].added,
+  ).toEqual(['9.9.9.0/27']);
+  expect((await json('history', '--verify')).ok).toBe(true);
+});

@@ -1,0 +1,14 @@
+import { tempDir } from '../../test/support/cleanup.js';
+import { CACHE, ROOT } from '../../test/support/machine.js';
+import { execute } from './harness.js';
+
+const RUNTIME = `${CACHE}/node24`;
+export const PACKED_NODE = `${RUNTIME}/bin/node`;
+
+/** Builds and unpacks the .tar.gz. Gives its launcher, which starts the program on the package's own Node. */
+export function packagedProgram(): string {
+  const dir = tempDir();
+  execute(['npx', 'tsx', 'scripts/package.ts', dir, '--node', RUNTIME, '--format', 'tar'], { cwd: ROOT });
+  execute(['sh', '-c', 'tar -xzf *.tar.gz --strip-components=1 && sync'], { cwd: dir });
+  return `${dir}/bin/crawlgate`;
+}
