@@ -33,6 +33,8 @@ const deliverySchema = z.object({
   /** The SHA-256 of each file and set as last delivered; empty while one is being replaced. */
   files: z.record(z.string(), z.string()),
   sets: z.record(z.string(), z.string()),
+  /** Set from the record of a change until the change has been made or has failed. */
+  underWay: z.literal(true).optional(),
   status: z.enum(['ok', 'waiting', 'failed']),
   reason: z.string().optional(),
 });

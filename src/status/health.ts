@@ -6,8 +6,8 @@ import { EXIT, type ExitCode, UnreadableError } from '../errors.js';
 import type { Fitness } from '../exporters/exporter.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import { readState, type State } from '../state/state.js';
-import { targetKey } from '../state/state-file.js';
-import { between, HOUR, minuteOf, type Time } from '../time.js';
+import { type Delivery, targetKey } from '../state/state-file.js';
+import { between, HOUR, MINUTE, minuteOf, type Time } from '../time.js';
 import { overdue, unwritable } from './liveness.js';
 import { sourceConditions } from './source-conditions.js';
 
@@ -19,6 +19,8 @@ export interface Health {
 }
 
 const HARMLESS: readonly Condition['kind'][] = ['held', 'moved', 'pinned'];
+
+const LONGEST_EXPORT = 5 * MINUTE;
 
 export function isIll({ kind }: Condition): boolean {
   return !HARMLESS.includes(kind);
@@ -88,7 +90,7 @@ function stateConditions(config: Config, state: State, now: Time): Condition[] {
     ]);
   }
   for (const target of config.targets) {
-    const reason = state.stateFile.targets[targetKey(config, target)]?.reason;
+    const reason = exportFault(state, state.stateFile.targets[targetKey(config, target)], now);
     if (reason === undefined) continue;
     add('exporter', target.label, 'export failed', [
       `Cause: ${reason.replace(/\.$/, '')}.`,
@@ -115,6 +117,15 @@ function stateConditions(config: Config, state: State, now: Time): Condition[] {
     );
   }
   return found;
+}
+
+/** Why an export failed. A process that was killed gives no reason, and only leaves it marked as under way. */
+function exportFault({ entries, stateFile }: State, delivery: Delivery | undefined, now: Time): string | undefined {
+  const isOver = [stateFile.lastPass, entries.at(-1)?.time].every(
+    (time) => !time || between(time, now) > LONGEST_EXPORT,
+  );
+  const wasCutShort = isOver && delivery?.underWay;
+  return delivery?.reason ?? (wasCutShort ? 'the last update was cut short' : undefined);
 }
 
 function channelConditions({ channels, adminCommand }: Config, { failing }: AlertState, now: Time): Condition[] {

@@ -13,6 +13,7 @@ function hashes(items: readonly (FilePlan | SetPlan)[], settled: boolean): Recor
 export function underWay({ target, last, retired, files, sets, fault }: TargetPlan): Delivery {
   return {
     ...last,
+    ...([...files, ...sets].some(({ action }) => action !== 'keep') && { underWay: true }),
     lists: [...target.lists],
     retired,
     files: { ...last.files, ...hashes(files, false) },
@@ -23,7 +24,7 @@ export function underWay({ target, last, retired, files, sets, fault }: TargetPl
 
 /** Carries out one target's plan, but for its volatile files. It does not throw, so that a failure stops no other. */
 export async function deliver(plan: TargetPlan): Promise<Delivery> {
-  const { reason: _, ...delivery } = underWay(plan);
+  const { reason: _, underWay: __, ...delivery } = underWay(plan);
   delivery.status = plan.pending.length > 0 ? 'waiting' : 'ok';
   const files = plan.files.filter(({ name }) => !plan.target.exporter.volatile?.includes(name));
   const start = plan.fault ? failed(delivery, plan.fault.reason) : delivery;

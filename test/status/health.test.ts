@@ -132,3 +132,14 @@ test('a heartbeat that is withheld is not down, and one that is down can recover
   await line.pass(COMMON);
   expect(line.code()).toBe(0);
 });
+
+test('a pass that was killed before it had exported is ill health', async () => {
+  const gate = gateway({ exporters: [{ module: './die.mjs', apply: true }] });
+  const live = "{ read: () => ({ sets: new Map() }), apply: () => process.kill(process.pid, 'SIGKILL') }";
+  writeFileSync(join(gate.dir, 'die.mjs'), `export default { type: 'die', render: () => ({ a: '' }), live: ${live} };`);
+  expect((await gate.run()).signal).toBe('SIGKILL');
+  const { conditions } = readHealth(await gate.config(), new Date(Date.now() + 600_000).toISOString());
+  expect(conditions).toMatchObject([
+    { kind: 'exporter', lines: expect.arrayContaining(['Cause: the last update was cut short.']) },
+  ]);
+});
