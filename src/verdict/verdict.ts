@@ -85,6 +85,11 @@ function weigh({ address, claim, period }: Question, isKnown: boolean, dns: DnsE
   return { verdict: 'unknown', reason: missing ? 'ranges-missing' : 'ranges-stale', network };
 }
 
+/** Whether every address gets the same verdict under either claim. */
+export function isJudgedAlike(a: Agent, b: Agent): boolean {
+  return a.operator === b.operator && a.kind === b.kind && a.source === b.source;
+}
+
 /** Whether DNS has anything to add to what the ranges said. */
 export function wantsDns({ claim, period }: Question, { reason }: Judgement): boolean {
   if (reason === 'listed' || reason === 'private' || reason === 'proxy') return false;

@@ -103,8 +103,8 @@ function timeFromParts(groups: GroupNumbers): ((match: RegExpExecArray) => strin
 function checked(layout: Layout, bareAgent: boolean, onlyForwarded: boolean): Layout {
   return {
     ...layout,
-    read(text: string, start: number, end: number): ReturnType<Layout['read']> {
-      const request = layout.read(text, start, end);
+    read(line: string): ReturnType<Layout['read']> {
+      const request = layout.read(line);
       // Separators in another field have pushed the real address into the agent, and the address read is forged.
       if (!request || (bareAgent && HOLDS_ADDRESS.test(request.agent))) return undefined;
       if (onlyForwarded) {

@@ -15,7 +15,7 @@ type JsonObject = Record<string, unknown>;
 type Path = readonly string[];
 type Paths = Partial<Record<Role, Path>>;
 
-const OBJECT_START = new RegExp(`${LINE_START}\\{`, 'y');
+const OBJECT_START = new RegExp(`${LINE_START}\\{`);
 /** How many arrangements of keys get a pattern of their own. */
 const MOST_PATTERNS = 6;
 
@@ -26,20 +26,18 @@ const MOST_PATTERNS = 6;
 export function jsonReader(only: string | undefined): Layout['read'] {
   const rows = JSON_LAYOUTS.filter(([name]) => only === undefined || name === only);
   const patterns: Layout[] = [];
-  const read = (text: string, start: number, end: number): Request | undefined => {
+  const read = (line: string): Request | undefined => {
     for (const pattern of patterns) {
-      const request = pattern.read(text, start, end);
+      const request = pattern.read(line);
       if (request) return request;
     }
-    OBJECT_START.lastIndex = start;
-    const entry = OBJECT_START.test(text) && parseObject(text.slice(OBJECT_START.lastIndex - 1, end));
+    const entry = OBJECT_START.test(line) && parseObject(line.slice(line.indexOf('{')));
     if (!entry) return undefined;
     const keys = Object.keys(entry);
     for (const [name, marker, wanted] of rows) {
       const paths = keys.some((key) => marker.test(key)) ? locate(entry, wanted) : {};
       if (!paths.client) continue;
-      if (patterns.length < MOST_PATTERNS && isSimple(text.slice(start, end)))
-        patterns.push(patternFor(name, entry, paths));
+      if (patterns.length < MOST_PATTERNS && isSimple(line)) patterns.push(patternFor(name, entry, paths));
       return requestOf(entry, paths, { name, read, decodeAgent: String });
     }
     return undefined;

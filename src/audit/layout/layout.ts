@@ -21,16 +21,16 @@ export type Role = Exclude<keyof Request, 'layout'>;
 /** One way to write requests as lines. */
 export interface Layout {
   name: string;
-  /** Reads the line that starts at `start` and whose line feed is at `end`. */
-  read(text: string, start: number, end: number): Request | undefined;
+  /** Reads one line, which ends in its line feed. */
+  read(line: string): Request | undefined;
   /** The header that a logged agent stands for. */
   decodeAgent(agent: string): string;
 }
 
 /** The text between double quotes, where a backslash escapes the next character. */
-export const QUOTED = String.raw`[^"\\\n]*(?:\\.[^"\\\n]*)*`;
+export const QUOTED = String.raw`[^"\\]*(?:\\.[^"\\]*)*`;
 /** What may come before a line: a byte order mark, indentation, or the hole that `copytruncate` leaves. */
-export const LINE_START = String.raw`(?:\xef\xbb\xbf)?\0*(?!\0)[ \t]{0,32}?`;
+export const LINE_START = String.raw`^(?:\xef\xbb\xbf)?\0*(?!\0)[ \t]{0,32}?`;
 export const LINE_END = String.raw`[ \t\r]*\n`;
 /** Finds an address that stands as a word, as a version such as Chrome/130.0.0.0 does not. */
 export const HOLDS_ADDRESS = /(?<![\w/.:])(?:\d{1,3}(?:\.\d{1,3}){3}(?![\w.])|[\da-f]{4}:[\da-f]{0,4}:)/i;
@@ -44,18 +44,17 @@ interface PatternOptions {
   timeOf?: ((match: RegExpExecArray) => string) | undefined;
 }
 
-/** A layout that one regular expression reads. The pattern must not match a line feed. */
+/** A layout that one regular expression reads. */
 export function patternLayout(name: string, pattern: string, groups: Groups, options: PatternOptions = {}): Layout {
   const { decodeAgent = unescaped, timeOf } = options;
-  const regex = new RegExp(`${LINE_START}${pattern}${LINE_END}`, 'y');
+  const regex = new RegExp(`${LINE_START}${pattern}${LINE_END}`);
   const { client = 0, forwarded = 0, other = 0, agent = 0, time = 0, status = 0, target = 0, query = 0 } = groups;
   const { user = 0 } = groups;
   const layout: Layout = {
     name,
     decodeAgent,
-    read(text: string, start: number): Request | undefined {
-      regex.lastIndex = start;
-      const match = regex.exec(text);
+    read(line: string): Request | undefined {
+      const match = regex.exec(line);
       if (!match) return undefined;
       // A role with no group reads this one.
       match[0] = '';

@@ -15,38 +15,32 @@ type Read = Layout['read'];
 /** Finds the line within a log collector's line. */
 interface Wrapper {
   name: string;
-  unwrap(text: string, start: number, end: number): [text: string, start: number, end: number] | undefined;
+  unwrap(line: string): string | undefined;
 }
 
-const JSON_WRAPPER = new RegExp(
-  String.raw`${LINE_START}\{(?:[^\n]*?, ?)??"(?:log|message|MESSAGE)": ?"(${QUOTED})"`,
-  'y',
-);
+const JSON_WRAPPER = new RegExp(String.raw`${LINE_START}\{(?:[^\n]*?, ?)??"(?:log|message|MESSAGE)": ?"(${QUOTED})"`);
 const WRAPPERS: readonly Wrapper[] = [
   ...PREFIXES.map(([name, pattern]): Wrapper => {
-    const prefix = new RegExp(`${LINE_START}${pattern}`, 'y');
+    const prefix = new RegExp(`${LINE_START}${pattern}`);
     return {
       name,
-      unwrap: (text, start, end) => {
-        prefix.lastIndex = start;
-        return prefix.test(text) ? [text, prefix.lastIndex, end] : undefined;
+      unwrap: (line) => {
+        const match = prefix.exec(line);
+        return match ? line.slice(match[0].length) : undefined;
       },
     };
   }),
   {
     name: 'Docker',
-    unwrap: (text, start) => {
-      JSON_WRAPPER.lastIndex = start;
-      const line = JSON_WRAPPER.exec(text)?.[1];
-      if (line === undefined) return undefined;
-      const inner = `${parseString(line).trimEnd().replaceAll('\n', ' ')}\n`;
-      return [inner, 0, inner.length - 1];
+    unwrap: (line) => {
+      const inner = JSON_WRAPPER.exec(line)?.[1];
+      return inner === undefined ? undefined : `${parseString(inner).trimEnd().replaceAll('\n', ' ')}\n`;
     },
   },
 ];
 /** As in Kubernetes around syslog. */
 const MOST_WRAPPERS = 2;
-const DIRECTIVE = new RegExp(`${LINE_START}${FIELDS_DIRECTIVE}([^\\n]*)`, 'y');
+const DIRECTIVE = new RegExp(`${LINE_START}${FIELDS_DIRECTIVE}([^\\n]*)`);
 
 /** Reads each line by the layout that fits it: any built-in one, or only the one that `--log-format` gives. */
 export class LineReader {
@@ -70,9 +64,7 @@ export class LineReader {
       return;
     }
     this.#reads = [
-      ...(W3C_NAMES.some(wants)
-        ? [(text: string, start: number, end: number) => this.#w3c?.read(text, start, end)]
-        : []),
+      ...(W3C_NAMES.some(wants) ? [(line: string) => this.#w3c?.read(line)] : []),
       ...TEXT_LAYOUTS.filter(([name]) => wants(name)).map(([name, text]) =>
         name === 'haproxy' ? haproxyReader(text) : compileFormat(name, text).read,
       ),
@@ -85,23 +77,22 @@ export class LineReader {
     this.#w3c = fields === undefined ? undefined : w3cLayout(fields);
   }
 
-  read(text: string, start: number, end: number): Request | undefined {
-    if (this.#lastWrappers.length === 0) return this.#lastRead(text, start, end) ?? this.#search(text, start, end, []);
-    let line: ReturnType<Wrapper['unwrap']> = [text, start, end];
-    for (const wrapper of this.#lastWrappers) line &&= wrapper.unwrap(...line);
-    return (line && this.#lastRead(...line)) ?? this.#search(text, start, end, []);
+  read(line: string): Request | undefined {
+    let inner: string | undefined = line;
+    for (const wrapper of this.#lastWrappers) inner &&= wrapper.unwrap(inner);
+    return (inner && this.#lastRead(inner)) || this.#search(line, []);
   }
 
-  #search(text: string, start: number, end: number, wrappers: readonly Wrapper[]): Request | undefined {
+  #search(line: string, wrappers: readonly Wrapper[]): Request | undefined {
     for (const read of this.#reads) {
-      const request = read(text, start, end);
+      const request = read(line);
       if (!request) continue;
       [this.#lastRead, this.#lastWrappers, this.wrapper] = [read, wrappers, wrappers[0]?.name];
       return request;
     }
     for (const wrapper of wrappers.length < MOST_WRAPPERS ? WRAPPERS : []) {
-      const line = wrapper.unwrap(text, start, end);
-      const request = line && this.#search(...line, [...wrappers, wrapper]);
+      const inner = wrapper.unwrap(line);
+      const request = inner && this.#search(inner, [...wrappers, wrapper]);
       if (request) return request;
     }
     return undefined;
@@ -109,14 +100,10 @@ export class LineReader {
 }
 
 /** The field names, if the line is a W3C `#Fields` line. */
-export function fieldsIn(text: string, start: number, end: number): string | undefined {
-  for (const line of [[text, start, end] as const, ...WRAPPERS.map((wrapper) => wrapper.unwrap(text, start, end))]) {
-    if (!line) continue;
-    DIRECTIVE.lastIndex = line[1];
-    const fields = DIRECTIVE.exec(line[0])?.[1];
-    if (fields !== undefined) return fields;
-  }
-  return undefined;
+export function fieldsIn(line: string): string | undefined {
+  if (!line.includes(FIELDS_DIRECTIVE)) return undefined;
+  const lines = [line, ...WRAPPERS.flatMap((wrapper) => wrapper.unwrap(line) ?? [])];
+  return lines.map((each) => DIRECTIVE.exec(each)?.[1]).find((fields) => fields !== undefined);
 }
 
 function parseString(escaped: string): string {
@@ -132,8 +119,8 @@ function haproxyReader(format: string): Read {
   const { read } = compileFormat('haproxy', format, (agent) =>
     agent.replace(/#([\dA-F]{2})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16))),
   );
-  return (text, start, end) => {
-    const request = read(text, start, end);
+  return (line) => {
+    const request = read(line);
     if (!request) return undefined;
     const headers = request.agent.split('|');
     const lists = headers.filter((header) => /^(?:.*, ?)?(?:[\d.]{7,15}|[\da-f]*:[\da-f]*:[\da-f:.]*)$/i.test(header));

@@ -2,26 +2,30 @@ import { MINUTE, parseTime } from '../../time.js';
 
 const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
 const CLF_TIME = /^(\d\d)\/([A-Z][a-z]{2})\/(\d{4}):(\d\d:\d\d:\d\d(?:\.\d+)?)(.*)$/;
-/** Where the minutes stand in `21/Aug/2026:14:45:42 +0000` and in `2026-08-21T14:45:42Z`. */
-const MINUTES_AT = { clf: 15, iso: 14 };
+/** Where the hour stands in `21/Aug/2026:14:45:42 +0000` and in `2026-08-21T14:45:42Z`. */
+const HOUR_AT = { clf: 12, iso: 11 };
 const [SLASH, DOT, COLON] = [47, 46, 58];
 
-/** The hour last seen: the text before its minutes, its zone, and when it starts. */
-let hour = { head: '?', zone: '', start: 0 };
+/** The hour last seen, in pieces that are short enough to compare quickly, and when it starts. */
+let last = { day: '', hour: '', zone: '', start: Number.NaN };
 
 /** A logged time in milliseconds since 1970, or NaN. Neighbouring lines share their hour, which is parsed once. */
 export function parseLogTime(text: string): number {
-  const at = text.charCodeAt(2) === SLASH ? MINUTES_AT.clf : MINUTES_AT.iso;
-  let offset = (sixtieths(text, at) * 60 + sixtieths(text, at + 3)) * 1000;
+  const at = text.charCodeAt(2) === SLASH ? HOUR_AT.clf : HOUR_AT.iso;
+  let offset = (sixtieths(text, at + 3) * 60 + sixtieths(text, at + 6)) * 1000;
   if (Number.isNaN(offset)) return parseWhole(text);
-  let zoneAt = at + 5;
+  let zoneAt = at + 8;
   if (zoneAt < text.length && text.charCodeAt(zoneAt) === DOT) {
     for (let unit = 100; digitAt(text, ++zoneAt) < 10; unit = Math.floor(unit / 10))
       offset += unit * digitAt(text, zoneAt);
   }
-  const [head, zone] = [text.slice(0, at), text.slice(zoneAt)];
-  if (head !== hour.head || zone !== hour.zone) hour = { head, zone, start: parseWhole(`${head}00:00${zone}`) };
-  return hour.start + offset;
+  const day = text.slice(0, at);
+  const hour = text.slice(at, at + 2);
+  const zone = text.slice(zoneAt);
+  if (day !== last.day || hour !== last.hour || zone !== last.zone) {
+    last = { day, hour, zone, start: parseWhole(`${day}${hour}:00:00${zone}`) };
+  }
+  return last.start + offset;
 }
 
 /** The digit, or 10 for anything else. */

@@ -3,6 +3,7 @@ import { AGENTS, type Agent } from '../../sources/agents.js';
 import { HOUR } from '../../time.js';
 import { claimOf } from '../../verdict/claim.js';
 import { holds } from '../../verdict/client.js';
+import { isJudgedAlike } from '../../verdict/verdict.js';
 import { disallowFinder } from '../disallow.js';
 import type { Request } from '../layout/layout.js';
 import { pathOf } from '../layout/target.js';
@@ -69,7 +70,7 @@ export class ClaimCounter {
     if (known?.logged === logged) return known.claim;
     const header = layout.decodeAgent(logged);
     const agent = claimOf(header);
-    const claim = agent ? { header: detached(header.slice(0, LONGEST_HEADER)), agent: AGENTS.indexOf(agent) } : null;
+    const claim = agent ? { header: detached(header.slice(0, LONGEST_HEADER)), agent: this.#indexOf(agent) } : null;
     if (logged.length <= LONGEST_HEADER) this.#agents[slot] = { logged: detached(logged), claim };
     return claim;
   }
@@ -100,6 +101,11 @@ export class ClaimCounter {
       if (isDated) tally.countHour(row, Math.floor(time / HOUR), 1);
     }
     tally.table.count(row, 1, time, time);
+  }
+
+  /** A list of fakes names no agents, so those that are judged alike share their rows. */
+  #indexOf(agent: Agent): number {
+    return this.#rules.details ? AGENTS.indexOf(agent) : AGENTS.findIndex((other) => isJudgedAlike(other, agent));
   }
 
   #periodAt(time: number): NumberedPeriod {

@@ -1,94 +1,95 @@
-import { endianness } from 'node:os';
 import { AGENTS } from '../../sources/agents.js';
+import { FIELDS_DIRECTIVE } from '../layout/w3c.js';
 
-/** Gives a position in the first token at or after `from`, or -1. `text` is what the block holds now. */
-export type TokenFinder = (text: string, from: number) => number;
+/** Gives a position in the first likely token between two positions of the block, or -1. */
+export type TokenFinder = (from: number, end: number) => number;
 
 /** How far past a block's end the search reads. */
 export const OVERREAD = 32;
 
 /** Six characters always hold a trigram that starts at a multiple of four. */
 const WINDOW = 6;
-/** Words that stand in most lines. A window that shares trigrams with them would stop the search often. */
-const COMMON_TEXT =
-  'mozilla/5.0 (windows; macintosh; intel; linux; android; iphone) applewebkit (khtml, like gecko) chrome version ' +
-  'mobile safari firefox samsungbrowser get https://www.google.com/search.naver.com/static/images/api/ ' +
-  'user_agent status request remote_addr referer forwarded time client action';
+/** How much of a log's start shows which trigrams are common in it. */
+const SAMPLE = 8192;
+/** Keeps the first three bytes of a little-endian word, and folds their letters to one case. */
+const TRIGRAM = 0xdfdfdf;
+
+/** A token that starts with another, such as Googlebot-Image, is found by the shorter one. */
+const TOKENS = AGENTS.map(({ token }) => token.toLowerCase()).filter(
+  (token, _, all) => !all.some((other) => token.startsWith(`${other}-`)),
+);
 /** A letter or digit may come before a token only as the end of an escape, such as %20 or \x22. */
-const BEFORE_TOKEN = String.raw`(?:^|[^a-z\d]|%\w{2,4}|\\\w{1,5}|#\w\w)`;
+const TOKEN = new RegExp(String.raw`(?:^|[^a-z\d]|%\w{2,4}|\\\w{1,5}|#\w\w)(?:${TOKENS.join('|')})(?![a-z\d])`, 'i');
+
+/** Whether a line names a crawler, in any field. */
+export function holdsToken(line: string): boolean {
+  return TOKEN.test(line);
+}
 
 /**
- * Finds crawler tokens in any letter case, several times as fast as a regular expression. It hashes one trigram in
- * four, and tries the expression only where the trigrams of a token's window fit.
+ * Finds every crawler token in any letter case, every W3C `#Fields` line, and a few other places. It is several times
+ * as fast as a regular expression, since it looks up one trigram in four, and the others only where that one is part
+ * of a token's window. It chooses the windows by what the block holds now.
  */
 export function tokenFinder(block: ArrayBuffer): TokenFinder {
-  // Bit n is set for the trigram that starts n characters into a window.
-  const table = new Uint8Array(1 << 18);
-  const boundaries = Array.from({ length: 256 }, (_, code) => String.fromCharCode(code)).filter((char) =>
-    /[^a-z]/i.test(char),
-  );
-  const tokens = AGENTS.map(({ token }) => token.toLowerCase());
-  // A token that starts with another, such as Googlebot-Image, is found by the shorter one.
-  const needed = tokens.filter((token) => !tokens.some((other) => token.startsWith(`${other}-`)));
-  const patterns = needed.map((token) => {
-    // A shorter token makes up its window with the boundaries on either side.
-    const start = token.length < WINDOW ? -1 : rarestWindow(token);
-    for (const boundary of start < 0 ? boundaries : [' ']) {
-      const padded = Buffer.from(`${boundary}${token}${boundary} `, 'latin1');
-      for (let bit = 0; bit < 4; bit++) {
-        const slot = hash(padded.readInt32LE(start + 1 + bit));
-        table[slot] = (table[slot] as number) | (1 << bit);
-      }
-    }
-    return `${token.slice(start + 1)}(?<=${BEFORE_TOKEN}${token})`;
-  });
-  // It is tried one character into a window, which is always within the token.
-  const pattern = new RegExp(String.raw`(?:${patterns.join('|')})(?![a-z\d])`, 'iy');
-
-  const isLittleEndian = endianness() === 'LE';
   // As constants of these closures, the arrays are read twice as fast as arguments would be.
-  const words = new Int32Array(block);
+  const table = trigramTable(Buffer.from(block, 0, SAMPLE).toString('latin1'));
   const bytes = new DataView(block);
-  const bitsOfWord = (index: number): number =>
-    isLittleEndian ? (table[hash(words[index] as number)] as number) : bitsAt(4 * index);
-  const bitsAt = (at: number): number => table[hash(bytes.getInt32(at, true))] as number;
+  const bitsAt = (at: number): number => table[bytes.getInt32(at, true) & TRIGRAM] as number;
 
-  /** The hot loop: the first word, from `index` on, whose trigram is in the table. */
+  /** The hot loop: the first trigram, in steps of four, that is in the table. */
   const skip = (from: number, end: number): number => {
-    for (let index = from; index < end; index += 4) {
-      const a = bitsOfWord(index);
-      const b = bitsOfWord(index + 1);
-      const c = bitsOfWord(index + 2);
-      if (a | b | c | bitsOfWord(index + 3)) return index + (a ? 0 : b ? 1 : c ? 2 : 3);
+    for (let at = from; at < end; at += 16) {
+      const a = bitsAt(at);
+      const b = bitsAt(at + 4);
+      const c = bitsAt(at + 8);
+      if (a | b | c | bitsAt(at + 12)) return at + (a ? 0 : b ? 4 : c ? 8 : 12);
     }
     return -1;
   };
 
-  return (text, from) => {
-    const end = (text.length + 3) >> 2;
-    for (let index = skip(from >> 2, end); index >= 0; index = skip(index + 1, end)) {
-      for (let bits = bitsOfWord(index); bits !== 0; bits &= bits - 1) {
-        const inside = 4 * index + Math.clz32(bits & -bits) - 30;
-        // The window's two middle trigrams must fit too, which is far cheaper to ask than the expression.
-        if (inside < from || !(bitsAt(inside) & 2 && bitsAt(inside + 1) & 4)) continue;
-        pattern.lastIndex = inside;
-        if (pattern.test(text)) return inside;
+  return (from, end) => {
+    for (let at = skip(from & ~3, end); at >= 0; at = skip(at + 4, end)) {
+      for (let bits = bitsAt(at); bits !== 0; bits &= bits - 1) {
+        // One character into a window is always within its token. The window's other trigrams must fit too.
+        const inside = at + Math.clz32(bits & -bits) - 30;
+        if (inside < from || inside >= end || !(bitsAt(inside) & 2 && bitsAt(inside + 1) & 4)) continue;
+        if (bitsAt(inside + 2) & 8) return inside;
       }
     }
     return -1;
   };
 }
 
-/** Where in the token the window with the fewest common trigrams starts. */
-function rarestWindow(token: string): number {
-  const scores = Array.from(
-    { length: token.length - WINDOW + 1 },
-    (_, start) => [0, 1, 2, 3].filter((at) => COMMON_TEXT.includes(token.slice(start + at, start + at + 3))).length,
-  );
-  return scores.indexOf(Math.min(...scores));
+/** By trigram: bit n is set if it starts n characters into a window. Only the few pages that are written take memory. */
+function trigramTable(sample: string): Uint8Array {
+  const table = new Uint8Array(TRIGRAM + 1);
+  const boundaries = [...Array(256).keys()].filter((code) => !(code & 0x20) && (code < 65 || code > 90));
+  for (const window of [...rarestWindows(sample), FIELDS_DIRECTIVE]) {
+    const bytes = Buffer.from(`${window} `);
+    for (let bit = 0; bit < 4; bit++) {
+      // The space folds to zero, so any other boundary can be put in its place.
+      const [trigram, space] = [bytes.readInt32LE(bit) & TRIGRAM, window.slice(bit, bit + 3).indexOf(' ')];
+      for (const boundary of space < 0 ? [0] : boundaries) {
+        const index = trigram | (boundary << (8 * space));
+        table[index] = (table[index] as number) | (1 << bit);
+      }
+    }
+  }
+  return table;
 }
 
-/** Of the low three bytes, folded to lower case. The multiplier's own low byte is zero, which drops the fourth. */
-function hash(word: number): number {
-  return Math.imul(word | 0x202020, 0x3779b100) >>> 14;
+/** For each token, the window whose trigrams are rarest in the sample. A space stands for anything but a letter. */
+function rarestWindows(sample: string): Set<string> {
+  const text = sample.toLowerCase().replace(/[^a-z-]/g, ' ');
+  return new Set(
+    TOKENS.map((token) => {
+      const padded = `${token} `.padStart(WINDOW);
+      const counts = Array.from({ length: padded.length - 2 }, (_, at) => text.split(padded.slice(at, at + 3)).length);
+      const scores = counts.slice(3).map((_, at) => counts.slice(at, at + 4).reduce((a, b) => a + b));
+      // Tokens often start with a common word, so of equal windows the last is the best.
+      const start = scores.lastIndexOf(Math.min(...scores));
+      return padded.slice(start, start + WINDOW);
+    }),
+  );
 }

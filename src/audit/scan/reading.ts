@@ -1,48 +1,44 @@
 export const SHOWN_UNPARSED = 5;
 
-const COUNTS = {
-  lines: 0,
-  /** Lines that mention a crawler and could not be read. */
-  unparsed: 0,
-  /** Lines with a claim, within the time asked for or not. */
-  claims: 0,
-  /** Claims that lack a field. */
-  withoutTime: 0,
-  withoutStatus: 0,
-  withoutPath: 0,
-  withoutForwarded: 0,
-  /** Of the sampled lines: those read and not, those with an agent, and those with another field in its place. */
-  readable: 0,
-  unreadable: 0,
-  withAgent: 0,
-  misplaced: 0,
-};
-
 /** How the reading of a log, or of a chunk of one, went. */
-export type Reading = typeof COUNTS & {
+export class Reading {
+  lines = 0;
+  /** Lines that mention a crawler and could not be read. */
+  unparsed = 0;
+  /** Lines with a claim, within the time asked for or not. */
+  claims = 0;
+  /** Claims that lack a field. */
+  withoutTime = 0;
+  withoutStatus = 0;
+  withoutPath = 0;
+  withoutForwarded = 0;
+  /** Of the sampled lines: those read and not, those with an agent, and those with another field in its place. */
+  readable = 0;
+  unreadable = 0;
+  withAgent = 0;
+  misplaced = 0;
   /** The names of the layouts that read its lines. */
-  layouts: string[];
+  layouts: string[] = [];
   /** The first unparsed lines. */
-  examples: { line: number; text: string }[];
+  examples: { line: number; text: string }[] = [];
   /** The first sampled line that no layout read, and the first that was read and had no agent. */
-  misfit?: string | undefined;
-  agentless?: string | undefined;
+  misfit: string | undefined = undefined;
+  agentless: string | undefined = undefined;
   /** Why it could not be read to its end. */
-  error?: string | undefined;
-};
-
-export function emptyReading(): Reading {
-  return { ...COUNTS, layouts: [], examples: [], misfit: undefined, agentless: undefined, error: undefined };
+  error: string | undefined = undefined;
 }
+
+type Count = { [Key in keyof Reading]: Reading[Key] extends number ? Key : never }[keyof Reading];
+const COUNTS = Object.entries(new Reading()).flatMap(([key, value]) => (value === 0 ? (key as Count) : []));
 
 /** The reading of chunks that follow each other. */
 export function joinReadings(readings: readonly Reading[]): Reading {
-  const sum = emptyReading();
+  const sum = new Reading();
   for (const next of readings) {
     for (const { line, text } of next.examples.slice(0, SHOWN_UNPARSED - sum.examples.length)) {
       sum.examples.push({ line: sum.lines + line, text });
     }
-    for (const key of Object.keys(COUNTS) as (keyof typeof COUNTS)[]) sum[key] += next[key];
+    for (const key of COUNTS) sum[key] += next[key];
     for (const name of next.layouts) if (!sum.layouts.includes(name)) sum.layouts.push(name);
     sum.misfit ??= next.misfit;
     sum.agentless ??= next.agentless;

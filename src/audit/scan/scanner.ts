@@ -1,12 +1,11 @@
 import { claimOf } from '../../verdict/claim.js';
-import type { Layout, Request } from '../layout/layout.js';
+import type { Layout } from '../layout/layout.js';
 import { fieldsIn, LineReader } from '../layout/reader.js';
-import { FIELDS_DIRECTIVE } from '../layout/w3c.js';
 import { detached, senderOf } from '../tally/sender.js';
-import { Blocks } from './blocks.js';
+import { Blocks, countLines, LINE_FEED } from './blocks.js';
 import { ClaimCounter, type NumberedPeriod, type ScanRules } from './claims.js';
-import { tokenFinder } from './prefilter.js';
-import { emptyReading, type Reading, SHOWN_UNPARSED } from './reading.js';
+import { holdsToken, type TokenFinder, tokenFinder } from './prefilter.js';
+import { Reading, SHOWN_UNPARSED } from './reading.js';
 
 /** Of this many bytes of logs, every line is sampled. Of more, a share that comes to about as much. */
 const SAMPLED_BYTES = 2_500_000;
@@ -21,13 +20,13 @@ const NO_REQUEST = /^(?:\xef\xbb\xbf)?\s*(?:#|[[\]]?\s*$)/;
 
 /** Reads the lines that hold a crawler's token, and a sample of all lines. */
 export class Scanner {
-  readonly blocks = new Blocks((text) => this.#scanBlock(text));
+  readonly blocks = new Blocks((block) => this.#scanBlock(block));
   readonly counter: ClaimCounter;
-  readonly #findToken = tokenFinder(this.blocks.memory);
   readonly #reader: LineReader;
   readonly #rules: ScanRules;
   readonly #expectedBytes: number;
-  #reading = emptyReading();
+  #findToken: TokenFinder | undefined;
+  #reading = new Reading();
   #scannedBytes = 0;
   #toProbe = 0;
   /** Where in the block the next sample is due. */
@@ -47,60 +46,62 @@ export class Scanner {
     if (atStart) this.#sampleAt = 0;
     this.#layout = undefined;
     this.#reader.setFields(fields);
-    this.#reading = emptyReading();
+    this.#reading = new Reading();
     return this.#reading;
   }
 
-  /** A W3C `#Fields` line cuts the block into parts with different layouts. */
-  #scanBlock(text: string): void {
-    this.#scannedBytes += text.length;
-    let [from, token] = [0, this.#findToken(text, 0)];
-    for (let at = text.indexOf(FIELDS_DIRECTIVE); at >= 0; at = text.indexOf(FIELDS_DIRECTIVE, from)) {
-      from = text.indexOf('\n', at) + 1;
-      token = this.#scanUntil(text, token, from);
-      const fields = fieldsIn(text, text.lastIndexOf('\n', at) + 1, from - 1);
-      if (fields !== undefined) this.#reader.setFields(fields);
+  #scanBlock(block: Buffer): void {
+    this.#scannedBytes += block.length;
+    this.#findToken ??= tokenFinder(this.blocks.memory);
+    for (let token = this.#findToken(0, block.length); token >= 0; ) {
+      const start = block.lastIndexOf(LINE_FEED, token) + 1;
+      const end = block.indexOf(LINE_FEED, token) + 1;
+      const line = block.toString('latin1', start, end);
+      const fields = fieldsIn(line);
+      if (fields !== undefined) {
+        this.#sampleUntil(block, end);
+        this.#reader.setFields(fields);
+      } else if (!this.#readClaim(line) && holdsToken(line) && this.#reading.unparsed++ < SHOWN_UNPARSED) {
+        const number = this.#reading.lines + countLines(block, end);
+        this.#reading.examples.push({ line: number, text: excerpt(line) });
+      }
+      token = this.#findToken(end, block.length);
     }
-    this.#scanUntil(text, token, text.length);
-    this.#sampleAt -= text.length;
+    this.#sampleUntil(block, block.length);
+    this.#sampleAt -= block.length;
     // Counting takes a fifth of a scan, and a list of fakes needs to know only whether there were any lines.
-    this.#reading.lines += this.#rules.details ? countLines(text, text.length) : 1;
+    this.#reading.lines += this.#rules.details ? countLines(block, block.length) : 1;
   }
 
-  /** Reads what is due before `limit`, from this token on. Gives the next token. */
-  #scanUntil(text: string, firstToken: number, limit: number): number {
-    while (this.#sampleAt < limit) {
-      const start = this.#sampleAt === 0 ? 0 : text.indexOf('\n', this.#sampleAt - 1) + 1;
-      this.#sampleAt = start < limit ? this.#sample(text, start, text.indexOf('\n', start)) : start;
-    }
-    let token = firstToken;
-    while (token >= 0 && token < limit) {
-      const end = text.indexOf('\n', token);
-      this.#readClaim(text, this.blocks.lineStart(token), end);
-      token = this.#findToken(text, end + 1);
-    }
-    return token;
-  }
-
-  #readClaim(text: string, start: number, end: number): void {
-    const reading = this.#reading;
-    const request = this.#reader.read(text, start, end);
-    const claim = request && this.counter.claimIn(request);
+  /** Counts the line's claim, if it has one. Tells whether the line could be read. */
+  #readClaim(line: string): boolean {
+    const request = this.#reader.read(line);
+    if (!request) return false;
+    const claim = this.counter.claimIn(request);
     // The token stands in another field. But where the layout finds no agent, that field may be the agent.
-    if (claim === null && (request?.agent !== '' || !claimOf(text.slice(start, end)))) return;
-    const sender = claim && senderOf(request as Request, this.#rules.proxies);
-    if (request && claim && sender) {
-      if (request.layout !== this.#layout) this.#noteLayout(request.layout);
-      this.counter.count(request, claim, sender, reading);
-    } else if (reading.unparsed++ < SHOWN_UNPARSED) {
-      reading.examples.push({ line: reading.lines + countLines(text, start) + 1, text: excerpt(text, start, end) });
+    if (!claim) return request.agent !== '' || !claimOf(line);
+    const sender = senderOf(request, this.#rules.proxies);
+    if (!sender) return false;
+    if (request.layout !== this.#layout) this.#noteLayout(request.layout);
+    this.counter.count(request, claim, sender, this.#reading);
+    return true;
+  }
+
+  /** Samples the lines that are due before `limit`. */
+  #sampleUntil(block: Buffer, limit: number): void {
+    while (this.#sampleAt < limit) {
+      const start = this.#sampleAt === 0 ? 0 : block.indexOf(LINE_FEED, this.#sampleAt - 1) + 1;
+      const end = start < limit ? block.indexOf(LINE_FEED, start) + 1 : start;
+      const gap = start < end ? this.#sample(block.toString('latin1', start, end)) : 0;
+      // The gaps vary, so that no rhythm in the log can hide a peer.
+      this.#sampleAt = end + Math.floor(2 * gap * ((this.#reading.readable * 0.618034 + end * 0.414214) % 1));
     }
   }
 
-  /** Learns what kind of log this is, and which peers bring ordinary requests. Gives where the next sample is due. */
-  #sample(text: string, start: number, end: number): number {
+  /** Learns what kind of log this is, and which peers bring ordinary requests. Gives the mean gap to the next sample. */
+  #sample(line: string): number {
     const reading = this.#reading;
-    const request = this.#reader.read(text, start, end);
+    const request = this.#reader.read(line);
     const sender = request && senderOf(request, this.#rules.proxies);
     const isMisplaced = NO_AGENT.test(request?.agent ?? '');
     if (request && sender) {
@@ -108,24 +109,23 @@ export class Scanner {
       if (request.layout !== this.#layout) this.#noteLayout(request.layout);
       if (isMisplaced) reading.misplaced++;
       if (isMisplaced || request.agent.length < 2) {
-        reading.agentless ??= excerpt(text, start, end);
+        reading.agentless ??= excerpt(line);
       } else {
         reading.withAgent++;
         this.#toProbe = 0;
       }
-    } else if (!NO_REQUEST.test(excerpt(text, start, end))) {
+    } else if (!NO_REQUEST.test(excerpt(line))) {
       reading.unreadable++;
-      reading.misfit ??= excerpt(text, start, end);
+      reading.misfit ??= excerpt(line);
     }
 
     const share =
       this.#toProbe-- > 0 ? 1 : SAMPLED_BYTES / Math.max(this.#expectedBytes, this.#scannedBytes, SAMPLED_BYTES);
     const gap = USUAL_LINE * (1 / share - 1);
     if (request && sender && !sender.doubt && !claimOf(request.layout.decodeAgent(request.agent))) {
-      this.counter.tally.sample.add(BigInt(sender.client), request.agent, 1 + gap / (end - start));
+      this.counter.tally.sample.add(BigInt(sender.client), request.agent, 1 + gap / line.length);
     }
-    // The gaps vary, so that no rhythm in the log can hide a peer.
-    return end + 1 + Math.floor(2 * gap * ((reading.readable * 0.618034 + end * 0.414214) % 1));
+    return gap;
   }
 
   #noteLayout(layout: Layout): void {
@@ -136,13 +136,6 @@ export class Scanner {
   }
 }
 
-function excerpt(text: string, start: number, end: number): string {
-  return detached(text.slice(start, Math.min(end, start + LONGEST_EXAMPLE)));
-}
-
-/** The line feeds before `end`. */
-function countLines(text: string, end: number): number {
-  let count = 0;
-  for (let at = text.indexOf('\n'); at >= 0 && at < end; at = text.indexOf('\n', at + 1)) count++;
-  return count;
+function excerpt(line: string): string {
+  return detached(line.slice(0, Math.min(line.length - 1, LONGEST_EXAMPLE)));
 }

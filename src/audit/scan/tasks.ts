@@ -46,8 +46,7 @@ function findDirectives(fd: number, size: number): { at: number; fields: string 
     let at = bytes.indexOf(FIELDS_DIRECTIVE, from - offset);
     for (; at >= 0 && offset + at < from + step; at = bytes.indexOf(FIELDS_DIRECTIVE, at + 1)) {
       const start = bytes.lastIndexOf(LINE_FEED, at) + 1;
-      const line = `${bytes.toString('latin1', start, at + overlap).split('\n', 1)[0]}\n`;
-      const fields = fieldsIn(line, 0, line.length - 1);
+      const fields = fieldsIn(`${bytes.toString('latin1', start, at + overlap).split('\n', 1)[0]}\n`);
       if (fields !== undefined) found.push({ at: offset + start, fields });
     }
   }

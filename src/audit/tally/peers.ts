@@ -21,20 +21,22 @@ export class PeerSample {
   add(peer: Address, agent: string, weight: number): void {
     let hash = 0;
     for (let at = 0; at < agent.length && at < 400; at++) hash = (Math.imul(hash, 31) + agent.charCodeAt(at)) | 0;
-    this.merge({ peers: [peer], agents: [hash], weights: [weight] });
+    this.#push(peer, hash, weight);
   }
 
   data(): SampleData {
     return this.#data;
   }
 
-  merge(more: SampleData): void {
+  merge({ peers, agents, weights }: SampleData): void {
+    for (const [at, peer] of peers.entries()) this.#push(peer, agents[at] as number, weights[at] as number);
+  }
+
+  #push(peer: Address, agent: number, weight: number): void {
     const { peers, agents, weights } = this.#data;
-    more.peers.forEach((peer, at) => {
-      peers.push(peer);
-      agents.push(more.agents[at] as number);
-      weights.push(more.weights[at] as number);
-    });
+    peers.push(peer);
+    agents.push(agent);
+    weights.push(weight);
     if (peers.length < MOST_SAMPLED) return;
     const kept = peers.map(() => Math.random() < 0.5);
     const half = <T>(items: T[]): T[] => items.filter((_, at) => kept[at]);
@@ -69,8 +71,9 @@ export class PeerSample {
 
   /** Whether the server zeroes the end of each address for privacy, which can move a crawler out of its range. */
   isAnonymised(): boolean {
-    const peers = this.#data.peers.filter((peer) => !isPrivate(peer));
-    return peers.every(endsInZero) && new Set(peers.map(keyOf)).size >= ANONYMISED_PEERS;
+    const { peers } = this.#data;
+    if (peers.some((peer) => !endsInZero(peer) && !isPrivate(peer))) return false;
+    return new Set(peers.filter((peer) => !isPrivate(peer)).map(keyOf)).size >= ANONYMISED_PEERS;
   }
 
   /** The groups of peers with many agents. */

@@ -17,7 +17,7 @@ export interface TallyData {
 
 /** The claims that one thread has read, by client and kind. Nothing in it is judged yet. */
 export class Tally {
-  readonly table = new Table();
+  readonly table = new Table(60_000);
   readonly sample = new PeerSample();
   readonly #others: (Address | string)[] = [];
   readonly #ids = new Map<Address | string, number>();
