@@ -66,3 +66,8 @@ export function utf8(bytes: Uint8Array): string {
     throw new Error('it is not UTF-8 text; save it as UTF-8');
   }
 }
+
+/** The text as one word of a shell command. */
+export function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

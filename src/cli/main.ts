@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { codeOf, EXIT, messageOf, UsageError } from '../errors.js';
 import { remark } from './output.js';

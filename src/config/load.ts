@@ -10,6 +10,7 @@ import type { Source } from '../sources/catalogue.js';
 import type { Home } from '../state/damage.js';
 import { MIB, readFile, readIfPresent } from '../system/files.js';
 import { pathField } from '../system/path-field.js';
+import { shellWord } from '../text.js';
 import { resolveChannels } from './channels.js';
 import { parseAt, problem } from './problem.js';
 import { resolveProxies, type TrustedProxies } from './proxies.js';
@@ -170,8 +171,4 @@ const FIRST_PERSON_UID = 1000;
 function needsSudo(file: string | undefined, stateDir: string): boolean {
   const owner = existsSync(stateDir) ? statSync(stateDir).uid : (process.getuid?.() ?? FIRST_PERSON_UID);
   return file === SYSTEM_CONFIG || (owner < FIRST_PERSON_UID && existsSync('/usr/bin/sudo'));
-}
-
-function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { type Config, SYSTEM_CONFIG } from '../config/load.js';
+import { realPath } from '../system/files.js';
 import { run } from '../system/run.js';
 import { isEnabled, isRunning, readUnit, type Unit } from '../system/units.js';
 import { type Finding, ok, type Report, sudoOf } from './finding.js';
@@ -28,11 +29,6 @@ async function checkDaemon(unit: Unit, sudo: string): Promise<Report> {
     : `it is not running (${unit.ActiveState}${enabled ? '' : ', and disabled'}), so nothing updates the lists`;
   const unmask = unit.UnitFileState === 'masked' ? `${sudo}systemctl unmask crawlgate && ` : '';
   return { status: 'problem', message, fix: `${unmask}${sudo}systemctl enable --now crawlgate` };
-}
-
-/** The path with its links resolved, as far as it exists. */
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
 }
 
 /** A command from a shell has no sandbox, so it can fill a folder that the service will never update. */

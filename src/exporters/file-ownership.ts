@@ -1,5 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { realPath } from '../system/files.js';
 import type { Exporter, Files } from './exporter.js';
 
 interface Writer {
@@ -18,7 +17,7 @@ export function withFileOwnership<T extends Writer>(writers: readonly T[]): T[] 
     const { exporter, label, dir } = writer;
     const render: Exporter['render'] = (...input): Files => {
       const files = exporter.render(...input);
-      const folder = realFolder(dir);
+      const folder = realPath(dir);
       const paths = Object.keys(files).map((name) => `${folder}/${name}`);
       const taken = paths.find((path) => (owners.get(path) ?? label) !== label);
       if (taken)
@@ -28,9 +27,4 @@ export function withFileOwnership<T extends Writer>(writers: readonly T[]): T[] 
     };
     return { ...writer, exporter: { ...exporter, render } };
   });
-}
-
-/** With links followed, as far as the path exists. */
-function realFolder(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realFolder(dirname(path)), basename(path));
 }

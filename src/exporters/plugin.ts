@@ -1,9 +1,9 @@
-import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { codeOf, messageOf } from '../errors.js';
 import type { LiveReading } from '../kernel/sets.js';
 import { inTime } from '../system/deadline.js';
 import { readFile } from '../system/files.js';
+import { importFile } from '../system/import-file.js';
 import { oneLine, quote } from '../text.js';
 import * as api from './api.js';
 import type { Exporter, Files, LiveTarget } from './exporter.js';
@@ -80,7 +80,7 @@ function guardLive(live: LiveTarget<unknown>): LiveTarget<unknown> {
 }
 
 async function evaluate(file: string): Promise<unknown> {
-  const { default: exported } = await import(pathToFileURL(file).href);
+  const { default: exported } = await importFile(file);
   return typeof exported === 'function' ? exported(api) : exported;
 }
 

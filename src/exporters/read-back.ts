@@ -57,8 +57,3 @@ export function holdingsOf(files: Files, lists: readonly string[]): Holdings {
   }
   return new Map([...found].map(([list, ranges]) => [list, merge(ranges)]));
 }
-
-/** The addresses that a set's entries cover. */
-export function coverageOf(entries: readonly string[]): RangeSet {
-  return merge(entries.flatMap((entry) => parseRange(entry) ?? []));
-}

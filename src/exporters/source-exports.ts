@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { coverageOf } from '../ip/prefix.js';
 import { merge, type RangeSet } from '../ip/ranges.js';
 import { parseJsonAs } from '../json.js';
 import { type Feed, parseFeed } from '../sources/feed.js';
@@ -6,7 +7,6 @@ import { readIfPresent } from '../system/files.js';
 import { jsonText } from '../text.js';
 import type { Time } from '../time.js';
 import type { AllowList } from './exporter.js';
-import { coverageOf } from './read-back.js';
 import type { Target } from './target.js';
 import { rangesSchema, statusSchema } from './targets/json.js';
 

@@ -1,5 +1,5 @@
 import { type Address, BITS, type Family, familyOf, formatAddress, parseAddress } from './address.js';
-import { inFamily, type Range, type RangeSet } from './ranges.js';
+import { inFamily, merge, type Range, type RangeSet } from './ranges.js';
 
 /** A CIDR block with no host bits set. */
 export interface Prefix extends Range {
@@ -54,6 +54,11 @@ export function parseRange(text: string): Range | undefined {
   const [first, last] = [ends[0], ends.at(-1)];
   if (ends.length > 2 || first === undefined || last === undefined) return undefined;
   return first <= last && familyOf(first) === familyOf(last) ? { first, last } : undefined;
+}
+
+/** The addresses that a set's entries cover. */
+export function coverageOf(entries: readonly string[]): RangeSet {
+  return merge(entries.flatMap((entry) => parseRange(entry) ?? []));
 }
 
 /** The fewest prefixes that cover exactly the set. */

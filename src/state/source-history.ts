@@ -65,10 +65,6 @@ export function sourceHistory(entries: readonly JournalEntry[], source: string):
   return history;
 }
 
-export function inForceAt({ timeline }: SourceHistory, time: Time): Snapshot | undefined {
-  return timeline.findLast((snapshot) => snapshot.time <= time);
-}
-
 /**
  * What slow change is measured against: the snapshot of 30 days ago, or the first or last approved one if later.
  * The window stands still during a hold, or a held change would pass just by waiting.

@@ -1,6 +1,5 @@
 import { digestOfLines } from '../digest.js';
-import { coverageOf } from '../exporters/read-back.js';
-import { cidrsOf, toPrefixes } from '../ip/prefix.js';
+import { cidrsOf, coverageOf, toPrefixes } from '../ip/prefix.js';
 import { subtract } from '../ip/ranges.js';
 import type { JournalEvent } from '../state/journal.js';
 import { feedOf, type State } from '../state/state.js';

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { AllowList, Files, RenderContext } from '../exporters/exporter.js';
-import { ANY_LIST, coverageOf, filesInPlace, type Holdings, holdingsOf } from '../exporters/read-back.js';
+import { ANY_LIST, filesInPlace, type Holdings, holdingsOf } from '../exporters/read-back.js';
 import { allPrefixes, namedSets } from '../exporters/sets.js';
 import { readExport } from '../exporters/source-exports.js';
 import type { Target } from '../exporters/target.js';
-import { cidrsOf, toPrefixes } from '../ip/prefix.js';
+import { cidrsOf, coverageOf, toPrefixes } from '../ip/prefix.js';
 import { merge, type RangeSet, subtract } from '../ip/ranges.js';
 import type { State } from '../state/state.js';
 import { targetKey } from '../state/state-file.js';

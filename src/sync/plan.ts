@@ -12,9 +12,6 @@ import { isSignedMirror, issueManifest } from './hub.js';
 import { type PlanBasis, planTarget, type TargetPlan } from './plan-target.js';
 import { type Decide, liveReader, type SourceResult } from './survey.js';
 
-export type { TargetPlan } from './plan-target.js';
-export { NO_DECISION } from './survey.js';
-
 /** Everything that one operation will do. `--dry-run` prints it, and `applyPlan` carries it out. */
 export interface Plan<Targets = TargetPlan[]> extends PlanBasis {
   time: Time;

@@ -1,11 +1,11 @@
 // What a target still holds when the state does not explain it, as after the state was lost.
 import type { Config } from '../config/load.js';
 import type { AllowList, Files } from '../exporters/exporter.js';
-import { ANY_LIST, coverageOf, holdingsOf } from '../exporters/read-back.js';
+import { ANY_LIST, holdingsOf } from '../exporters/read-back.js';
 import { setName } from '../exporters/sets.js';
 import type { Target } from '../exporters/target.js';
 import { FAMILIES } from '../ip/address.js';
-import { byFamily, toPrefixes } from '../ip/prefix.js';
+import { byFamily, coverageOf, toPrefixes } from '../ip/prefix.js';
 import type { RangeSet } from '../ip/ranges.js';
 import type { LiveReading } from '../kernel/sets.js';
 import { sourceHistory } from '../state/source-history.js';

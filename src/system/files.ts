@@ -127,3 +127,8 @@ function ownerOf(path: string): { uid: number; gid: number } | undefined {
   if (!stats) return ownerOf(dirname(path));
   return stats.uid === 0 || stats.mode & 0o1000 ? undefined : stats;
 }
+
+/** The path with its links resolved, as far as it exists. */
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+}

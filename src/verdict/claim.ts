@@ -19,22 +19,17 @@ const AFTER =
 
 const WORD_START = '(?<![a-z\\d])';
 
-/** Any of the agents' tokens up to the end of a word, the longest first. */
-function tokensOf(agents: readonly Agent[]): string {
-  const tokens = agents
-    .toSorted((a, b) => b.token.length - a.token.length)
-    .map(({ token, notBefore }) => (notBefore ? `${token}(?!${notBefore})` : token));
+/** Any token up to the end of a word, the longest first. */
+function anyToken(): string {
+  const tokens = AGENTS.toSorted((a, b) => b.token.length - a.token.length).map(({ token, notBefore }) =>
+    notBefore ? `${token}(?!${notBefore})` : token,
+  );
   return `(?:${tokens.join('|')})(?![a-z\\d])`;
 }
 
 /** Matches a mention, or a claim with its token in the one group. PCRE passes the verbs that skip a mention. */
 export function claimPattern(afterMention = ''): string {
-  return `${WORD_START}(?:(?:${MENTION})${afterMention}|${BEFORE}(${tokensOf(AGENTS)})${AFTER})`;
-}
-
-/** Finds tokens whether they are claimed or mentioned, to rule out most text quickly. */
-export function tokenPattern(agents: readonly Agent[], flags: string): RegExp {
-  return new RegExp(WORD_START + tokensOf(agents), `i${flags}`);
+  return `${WORD_START}(?:(?:${MENTION})${afterMention}|${BEFORE}(${anyToken()})${AFTER})`;
 }
 
 /** Matches part of every token. It is short, and so rules out a browser's header many times as fast as the rest. */

@@ -30,7 +30,7 @@ export interface Layout {
 /** The text between double quotes, where a backslash escapes the next character. */
 export const QUOTED = String.raw`[^"\\]*(?:\\.[^"\\]*)*`;
 /** What may come before a line: a byte order mark, indentation, or the hole that `copytruncate` leaves. */
-export const LINE_START = String.raw`^(?:\xef\xbb\xbf)?\0*(?!\0)[ \t]{0,32}?`;
+export const LINE_START = String.raw`^(?:\xef\xbb\xbf)?\0*(?!\0)(?:[ \t]{1,32}?)??`;
 export const LINE_END = String.raw`[ \t\r]*\n`;
 /** Finds an address that stands as a word, as a version such as Chrome/130.0.0.0 does not. */
 export const HOLDS_ADDRESS = /(?<![\w/.:])(?:\d{1,3}(?:\.\d{1,3}){3}(?![\w.])|[\da-f]{4}:[\da-f]{0,4}:)/i;

@@ -60,7 +60,7 @@ export const VARIABLES: Readonly<Record<string, Variable>> = {
   server_port: { pattern: NUMBER },
   scheme: { pattern: '[a-z]*' },
 
-  _any_time: { role: 'time', pattern: String.raw`\d[\w/:.+ -]{9,39}` },
+  _any_time: { role: 'time', pattern: String.raw`\d\d[\w/:.+ -]+` },
   _ident: { pattern: '-|[a-z]+' },
   // A client can send any name. But " - " shows a cut-off line that runs into the next, whose agent is another's.
   _user: { role: 'user', pattern: String.raw`-|""|(?:(?! - (?!\[))[^"\n])*?` },

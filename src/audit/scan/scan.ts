@@ -27,8 +27,8 @@ export interface Scan {
 const MANY_ROWS = 100_000;
 
 /** By default V8 lets the heap grow to four times what is in use before it collects. */
-async function collectGarbageSooner(): Promise<void> {
-  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=25');
+function collectGarbageSooner(): void {
+  process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=25');
 }
 
 /** Reads the logs on this thread and the workers. Each tallies what it reads, and the tallies are merged. */

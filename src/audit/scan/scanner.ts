@@ -57,14 +57,7 @@ export class Scanner {
       const start = block.lastIndexOf(LINE_FEED, token) + 1;
       const end = block.indexOf(LINE_FEED, token) + 1;
       const line = block.toString('latin1', start, end);
-      const fields = fieldsIn(line);
-      if (fields !== undefined) {
-        this.#sampleUntil(block, end);
-        this.#reader.setFields(fields);
-      } else if (!this.#readClaim(line) && holdsToken(line) && this.#reading.unparsed++ < SHOWN_UNPARSED) {
-        const number = this.#reading.lines + countLines(block, end);
-        this.#reading.examples.push({ line: number, text: excerpt(line) });
-      }
+      if (!this.#readClaim(line)) this.#readOther(line, block, end);
       token = this.#findToken(end, block.length);
     }
     this.#sampleUntil(block, block.length);
@@ -85,6 +78,17 @@ export class Scanner {
     if (request.layout !== this.#layout) this.#noteLayout(request.layout);
     this.counter.count(request, claim, sender, this.#reading);
     return true;
+  }
+
+  /** A line that no layout reads, which ends at `end` of the block, may be a W3C `#Fields` line. */
+  #readOther(line: string, block: Buffer, end: number): void {
+    const [reading, fields] = [this.#reading, fieldsIn(line)];
+    if (fields !== undefined) {
+      this.#sampleUntil(block, end);
+      this.#reader.setFields(fields);
+    } else if (holdsToken(line) && reading.unparsed++ < SHOWN_UNPARSED) {
+      reading.examples.push({ line: reading.lines + countLines(block, end), text: excerpt(line) });
+    }
   }
 
   /** Samples the lines that are due before `limit`. */

@@ -2,6 +2,7 @@ import { createReadStream, readSync } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { messageOf } from '../../errors.js';
+import { shellWord } from '../../text.js';
 import { fieldsIn } from '../layout/reader.js';
 import { FIELDS_DIRECTIVE } from '../layout/w3c.js';
 import { LINE_FEED } from './blocks.js';
@@ -10,6 +11,8 @@ import type { Reading } from './reading.js';
 import type { Scanner } from './scanner.js';
 
 const CHUNK = 4 * 1024 * 1024;
+/** The main thread answers the workers only between chunks, and at the start each waits for its first period. */
+const FIRST_CHUNK = 512 * 1024;
 
 /** What one thread reads at a time: a whole stream, or the lines of a plain file that start within a chunk. */
 export interface Task {
@@ -24,15 +27,14 @@ export function tasksOf(log: Log): Task[] {
   const size = log.size ?? 0;
   if (!log.isPlain || size <= CHUNK) return [{ log, start: 0, end: size }];
   const directives = findDirectives(log.fd, size);
-  return Array.from({ length: Math.ceil(size / CHUNK) }, (_, index) => {
-    const start = index * CHUNK;
-    return {
-      log,
-      start,
-      end: Math.min(size, start + CHUNK),
-      fields: directives.findLast(({ at }) => at < start)?.fields,
-    };
-  });
+  const starts = [0];
+  for (let start = FIRST_CHUNK; start < size; start += CHUNK) starts.push(start);
+  return starts.map((start, index) => ({
+    log,
+    start,
+    end: starts[index + 1] ?? size,
+    fields: directives.findLast(({ at }) => at < start)?.fields,
+  }));
 }
 
 /** The `#Fields` lines of a file that starts as a W3C log. IIS writes a new one whenever its settings change. */
@@ -112,6 +114,6 @@ async function* decompressed({ fd, name }: Log, onBytes: (count: number) => void
   if (command === undefined) return yield* all();
   if (command.startsWith('gzip')) return yield* pipeline(all(), createGunzip({ chunkSize: 1024 * 1024 }), () => {});
   if (fd === 0) input.destroy();
-  const file = fd === 0 ? 'FILE' : /^[\w./-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`;
+  const file = fd === 0 ? 'FILE' : shellWord(name);
   throw new UnreadFormat(`it is not UTF-8 text, nor gzip; read it with: ${command} ${file} | crawlgate audit`);
 }

@@ -6,6 +6,8 @@ import { CLIENT, cell, KIND, type Rows, Table } from './table.js';
 
 /** The ids below this are IPv4 addresses. The rest number the other clients. */
 const IPV4_IDS = 2 ** 32;
+/** Enough for most logs, so that a scan seldom stops to grow its table. */
+const EXPECTED_ROWS = 30_000;
 
 /** What of a tally passes between threads. */
 export interface TallyData {
@@ -17,7 +19,7 @@ export interface TallyData {
 
 /** The claims that one thread has read, by client and kind. Nothing in it is judged yet. */
 export class Tally {
-  readonly table = new Table(60_000);
+  readonly table = new Table(EXPECTED_ROWS);
   readonly sample = new PeerSample();
   readonly #others: (Address | string)[] = [];
   readonly #ids = new Map<Address | string, number>();

@@ -3,7 +3,7 @@ import { setName } from '../../exporters/sets.js';
 import { FAMILIES, type Family, parseAddress } from '../../ip/address.js';
 import { prefixOf } from '../../ip/prefix.js';
 import { merge } from '../../ip/ranges.js';
-import type { TargetPlan } from '../../sync/plan.js';
+import type { TargetPlan } from '../../sync/plan-target.js';
 import { quote } from '../../text.js';
 import { firstSnapshotFix, ok, type Report } from '../finding.js';
 import { describeAccess, findObstacle } from './access.js';

@@ -1,8 +1,7 @@
-import { cidrsOf, parseRange, toPrefixes } from '../../ip/prefix.js';
+import { cidrsOf, coverageOf, parseRange, toPrefixes } from '../../ip/prefix.js';
 import { covers, intersect, subtract } from '../../ip/ranges.js';
 import { run } from '../../system/run.js';
 import type { NamedSet } from '../sets.js';
-import { addressesOf } from './addresses.js';
 import { whileAdmitting } from './rules.js';
 
 const BUS = 'org.fedoraproject.FirewallD1';
@@ -46,8 +45,8 @@ export async function refill(name: string, prefixes: readonly string[]): Promise
  */
 export async function updateRunning(set: NamedSet, found: readonly string[]): Promise<void> {
   const { name, prefixes = [] } = set;
-  const wanted = addressesOf(prefixes);
-  if (intersect(wanted, addressesOf(found)).length === 0) return refill(name, prefixes);
+  const wanted = coverageOf(prefixes);
+  if (intersect(wanted, coverageOf(found)).length === 0) return refill(name, prefixes);
   const staying = new Set(
     found.filter((entry) => {
       const range = parseRange(entry);
@@ -55,9 +54,9 @@ export async function updateRunning(set: NamedSet, found: readonly string[]): Pr
     }),
   );
   const leaving = found.filter((entry) => !staying.has(entry));
-  const lacking = subtract(wanted, addressesOf([...staying]));
-  const added = cidrsOf(toPrefixes(subtract(lacking, addressesOf(leaving))));
-  const rests = cidrsOf(toPrefixes(intersect(lacking, addressesOf(leaving))));
+  const lacking = subtract(wanted, coverageOf([...staying]));
+  const added = cidrsOf(toPrefixes(subtract(lacking, coverageOf(leaving))));
+  const rests = cidrsOf(toPrefixes(intersect(lacking, coverageOf(leaving))));
 
   for (const prefix of added) await call('addEntry', 'ss', name, prefix);
   await whileAdmitting({ ...set, prefixes: rests }, async () => {
