@@ -119,7 +119,7 @@ export default async function run(): Promise<void> {
   await onLog('100 MB, every line a claim', { bytes: 1e8, claimPercent: 100 }, COMBINED, 5);
   await onLog('1 GB of JSON lines', { format: nginxJson }, JSON_LINE, 3);
   await onLog('1 GB of W3C lines', { format: iis }, W3C_LINE, 3);
-  await onLog('1 GB', {}, COMBINED, 7);
+  await onLog('1 GB', {}, COMBINED, 15);
   shell(`mkdir days; split -n l/30 --filter 'gzip > $FILE.gz' access.log days/; sync days/*`);
   await compare('the same as 30 gzipped files', 'days', `gzip -dc days/* | ${GREP} | ${COMBINED}`, 3);
 

@@ -14,7 +14,7 @@ function describe(key: Key, expected: string): string {
 }
 
 export function parseAt<T>(key: Key, schema: z.ZodType<T>, value: unknown): T {
-  const result = schema.safeParse(value, { error: nameKnownKeys });
+  const result = schema.safeParse(value, { error: nameKnownKeys, jitless: true });
   if (result.success) return result.data;
   const lines = result.error.issues.flatMap((issue) => {
     const at = [...key, ...issue.path];

@@ -13,14 +13,19 @@ export function compileBundle(bundle: string, cachedData?: Buffer): Script {
   return new Script(source, { filename: bundle, cachedData });
 }
 
+const modules = new Map<string, { exports: unknown }>();
+
 /**
  * Runs a CommonJS bundle from its code cache, which saves a quarter of a short command's time. Node 20 has no cache of
  * its own, and that of later releases is written at run time. A bundle with a cache cannot use `import()`.
  */
 export function runBundle(bundle: string): unknown {
+  const loaded = modules.get(bundle);
+  if (loaded) return loaded.exports;
   const [require, cache] = [createRequire(bundle), codeCacheOf(bundle)];
   if (!existsSync(cache)) return require(bundle);
   const module = { exports: {} };
+  modules.set(bundle, module);
   const requireBeside = (id: string): unknown =>
     id.startsWith('.') ? runBundle(join(dirname(bundle), id)) : require(id);
   compileBundle(bundle, readFileSync(cache)).runInThisContext()(module.exports, requireBeside, module, bundle);

@@ -37,6 +37,20 @@ test('a scan finds exactly the claims, in any format, letter case, alignment and
   fc.assert(property, RUNS);
 });
 
+test('every token is found at every alignment, whichever of its trigrams the start of the log makes common', () => {
+  const common = fc.array(token.chain((text) => fc.nat(text.length).map((at) => `${text} `.slice(at, at + 3))));
+  const property = fc.property(common, fc.constantFrom('', '/1.0', ';', '\xe9', ')'), (trigrams, after) => {
+    const start = combined({ client: '45.0.0.1', agent: FIREFOX, referrer: trigrams.join('0').repeat(3) });
+    const claims = AGENTS.flatMap(({ token: name }) =>
+      ['', '(', '((', '((('].map((before) => `${before}${name}${after}`).filter(claimOf),
+    );
+    const lines = claims.map((agent) => combined({ client: '45.0.0.2', agent }));
+    expect(claims.length).toBeGreaterThan(100);
+    expect(scanned([start, ...lines].join('\n')).claims).toBe(claims.length);
+  });
+  fc.assert(property, { ...RUNS, numRuns: 40 });
+});
+
 test("a line cut anywhere, with the next written on to it, never gives one client the other's claim", () => {
   const property = fc.property(visit, format, (second, write) => {
     const first = write({ client: '45.0.0.1', agent: FIREFOX, time: second.time });

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isRefusal } from '../../src/audit/tally/kind.js';
+import { AGENTS } from '../../src/sources/agents.js';
 import { local } from '../support/host.js';
 import { caddyJson, combined, FIREFOX, GOOGLEBOT, nginxJson, YETI } from '../support/logs.js';
 import { CRAWLER, CUSTOMER, FETCHER, laptop, STRANGER } from '../verify/support.js';
@@ -46,6 +47,19 @@ test('the text names the refused and the fakes, and --fakes gives the fakes alon
   expect(stdout).toContain('Googlebot got 403 2 times');
   expect(stdout).toMatch(/203\.0\.113\.9 {2}3 requests.*\n +agent {2}Mozilla.*Googlebot.*\n +paths {2}\/login {2}\/a/);
   expect((await gate.pipe(log, 'audit', '--no-dns', '--fakes')).stdout).toBe(`${STRANGER}\n45.0.0.1`);
+});
+
+test('--fakes has the fakes of the whole report, whichever agent each claims', async () => {
+  const gate = laptop({ sources: { gptbot: {} } });
+  gate.publish({ gptbot: ['20.171.207.0/24'] });
+  const log = AGENTS.map(({ token }, index) => combined({ client: `45.0.1.${index + 1}`, agent: `${token}/1.0` }));
+  const file = gate.save('access.log', log);
+  const { data } = await gate.json('audit', '--no-dns', file);
+  const fakes = data.clients.filter(({ verdict }) => verdict === 'fake').map(({ address }) => address);
+  expect(data.addresses).toMatchObject({ fake: fakes.length, unknown: AGENTS.length - fakes.length });
+  expect(data.crawlers).toContainEqual(expect.objectContaining({ crawler: 'GPTBot', fake: 1 }));
+  expect(data.crawlers).toContainEqual(expect.objectContaining({ crawler: 'OAI-SearchBot', unknown: 1 }));
+  expect((await gate.run('audit', '--no-dns', '--fakes', file)).stdout.split('\n')).toEqual(fakes);
 });
 
 test("one operator's crawler that claims to be another's stays off the blocklist", async () => {

@@ -63,7 +63,8 @@ export function tokenFinder(block: ArrayBuffer): TokenFinder {
 
 /** By trigram: bit n is set if it starts n characters into a window. Only the few pages that are written take memory. */
 function trigramTable(sample: string): Uint8Array {
-  const table = new Uint8Array(TRIGRAM + 1);
+  // V8 does not count shared memory, so this size sets off no garbage collection.
+  const table = new Uint8Array(new SharedArrayBuffer(TRIGRAM + 1));
   const boundaries = [...Array(256).keys()].filter((code) => !(code & 0x20) && (code < 65 || code > 90));
   for (const window of [...rarestWindows(sample), FIELDS_DIRECTIVE]) {
     const bytes = Buffer.from(`${window} `);
