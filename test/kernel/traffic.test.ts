@@ -65,7 +65,8 @@ const COUNTING = {
 };
 
 test.each(TYPES)('200 updates of %s drop no packet of a listed address', { timeout: 600_000 }, async (type) => {
-  const gate = await firewall([type]);
+  // A scheduled pass would take an update from the pass that the test waits for.
+  const gate = await firewall([type], { schedule: '0 0 29 2 *' });
   const daemon = await startDaemon(gate, gate.host);
   await gate.host.sh(COUNTING[type].load);
   await webServer(gate.host);
