@@ -67,8 +67,11 @@ const entrySchema = z.discriminatedUnion('action', [
   }),
   z.object({
     ...common,
-    /** `drift`: a target was found altered. `retire`: a list left it. `forget`: a person has cleared what was left. */
-    action: z.enum(['drift', 'retire', 'forget']),
+    /**
+     * `drift`: a target was found altered. `lag`: it missed a change, until `resume`. `retire`: a list left it.
+     * `forget`: a person has cleared what was left.
+     */
+    action: z.enum(['drift', 'lag', 'resume', 'retire', 'forget']),
     target: z.string(),
   }),
   z.object({

@@ -9,6 +9,7 @@ import { removeFile } from '../system/files.js';
 import { compareFiles } from './compare.js';
 import { deliver, failed, underWay, writeFiles } from './deliver.js';
 import { findDrift } from './drift.js';
+import { findLag } from './lag.js';
 import { describeTarget, type ExporterResult, type Outcome } from './outcome.js';
 import type { StartedPlan } from './plan.js';
 import { renderTarget, type TargetPlan } from './plan-target.js';
@@ -54,7 +55,7 @@ export async function applyPlan(plan: StartedPlan, atBoot: boolean): Promise<{ s
   for (const [target, delivery] of [...deliveries].sort(([a], [b]) => Number(isJson(a)) - Number(isJson(b)))) {
     deliveries.set(target, writeVolatile(plan, withDeliveries(), target, delivery));
   }
-  save(withDeliveries());
+  save(withDeliveries(findLag(plan, deliveries)));
 
   const exporters = (await Promise.all(plan.targets)).map((target): ExporterResult => {
     const reason = deliveries.get(target)?.reason;

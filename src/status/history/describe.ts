@@ -52,7 +52,7 @@ export function describeTargets({ targets, abandoned }: Configuration, words = E
   ];
 }
 
-export function describeLists({ time, lists, targets, abandoned, unknown }: ListsAt): string[] {
+export function describeLists({ time, lists, targets, lagging, abandoned, unknown }: ListsAt): string[] {
   const known = Object.entries(lists ?? {}).flatMap(([name, list]) => (list ? [{ name, ...list }] : []));
   const summary = table([
     ['LIST', 'IPV4', 'IPV6', 'SOURCES', 'EXPORTERS'],
@@ -68,6 +68,7 @@ export function describeLists({ time, lists, targets, abandoned, unknown }: List
   return [
     `In force at ${secondOf(time)}: ${heading}.`,
     ...unknown.map(describeGap),
+    ...lagging.map(ENGLISH.lagging),
     ...abandoned.map(ENGLISH.abandoned),
     ...(known.length > 0 ? summary : []),
     ...known.flatMap(({ name, ipv4, ipv6 }) => ['', `${name}:`, ...[...ipv4, ...ipv6].map((cidr) => `  ${cidr}`)]),

@@ -8,6 +8,7 @@ const GAPS: Record<Gap['reason'], (subject?: string) => string> = {
   'no-definitions': () => '저널에 각 목록의 구성이 기록되기 전입니다',
   clock: () => '호스트의 시계가 뒤로 조정되어 저널의 시각만으로는 적용 내용을 확정할 수 없습니다',
   lost: (lists) => `내보내기 대상에 남아 있던 목록(${lists})을 설명할 스냅숏이 없습니다`,
+  lagging: (target) => `변경이 반영되지 않은 내보내기 대상(${target})에 주소가 남아 있었을 수 있습니다`,
   abandoned: (place) => `갱신이 중단된 대상(${place})에 주소가 남아 있었을 수 있습니다`,
 };
 
@@ -24,6 +25,8 @@ export const KOREAN: Words = {
     lose: '스냅숏 유실',
     adopt: '내보낸 파일에서 복원',
     drift: '임의 변경',
+    lag: '내보내기 미반영',
+    resume: '내보내기 재개',
     retire: '목록 제거',
     forget: '정리 완료',
     configure: '구성 변경',
@@ -65,7 +68,7 @@ export const KOREAN: Words = {
   head: (line) => `저널의 마지막 행은 ${line}행이며 해시는 다음과 같습니다.`,
   limits:
     '저널 전체가 다시 작성되지 않았는지 확인하려면 이 해시를 시스템 로그의 "Journal head" 행과 대조하십시오. ' +
-    '저널은 적용하기로 한 내용을 보여 주며, 내보내기가 성공했는지와 방화벽 규칙이 이를 사용했는지는 보여 주지 않습니다. ' +
+    '저널은 적용하고 내보낸 내용을 보여 주며, 방화벽 규칙이 이를 사용했는지는 보여 주지 않습니다. ' +
     '저널에 기록된 문구는 원문 그대로 인용했습니다.',
   counts: (changes, approvals, rollbacks) =>
     `스냅숏 ${grouped(changes)}건이 적용되었습니다. 이 호스트와 허브에서 이루어진 승인은 ${grouped(approvals)}건, 롤백은 ${grouped(rollbacks)}건입니다.`,
@@ -80,6 +83,7 @@ export const KOREAN: Words = {
     const when = start && end ? `${start} ~ ${end}` : start ? `${start} 이후` : end ? `${end} 이전` : '전체 기간';
     return `확인 불가(${when}): ${GAPS[reason](subject)}.`;
   },
+  lagging: (target) => `변경이 반영되지 않아 이전 목록이 남아 있었을 수 있는 내보내기 대상: ${target}.`,
   abandoned: (place) => `갱신이 중단되어 이전 내용이 남아 있는 대상: ${place}.`,
   definition: (list, sources) => `목록 ${list}: ${sources}.`,
   delivery: (target, lists) => `내보내기 대상 ${target}: ${lists}.`,

@@ -4,7 +4,7 @@ import { merge } from '../../ip/ranges.js';
 import type { SnapshotId, SnapshotReader } from '../../state/snapshots.js';
 import type { Time } from '../../time.js';
 import type { Interval } from './entries.js';
-import { type Gap, gapsIn, joinSpans, type Span, type Timeline, touches } from './periods.js';
+import { type Gap, gapsIn, joinSpans, type ListInForce, type Span, type Timeline, touches } from './periods.js';
 
 /** The answer to `history --at`. What the journal does not settle is null, and `unknown` says why. */
 export interface ListsAt {
@@ -12,6 +12,8 @@ export interface ListsAt {
   lists: Record<string, (Cidrs & { sources: string[] }) | null> | null;
   /** The exporters that got each list. */
   targets: Record<string, string[]>;
+  /** The exporters that had missed a change, and so may have held an older list. */
+  lagging: string[];
   /** Files and sets that were no longer updated, and so kept an older list. */
   abandoned: string[];
   unknown: Gap[];
@@ -22,7 +24,7 @@ export function listsAt({ periods, gaps }: Timeline, time: Time, read: SnapshotR
   const unknown = gapsIn(gaps, moment);
   const period = periods.find((span) => touches(span, moment));
   if (!period || unknown.some(({ reason }) => reason !== 'lost')) {
-    return { time, lists: null, targets: {}, abandoned: [], unknown };
+    return { time, lists: null, targets: {}, lagging: [], abandoned: [], unknown };
   }
   const lists = period.lists.map(({ name, sources, snapshots }) => [
     name,
@@ -32,6 +34,7 @@ export function listsAt({ periods, gaps }: Timeline, time: Time, read: SnapshotR
     time,
     lists: Object.fromEntries([...lists, ...period.unexplained.map((name) => [name, null])]),
     targets: Object.fromEntries(period.lists.map(({ name, targets }) => [name, targets])),
+    lagging: period.lagging.map(({ label }) => label),
     abandoned: period.abandoned.map(({ place }) => place),
     unknown,
   };
@@ -62,17 +65,22 @@ export function addressHistory(
     answers.set(id.file, answer);
     return answer;
   };
-  const pieces = periods.flatMap(({ from, until, lists }) =>
-    lists.flatMap(({ name, sources: all, snapshots, targets }) => {
+  const isIn = (lists: readonly ListInForce[]): boolean => lists.some(({ snapshots }) => snapshots.some(holds));
+  const pieces = periods.flatMap(({ from, until, lists, lagging }) =>
+    lists.flatMap(({ name, sources: all, snapshots, targets: configured }) => {
       const sources = all.filter((_, index) => holds(snapshots[index]));
+      const targets = configured.filter((target) => lagging.every((old) => old.label !== target || isIn(old.lists)));
       return sources.length > 0 ? [{ list: name, from, until, sources, targets }] : [];
     }),
   );
-  const kept = periods.flatMap(({ from, until, abandoned }) =>
-    abandoned
-      .filter(({ lists }) => lists?.some(({ snapshots }) => snapshots.some(holds)) ?? true)
+  const kept = periods.flatMap(({ from, until, lists, lagging, abandoned }) => [
+    ...lagging
+      .filter((old) => isIn(old.lists) && !isIn(lists.filter(({ targets }) => targets.includes(old.label))))
+      .map(({ label }): Gap => ({ from, until, reason: 'lagging', subject: label })),
+    ...abandoned
+      .filter((old) => !old.lists || isIn(old.lists))
       .map(({ place }): Gap => ({ from, until, reason: 'abandoned', subject: place })),
-  );
+  ]);
   const unknown = gapsIn([...gaps, ...joinSpans(kept, ({ subject = '' }) => subject)], interval);
   const spans = joinSpans(pieces, ({ list }) => list)
     .filter((span) => touches(span, interval))
@@ -86,9 +94,9 @@ export function addressHistory(
 }
 
 /**
- * Whether an answer stands in spite of its gaps. A new host's past, and a target that is left alone, take nothing
+ * Whether an answer stands in spite of its gaps. A new host's past, and a target that lags or is left alone, take nothing
  * from what was found. But with any gap, finding nothing proves nothing.
  */
 export function isSettled(unknown: readonly Gap[], found: boolean): boolean {
-  return unknown.every(({ reason }) => found && (reason === 'before-journal' || reason === 'abandoned'));
+  return unknown.every(({ reason }) => found && ['before-journal', 'lagging', 'abandoned'].includes(reason));
 }

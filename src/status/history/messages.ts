@@ -9,6 +9,7 @@ const GAPS: Record<Gap['reason'], (subject?: string) => string> = {
   'no-definitions': () => 'the journal did not yet record what each list was made of',
   clock: () => "the host's clock was set back, so the journal's times do not settle what was in force",
   lost: (lists) => `no snapshot explains what the exporters still held of ${lists}`,
+  lagging: (target) => `the exporter ${target} had missed a change, and may have kept it`,
   abandoned: (place) => `${place} were no longer updated, and may have kept it`,
 };
 
@@ -23,6 +24,8 @@ const ACTIONS: Record<JournalEntry['action'], string> = {
   lose: 'Snapshot lost',
   adopt: 'Taken from an export',
   drift: 'Drift',
+  lag: 'Change not exported',
+  resume: 'Export resumed',
   retire: 'List removed',
   forget: 'Cleared',
   configure: 'Configured',
@@ -70,7 +73,7 @@ export const ENGLISH = {
   head: (line: number): string => `The journal's head is line ${line}, with this hash:`,
   limits:
     'To rule out a rewrite of the whole journal, compare that hash with the "Journal head" lines in the system log. ' +
-    'The journal shows what was put in force, and not whether each export succeeded or a firewall rule used it.',
+    'The journal shows what was put in force and exported, and not whether a firewall rule used it.',
   counts: (changes: number, approvals: number, rollbacks: number): string =>
     `${plural(changes, 'snapshot')} came into force, with ${plural(approvals, 'approval')} and ${plural(rollbacks, 'rollback')} here or at a hub.`,
   holds: (held: number, open: number): string =>
@@ -83,6 +86,7 @@ export const ENGLISH = {
     const end = until ? ` ${from ? 'to' : 'before'} ${show(until)}` : from ? ' on' : '';
     return `Unknown${from ? ` from ${show(from)}` : ''}${end}: ${GAPS[reason](subject)}.`;
   },
+  lagging: (target: string): string => `The exporter ${target} had missed a change, and may have held an older list.`,
   abandoned: (place: string): string => `No longer updated, and left as they were: ${place}.`,
   definition: (list: string, sources: string): string => `List ${list}: ${sources}.`,
   delivery: (target: string, lists: string): string => `Exporter ${target}: ${lists}.`,

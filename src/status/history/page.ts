@@ -48,7 +48,7 @@ function integrity({ verification: { ok, head, files, faults } }: Report, words:
   return head ? [{ tone: 'good', text: words.intact(head.seq, files) }] : [];
 }
 
-function findings({ entries, decisions, holds, abandoned, unknown }: History, words: Words): Statement[] {
+function findings({ entries, decisions, holds, lagging, abandoned, unknown }: History, words: Words): Statement[] {
   const count = (rows: readonly { action: string }[], action: string): number =>
     rows.filter((row) => row.action === action).length;
   const snapshots = entries.filter((entry) => 'file' in entry).length - count(entries, 'hold');
@@ -61,6 +61,7 @@ function findings({ entries, decisions, holds, abandoned, unknown }: History, wo
         text: words.gap(gap, localMinute),
       }),
     ),
+    ...lagging.map((label): Statement => ({ tone: 'bad', text: words.lagging(label) })),
     ...abandoned.map((place): Statement => ({ tone: 'bad', text: words.abandoned(place) })),
     { tone: 'note', text: words.counts(snapshots, count(decisions, 'approve'), count(decisions, 'rollback')) },
     { tone: open > 0 ? 'bad' : 'note', text: words.holds(holds.length, open) },

@@ -3,7 +3,7 @@ import type { JournalEntry } from '../../state/journal.js';
 import type { SnapshotId } from '../../state/snapshots.js';
 import type { State } from '../../state/state.js';
 import type { Time } from '../../time.js';
-import { type Interval, trackSnapshot } from './entries.js';
+import { type Interval, trackLag, trackSnapshot } from './entries.js';
 
 /** From `from` up to, but not including, `until`. Null is an open end. */
 export interface Span {
@@ -25,14 +25,16 @@ export interface Period extends Span {
   lists: ListInForce[];
   /** Lists that a target may hold from before the state was lost or damaged. */
   unexplained: string[];
+  /** The targets that have missed a change, each with the earlier lists that it may still hold. */
+  lagging: { label: string; lists: ListInForce[] }[];
   /** What is no longer updated, with the lists that it was left with, if they are on record. */
   abandoned: { label: string; place: string; lists: ListInForce[] | undefined }[];
 }
 
 /** A time for which the journal does not settle what the targets held. */
 export interface Gap extends Span {
-  reason: 'before-journal' | 'new-journal' | 'no-definitions' | 'clock' | 'lost' | 'abandoned';
-  /** The lists that are `lost`, or the files or sets that are `abandoned`. */
+  reason: 'before-journal' | 'new-journal' | 'no-definitions' | 'clock' | 'lost' | 'lagging' | 'abandoned';
+  /** The lists that are `lost`, the target that is `lagging`, or the files or sets that are `abandoned`. */
   subject?: string;
 }
 
@@ -85,10 +87,12 @@ export function timelineOf(entries: readonly JournalEntry[], now: Time): Timelin
   const inForce = new Map<string, SnapshotId>();
   // Sources that have no snapshot, though a target may still hold their addresses.
   const missing = new Set<string>();
+  const lagging = new Set<string>();
   const periods: Period[] = [];
   let configuration: Configuration | undefined;
   for (const [index, entry] of entries.entries()) {
     trackSnapshot(inForce, entry);
+    trackLag(lagging, entry);
     if ('source' in entry) missing[inForce.has(entry.source) ? 'delete' : 'add'](entry.source);
     if (entry.action === 'configure') configuration = entry;
     if (entry.action === 'forget' && configuration) {
@@ -101,7 +105,15 @@ export function timelineOf(entries: readonly JournalEntry[], now: Time): Timelin
     const lists = listsOf(configuration, inForce);
     const wanted = new Set(missing.size > 0 ? configuration.targets.flatMap((target) => target.lists) : []);
     const unexplained = [...wanted].filter((name) => !lists.some((list) => list.name === name));
-    periods.push({ from, until, lists, unexplained, abandoned: abandonedOf(configuration, periods.at(-1)) });
+    const before = periods.at(-1);
+    periods.push({
+      from,
+      until,
+      lists,
+      unexplained,
+      lagging: [...lagging].map((label) => ({ label, lists: listsHeld(label, before) ?? [] })),
+      abandoned: abandonedOf(configuration, before),
+    });
   }
   const lost = periods.flatMap(({ from, until, unexplained }): Gap[] =>
     unexplained.length > 0 ? [{ from, until, reason: 'lost', subject: unexplained.join(', ') }] : [],
@@ -127,12 +139,14 @@ function listsOf(configuration: Configuration, inForce: ReadonlyMap<string, Snap
 function abandonedOf({ abandoned }: Configuration, before: Period | undefined): Period['abandoned'] {
   return abandoned.map(
     ({ label, place }) =>
-      before?.abandoned.find((known) => known.place === place) ?? {
-        label,
-        place,
-        lists: before?.lists.filter(({ targets }) => targets.includes(label)),
-      },
+      before?.abandoned.find((known) => known.place === place) ?? { label, place, lists: listsHeld(label, before) },
   );
+}
+
+/** Every list that a target may have held during a period. */
+function listsHeld(label: string, period: Period | undefined): ListInForce[] | undefined {
+  const earlier = period?.lagging.find((target) => target.label === label)?.lists ?? [];
+  return period?.lists.filter(({ targets }) => targets.includes(label)).concat(earlier);
 }
 
 function openingGaps(entries: readonly JournalEntry[], start: Time | null, defined: Time | null): Gap[] {

@@ -38,6 +38,7 @@ export interface History {
   start: ListsAt;
   end: ListsAt;
   sizes: Map<string, Size[]>;
+  lagging: string[];
   abandoned: string[];
   unknown: Gap[];
 }
@@ -73,6 +74,7 @@ export function makeReport(home: Home, interval: Interval, now: Time): Report {
     start: listsAt(timeline, since, read),
     end: listsAt(timeline, until, read),
     sizes: sizesOf(periods, since, until, read),
+    lagging: [...new Set(periods.flatMap(({ lagging }) => lagging.map(({ label }) => label)))],
     abandoned: [...new Set(periods.flatMap(({ abandoned }) => abandoned.map(({ place }) => place)))],
     unknown: gapsIn(timeline.gaps, { since: interval.since, until }),
   };

@@ -1,0 +1,53 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { SAMPLE } from '../support/feeds.js';
+import { gateway } from '../support/gateway.js';
+
+const SOURCE = 'common-crawlers';
+const [OLD, NEW] = ['66.249.200', '66.249.201'];
+const withPrefixes = (...networks) => ({ [SOURCE]: [...SAMPLE[SOURCE], ...networks.map((each) => `${each}.0/28`)] });
+
+/** Its Cloud Armor policy has room for ten prefixes more than the sample has. */
+async function fullPolicy() {
+  const gate = gateway({ exporters: [{ type: 'text' }, { type: 'cloud-armor', maxRules: 17 }] });
+  gate.publish(withPrefixes(OLD));
+  expect((await gate.run('sync')).exitCode).toBe(0);
+  const actions = async () => (await gate.json('history', '--source', 'cloud-armor')).data.entries;
+  return { ...gate, actions, ask: (network) => gate.json('history', '--address', `${network}.1`) };
+}
+
+const tooMany = Array.from({ length: 10 }, (_, index) => `66.249.${210 + index}`);
+
+test('history tells which exporter missed a change, and what it may have kept, until it catches up', async () => {
+  const gate = await fullPolicy();
+  gate.publish(withPrefixes(NEW, ...tooMany));
+  expect((await gate.run('sync')).exitCode).toBe(1);
+  await gate.run('sync');
+  const [lag, ...others] = await gate.actions();
+  expect([lag, others]).toMatchObject([{ action: 'lag', reasons: [expect.stringContaining('the limit is 17')] }, []]);
+
+  const kept = { from: lag.time, until: null, reason: 'lagging', subject: 'cloud-armor' };
+  expect((await gate.ask(OLD)).data).toMatchObject({ spans: [{ until: lag.time }], unknown: [kept] });
+  expect((await gate.ask(NEW)).data).toMatchObject({ details: [{ targets: ['text'] }], unknown: [] });
+  const now = new Date().toISOString();
+  const later = await gate.json('history', '--address', `${OLD}.1`, '--at', now);
+  expect([later.data.spans, later.exitCode]).toEqual([null, 1]);
+  expect((await gate.json('history', '--at', now)).data.lagging).toEqual(['cloud-armor']);
+
+  gate.configure({ exporters: [{ type: 'text' }, { type: 'cloud-armor', maxRules: 18 }] });
+  expect((await gate.run('sync')).exitCode).toBe(0);
+  const [, resume] = await gate.actions();
+  expect(resume.action).toBe('resume');
+  expect((await gate.ask(OLD)).data.unknown).toEqual([{ ...kept, until: resume.time }]);
+  expect((await gate.ask(NEW)).data.details.at(-1).targets).toEqual(['text', 'cloud-armor']);
+  await gate.run('history', '--html', join(gate.dir, 'history.html'));
+  expect(readFileSync(join(gate.dir, 'history.html'), 'utf8')).toContain('cloud-armor had missed a change');
+});
+
+test('a failure while no list changes is no lag', async () => {
+  const gate = await fullPolicy();
+  gate.configure({ exporters: [{ type: 'text' }, { type: 'cloud-armor', maxRules: 2 }] });
+  expect((await gate.run('sync')).exitCode).toBe(1);
+  expect(await gate.actions()).toEqual([]);
+});
