@@ -94,7 +94,8 @@ function parseWorksheet({ name, rows: values }: Worksheet): Allowlist {
   const rows = values.map((cells, index) => ({ line: index + 1, cells: cells.map((cell) => cell && normalize(cell)) }));
   const asText = (): string => rows.map(({ cells }) => cells.join('\t').replaceAll('\n', ' ')).join('\n');
   const { found, warnings } = hasHeader(rows) ? readSheet(rows) : { found: readText(asText()), warnings: [] };
-  const { refusal } = wordingOf(name, 0);
+  const wording = wordingOf(name, 0);
+  const refusal = wording.refusal ?? wording.outbound;
   const refused = refusal && {
     range: undefined,
     fault: `is in a sheet named "${refusal.word}", so it is not counted as allowed`,

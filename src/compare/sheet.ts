@@ -1,17 +1,16 @@
 import { CsvError, parse } from 'csv-parse/sync';
 import { abbreviateList, plural, quote } from '../text.js';
 import { findCandidates, hasNoWords, type Located } from './entries.js';
-import { type Doubt, refusedBy, splitCamelCase, wordingOf } from './words.js';
+import { type Heading, STATUS, turnsRowOff } from './row-status.js';
+import { type Doubt, INBOUND, refusedBy, STAND_IN, splitCamelCase, wordingOf } from './words.js';
 
 export interface Row {
   line: number;
   cells: readonly string[];
 }
 
-interface Column {
-  heading: string;
+interface Column extends Heading {
   role: (typeof ROLES)[number][0] | undefined;
-  refusal: Doubt | undefined;
 }
 
 /** What a column's heading says that it holds, in English or Korean. The first that fits counts. */
@@ -25,8 +24,13 @@ const ROLES = [
 
 const FORMULA_ERROR = /^#(?:N\/A|[A-Z/0]+[!?])$/;
 
-/** A word for every address, or the number or formula's error into which a spreadsheet has turned an address. */
-const IN_PLACE_OF_ADDRESS = /^(?:(?:any|all|\*|전체|모두|\d[\d,.E+]{4,})$|#\D)/i;
+/** A host name, or the number or formula's error into which a spreadsheet has turned an address. */
+const NO_ADDRESS = /^(?:[\w.*-]+\.[a-z]{2,}$|\d[\d,.E+]{4,}$|#\D)/i;
+/** A stand-in that is a whole cell, or one item of it. */
+const STAND_IN_ITEM = new RegExp(
+  String.raw`(?:^|[,;\n] ?)(${STAND_IN})(?: ?(?:\(.{0,40}\)|ip\w*|address\w*|대역|허용))?(?:$|[,;\n])`,
+  'i',
+);
 
 /** How many rows may come before the first address. */
 const HEADER_ROWS = 200;
@@ -67,12 +71,24 @@ export function readSheet(rows: readonly Row[]): { found: Located[]; warnings: s
   const found: Located[] = [];
   const skipped = new Map<string, number[]>();
   let columns: readonly Column[] = [];
-  let header: Column[] | undefined;
+  let header: { row: Row; columns: Column[] } | undefined;
   let title: Doubt | undefined;
+  // A title such as "Blocked" applies to the rows below it.
+  const readTitle = ({ line, cells }: Row): void => {
+    const text = cells.join(' ');
+    const { refusal, outbound, permits } = wordingOf(text, line);
+    if (refusal || outbound || permits || INBOUND.test(text)) title = refusal ?? outbound;
+  };
   for (const row of rows) {
     if (isComment(row)) continue;
     const { line, cells } = row;
-    if (header && fits(header, row)) [columns, header] = [header, undefined];
+    const headings = columnsOf(row);
+    if (header && (headings || cells.some(hasAddress))) {
+      // What looked like a header, and has no rows of its own, is a title.
+      if (fits(header.columns, row)) columns = header.columns;
+      else readTitle(header.row);
+      header = undefined;
+    }
     const inRow = readRow(row, columns, title);
     for (const each of inRow.found) found.push(each);
     for (const heading of inRow.skipped) {
@@ -80,11 +96,8 @@ export function readSheet(rows: readonly Row[]): { found: Located[]; warnings: s
       skipped.get(heading)?.push(line);
     }
     if (inRow.found.length > 0) continue;
-    const headings = columnsOf(row);
-    header = headings ?? header;
-    // A title such as "Blocked" applies to the rows below it.
-    const { refusal, permits } = wordingOf(headings ? '' : cells.join(' '), line);
-    if (refusal || permits) title = refusal;
+    if (headings) header = { row, columns: headings };
+    else readTitle(row);
   }
   const warnings = [...skipped].map(
     ([heading, lines]) =>
@@ -100,7 +113,7 @@ function columnsOf({ line, cells }: Row): Column[] | undefined {
   const columns = cells.map((heading): Column => {
     const words = splitCamelCase(heading).replaceAll('_', ' ');
     const role = ROLES.find(([, pattern]) => pattern.test(words))?.[0];
-    return { heading, role, refusal: wordingOf(heading, line).refusal };
+    return { heading, role, refusal: wordingOf(heading, line).refusal, isStatus: STATUS.test(words.trim()) };
   });
   return columns.some(({ role }) => role === 'address') ? columns : undefined;
 }
@@ -114,8 +127,15 @@ function hasAddress(cell: string): boolean {
 }
 
 /** "#", "#3" or "#N/A" in a first column is a heading, a row's number or a formula's error. */
-function isComment({ cells: [first = ''] }: Row): boolean {
+function startsWithHash({ cells: [first = ''] }: Row): boolean {
   return /^\s*#(?!\s*$|\d+(?![\w.:]))/.test(first) && !FORMULA_ERROR.test(first);
+}
+
+/** `#INC-12` may be a ticket's number, so a row with an address in a cell or line of its own after that is read. */
+function isComment(row: Row): boolean {
+  if (!startsWithHash(row)) return false;
+  const [first = '', ...rest] = row.cells.flatMap((cell) => cell.split('\n'));
+  return hasAddress(first) || !rest.some((cell) => hasAddress(cell) && hasNoWords(cell));
 }
 
 /**
@@ -126,7 +146,7 @@ function readRow(row: Row, columns: readonly Column[], title?: Doubt): { found: 
   const { line } = row;
   const found: Located[] = [];
   const skipped: string[] = [];
-  const rowRefusal = refusalIn(row, columns) ?? title;
+  const rowRefusal = refusalIn(row, columns) ?? title ?? (startsWithHash(row) ? { word: '#', line } : undefined);
   const asides: Located[] = [];
   const lacksMask = columns.some(({ role }, index) => role === 'mask' && !row.cells[index]?.trim());
   for (const [index, cell] of joinCells(row, columns).entries()) {
@@ -138,8 +158,10 @@ function readRow(row: Row, columns: readonly Column[], title?: Doubt): { found: 
         asides.push({ text, index: 0, line, fault: `is in the column ${quote(heading, 40)}, in a row with no entry` });
       continue;
     }
-    if (role === 'address' && candidates.length === 0 && IN_PLACE_OF_ADDRESS.test(cell))
-      found.push({ text: cell, index: 0, line, fault: 'is not an address' });
+    // To refuse everyone else is what an allowlist is for.
+    const standIn = refusal && refusal.word !== '#' ? undefined : STAND_IN_ITEM.exec(cell)?.[1];
+    const text = standIn ?? (candidates.length === 0 && NO_ADDRESS.test(cell) && cell);
+    if (role === 'address' && text) found.push({ text, index: 0, line, fault: 'is not an address' });
     const unnamed = role === 'address' ? undefined : 'is in a column whose heading does not say that it is allowed';
     const fault = refusal ? refusedBy(refusal, line) : unnamed;
     for (const each of candidates) {
@@ -150,17 +172,17 @@ function readRow(row: Row, columns: readonly Column[], title?: Doubt): { found: 
   return found.length > 0 ? { found, skipped } : { found: asides, skipped: [] };
 }
 
-/** A word of refusal in any cell, "no" under a heading such as "Allowed", or "yes" under one such as "Blocked". */
+/** A word of refusal in any cell, or a value that turns the row off. */
 function refusalIn({ line, cells }: Row, columns: readonly Column[]): Doubt | undefined {
   for (const [index, cell] of cells.entries()) {
-    const { heading = '', role, refusal: refusing } = columns[index] ?? {};
-    const isOff = refusing
-      ? /^(?:y|yes|true|o|1|예)$/i.test(cell)
-      : /^(?:n|no|false|off|x|0|아니[오요])$/i.test(cell) && /allow|permit|enable|active|허용|사용/i.test(heading);
-    if (isOff) return { word: `${heading.slice(0, 40)}: ${cell}`, line };
-    const { refusal, negation } = wordingOf(cell, line);
-    const doubt = refusal ?? (role === 'note' || FORMULA_ERROR.test(cell) ? undefined : negation);
-    if (doubt) return doubt;
+    const [column, value] = [columns[index], cell.trim()];
+    const { refusal, negation, outbound } = wordingOf(value, line);
+    if (refusal) return refusal;
+    // A column such as "IPs allowed" holds entries, and no status.
+    if (column && turnsRowOff(column, value) && !hasAddress(value) && !STAND_IN_ITEM.test(value))
+      return { word: `${column.heading.slice(0, 40)}: ${value.slice(0, 40)}`, line };
+    const doubt = outbound?.word === value ? outbound : negation;
+    if (doubt && column?.role !== 'note' && !FORMULA_ERROR.test(cell)) return doubt;
   }
   return undefined;
 }

@@ -1,14 +1,48 @@
 import { prefixOf } from '../ip/prefix.js';
 import { type Candidate, findCandidates, hasNoWords, type Located } from './entries.js';
-import type { Statement } from './statements.js';
-import type { Wording } from './words.js';
+import { type Statement, splitStatements } from './statements.js';
+import { type Wording, wordingOf } from './words.js';
+
+export interface ReadStatement extends Wording {
+  source: Statement;
+  text: string;
+  line: number;
+  /** What stands before its brackets or, for an item of a YAML list, above it. */
+  key: string;
+  found: Located[];
+  /** There is an address in it or in its brackets. */
+  holdsAddress: boolean;
+}
 
 const ALLOW_ALL = /^\s*(?:allow (?:from )?all|require all granted)\s*$|\bpermit (?:ip )?any(?: any)?\s*$/i;
+const DESTINATION_KEY = /\b(daddr|dst\w*|dest(?:ination)?(?:[_-]?(?:ip|addr|range|cidr|net)\w*|s)?|to)["\s:=]*$/i;
 const EVERYTHING = ['0.0.0.0/0', '::/0'].map(prefixOf);
 const APACHE_LIST = /^\s*(?:require\s+(?:not\s+)?(?:ip|host)|(?:allow|deny)\s+from)\s+(?!all\b)(?!.* (?:to|port) )/i;
 
+/** The statements of a file, each with its addresses and what its own words say. */
+export function readStatements(content: string): ReadStatement[] {
+  let heading = '';
+  const statements = splitStatements(content).map((source): ReadStatement => {
+    const text = source.parts.map((part) => part.text).join(' ');
+    const line = source.parts[0]?.line ?? 0;
+    if (text.endsWith(':')) heading = text.slice(-200);
+    const key = /^\s*- /.test(text) ? heading : source.block.label;
+    const wording = wordingOf(text, line);
+    const destination = DESTINATION_KEY.exec(key.slice(-60))?.[1];
+    const outbound = destination ? { word: destination, line } : wording.outbound;
+    const found = findInStatement(source, text, wording);
+    return { source, text, line, key, found, holdsAddress: false, ...wording, outbound };
+  });
+  const owners = new Set<Statement | undefined>();
+  for (const statement of statements.toReversed()) {
+    statement.holdsAddress = statement.found.length > 0 || owners.has(statement.source);
+    if (statement.holdsAddress) owners.add(statement.source.block.owner);
+  }
+  return statements;
+}
+
 /** The candidates in one statement, whose whole `text` has this `wording`. */
-export function findInStatement({ parts }: Statement, text: string, wording: Wording): Located[] {
+function findInStatement({ parts }: Statement, text: string, wording: Wording): Located[] {
   if (ALLOW_ALL.test(text)) {
     return EVERYTHING.map((range) => ({ text: text.trim(), index: 0, line: parts[0]?.line ?? 0, range }));
   }

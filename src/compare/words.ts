@@ -12,7 +12,18 @@ function anyOf(words: readonly string[], elsewhere?: string): RegExp {
 /** `key: value`, `key="value"` and the like. */
 const IS = String.raw`["']?\s?[:=]\s?["']?`;
 
-const PERMISSION = anyOf(
+/** A value that says no. */
+export const OFF = String.raw`(?:""|''|["'^]{0,2}(?:0|no|false|off|deny)\b)`;
+
+/** What people write in place of an address: a word for everyone, or a short or numeric form. */
+export const STAND_IN = String.raw`any(?:where|one|4|6)?|all|every(?:one|where)|internet|world|전체|모두|모든|\*(?:\.\*){0,3}|\d{1,3}(?:/\d\d?|\.|(?:,\d{1,3}){3})|\d{9,10}|0x[\da-f]{8}`;
+
+export const DEFAULT = /(?:^|,)[\s"]*default(?:[ _-]?action)?\b/i;
+
+/** It is about everyone else, and says nothing about the addresses beside it. */
+const DEFAULT_REFUSAL = /default[ _-]?(?:action|policy)["\s:=]{1,9}(?:deny|block|drop|reject)/gi;
+
+export const PERMISSION = anyOf(
   ['allow(?:ed|list)?', 'permit(?:ted)?', 'accept', 'whitelist', 'require ip', 'granted'],
   '허용',
 );
@@ -24,18 +35,32 @@ const REFUSAL = anyOf(
     'tarpit|unreachable|prohibit(?:ed)?|^\\s*"?not [\\w ]{1,40}"?:\\s*$',
     // IIS denies an entry unless it says allowed="true".
     '(?<=<)add(?![^>]{0,200}allowed)(?= [^>]{0,200}ip Address)',
-    'except|exclude[ds]?|nomatch|removed|deleted|revoked|expired|inactive|abort|return 4\\d\\d|respond \\S{1,40} 4\\d\\d',
+    'except|exclude[ds]?|nomatch|removed|deleted|revoked|expired|inactive|abort|challenge|captcha',
+    // An HTTP error, or Apache's flag for one.
+    '(?:(?:return|synth|error|status|code)[ (]+|R=|respond (?:\\S{1,40} ){0,2})(?!443)[45]\\d\\d|(?<=\\[(?:\\w{1,9},){0,5})F(?=[,\\]])',
     '(?:not|never|don.t) (?:be )?(?:allow|permit|accept|trust|use)\\w*',
-    `disabled?(?!${IS}(?:no|false))|(?:allow|allowed|enabled?)${IS}(?:no|false)|(?:negat(?:e|ion) ?\\w{0,9}|invert)${IS}true`,
+    `disabled?(?!${IS}(?:no|false))|(?:allow|allowed|enabled?|active|status|state)${IS}(?:no|false|off)|(?:negat(?:e|ion) ?\\w{0,9}|invert)${IS}true`,
   ],
-  '차단|거부|금지|제외|불허|불가|삭제|폐기|만료|미사용|미허용|비허용',
+  '차단|거부|금지|제외|불허|불가|삭제|폐기|만료|미사용|미허용|비허용|비활성|중지|미적용|(?:사용|허용|적용) ?(?:안 ?함|하지 ?않)',
 );
 
 /** These refuse only in an address's own statement. Elsewhere they are ordinary, as in "Do not edit". */
 const NEGATION = anyOf(
-  ['not|ne|unless|del|delete|remove', '-ip(?=[46]:)', '(?<=tables )-D', '^\\s*no(?= [a-z])'],
-  '(?<!<)!',
+  ['not|ne|unless|del|delete|remove', '-ip(?=[46]:)', '(?<=tables )-D', '^\\s*no(?= [a-z])', '(?<=^|[,;\\t])off$'],
+  // A first cell such as `#INC-12` may be a ticket's number, or a row that is commented out.
+  '(?<!<)!|^#[a-z][\\w-]*(?=[,;]\\S)',
 );
+
+/** These say that a rule is about where traffic goes. "Egress IPs" are where a crawler's traffic comes from. */
+const OUTBOUND = anyOf(
+  [
+    `(?:egress|outbound|outgoing)(?![ _-](?:ip|address|range)|${IS}false)`,
+    '(?:chain|hook|-[AI]) output|(?:allow|pass|dir)[ =]out',
+  ],
+  '아웃바운드',
+);
+
+export const INBOUND = /ingress|inbound|incoming|인바운드/i;
 
 /** These say that another field has the rest of an entry. */
 const OTHER_FIELD = anyOf(
@@ -56,20 +81,27 @@ export interface Wording {
   permits: boolean;
   refusal: Doubt | undefined;
   negation: Doubt | undefined;
+  outbound: Doubt | undefined;
   otherField: Doubt | undefined;
 }
 
-const NO_WORDS: Wording = { permits: false, refusal: undefined, negation: undefined, otherField: undefined };
+const NO_WORDS: Wording = {
+  permits: false,
+  refusal: undefined,
+  negation: undefined,
+  outbound: undefined,
+  otherField: undefined,
+};
 
 export function wordingOf(text: string, line: number): Wording {
   if (!/[g-z!\u0080-\uffff]/i.test(text)) return NO_WORDS;
-  const words = splitCamelCase(text);
+  const words = splitCamelCase(text).replace(DEFAULT_REFUSAL, '');
   const find = (pattern: RegExp): Doubt | undefined => {
     const word = pattern.exec(words)?.[0].trim();
     return word ? { word, line } : undefined;
   };
-  const [refusal, negation, otherField] = [find(REFUSAL), find(NEGATION), find(OTHER_FIELD)];
-  return { permits: !refusal && !negation && PERMISSION.test(words), refusal, negation, otherField };
+  const [refusal, negation, outbound, otherField] = [REFUSAL, NEGATION, OUTBOUND, OTHER_FIELD].map(find);
+  return { permits: !refusal && !negation && PERMISSION.test(words), refusal, negation, outbound, otherField };
 }
 
 export function refusedBy({ word, line }: Doubt, ownLine: number): string {

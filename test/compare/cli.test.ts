@@ -91,6 +91,10 @@ test.each([
   ' /* ',
   '{}',
   'negat',
+  '-',
+  'any ',
+  '$a drop ',
+  '{ a;}',
 ])('a line of %j, over and over, is read without a stall', (piece) => {
   const { entries } = parseAllowlist(`${PUBLISHED[0]},\n1.1.1.1${piece.repeat(300_000 / piece.length)}x`);
   expect(entries[0].text).toBe(PUBLISHED[0]);
