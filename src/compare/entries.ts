@@ -22,7 +22,8 @@ export interface Located extends Candidate {
 const DOTTED = String.raw`\d\w*(?:\.+[\w*]+){2,}|\w+(?:\.\d+){3}|\d{1,3}(?:(?:\\+\.|\[\.\])\d*)+|\d{1,3}(?:(?: ?\. ?|\u3002)\d{1,3}){3}(?!\.?\d)|\d{1,3}\.(?:\d{1,3}\b|\*)`;
 const COLONS = String.raw`(?:\d[\da-z]{0,4}|[\da-f]{0,4}):(?:[\da-z]{0,5}:)+(?:[\da-z]+(?:\.\d+)*)?|[23][\da-f]{3}:[\da-f]{3,4}\b`;
 const ADDRESS = `(?:${COLONS}|${DOTTED})`;
-const MASK = String.raw`(?:255|0)(?:\.\d+){3}`;
+/** After the word "mask", it may also be a length. */
+const MASK = String.raw`(?:255|0)(?:\.\d+){3}|(?<=mask[\s=":]{1,3})[1-9]\d{0,2}(?!:)`;
 /** Groups: the address, then a length, a mask, a range's end, or the last part of a range's end. */
 const ENTRY = new RegExp(
   String.raw`(?<![\w.])(${ADDRESS})(?:` +

@@ -53,6 +53,7 @@ test.each([
     'IIS',
     `<ipSecurity allowUnlisted="false"><!-- 9.9.9.9 -->\n<add ipAddress="66.249.64.0" subnetMask="255.255.255.224" allowed="true"/>\n<add allowed="true" ipAddress="${B}"/>`,
   ],
+  ['a length as the mask', `<add ipAddress="66.249.64.0" subnetMask="27" allowed="true"/>\n${B} allowed`],
   ['Terraform', `cidr_blocks = [\n  "${A}",\n  "${B}",\n]\ndescription = "not 9.9.9.9"`],
   ['JSON with a # in a string, and an empty deny list', JSON.stringify({ name: '#1', deny: [], ips: [A, B] })],
   ['numbered labels', `Rule #1: ${A}\nRule #2: ${B} # was 9.9.9.9`],
