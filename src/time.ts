@@ -28,8 +28,8 @@ export function parseTime(text: string): Time | undefined {
   const [, day, clock = '00:00', zone = 'Z'] =
     /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/i.exec(text.trim()) ?? [];
   const date = new Date(`${day}T${clock}${zone.toUpperCase()}`);
-  // Date rolls 30 February over into March.
-  return Number.isNaN(date.getTime()) || dayOf(new Date(`${day}`).toISOString()) !== day
+  // A zone can push a year out of its four digits, and Date rolls 30 February over into March.
+  return !/^\d/.test(date.toJSON() ?? '') || dayOf(new Date(`${day}`).toISOString()) !== day
     ? undefined
     : date.toISOString();
 }

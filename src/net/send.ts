@@ -44,6 +44,8 @@ export async function send(url: URL, { network, proxy, signal, json }: SendOptio
         if (proxy && secure && statusCode !== 200) reject(proxyRefusal(proxy, url, statusCode));
       })
       .on('error', reject)
+      // Node answers a reply that switches protocols by closing, with no error.
+      .on('close', () => reject(new NetworkError(`${url.host} sent no HTTP reply`, true)))
       .end(json === undefined ? undefined : JSON.stringify(json));
   });
 }

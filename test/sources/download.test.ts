@@ -85,6 +85,11 @@ test.each([
     (response) => response.setHeader('content-encoding', 'zstd').end(BODY),
     'unknown Content-Encoding "zstd"',
   ],
+  [
+    'switches protocols',
+    (response) => response.socket.write('HTTP/1.1 101 Switching\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\r\n'),
+    'sent no HTTP reply',
+  ],
   ['does not speak HTTP', (response) => response.socket.end('220 mail ready\r\n'), 'malformed reply'],
 ])('a server that %s is refused, with the cause', async (_, behave, cause) => {
   expect(await attempt(await serve((_, response) => behave(response)))).toMatch(cause);

@@ -60,6 +60,7 @@ test.each([
     cloudflare(GOOD.slice(0, 2), GOOD.slice(2)),
     "in Cloudflare's schema, and",
   ],
+  ['a time before the year 0', file(GOOD).replace(/\d{4}-[^"]+/, '0000-01-01T00:00+09:00'), 'is not a date'],
   ['30 February', file(GOOD, '2026-02-30T00:00:00.000Z'), 'is not a date'],
 ])('%s is refused, with the cause', (_, content, cause) => {
   expect(() => read(content)).toThrow(cause);
