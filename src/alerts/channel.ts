@@ -35,3 +35,6 @@ export interface ChannelEntry {
   /** The type, numbered from its second use. It holds no URL, so a corrected URL still gets what was not delivered. */
   label: string;
 }
+
+/** The receiver asks for patience, which says nothing against the alert. */
+export class BusyError extends Error {}

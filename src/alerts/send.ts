@@ -5,7 +5,7 @@ import { oneLine } from '../text.js';
 import type { Clock } from '../time.js';
 import type { Alert } from './alert.js';
 import { type AlertState, lockedIfPossible, readAlertState, updateAlertState } from './alert-state.js';
-import { type ChannelEntry, SEND_SECONDS } from './channel.js';
+import { BusyError, type ChannelEntry, SEND_SECONDS } from './channel.js';
 
 interface SendOptions {
   stateDir: string;
@@ -34,7 +34,7 @@ export async function sendHeartbeats(config: SendOptions, clock: Clock, signal?:
   const { stateDir, network, channels } = config;
   const beats = channels.map(async ({ channel, options, label }) => {
     if (!channel.beat) return true;
-    const cause = await attempt(channel.beat(options, { network, signal }));
+    const cause = (await attempt(channel.beat(options, { network, signal })))?.cause;
     if (signal?.aborted) return false;
     if (cause) log('error', `${label}: not delivered: ${cause}.`, { channel: label });
     await updateAlertState(stateDir, (alertState) => noteAttempt(alertState, label, cause, clock));
@@ -43,11 +43,11 @@ export async function sendHeartbeats(config: SendOptions, clock: Clock, signal?:
   return (await Promise.all(beats)).every(Boolean);
 }
 
-/** The cause of a delivery's failure, or undefined if it went. */
-async function attempt(delivery: Promise<void> | undefined): Promise<string | undefined> {
+/** A delivery's failure, or undefined if it went. */
+async function attempt(delivery: Promise<void> | undefined): Promise<{ cause: string; isBusy: boolean } | undefined> {
   return delivery?.then(
     () => undefined,
-    (error) => oneLine(messageOf(error), 300) || 'it failed',
+    (error) => ({ cause: oneLine(messageOf(error), 300) || 'it failed', isBusy: error instanceof BusyError }),
   );
 }
 
@@ -76,7 +76,7 @@ function nextToTry(queue: readonly Queued[], refused: readonly Queued[]): Queued
     .sort((a, b) => (a.attempts ?? 0) - (b.attempts ?? 0))[0];
 }
 
-/** An alert is given up when it is refused for a second time while the channel takes another. */
+/** An alert is given up when it is refused for a second time, and the channel then takes another. */
 async function drain(
   config: SendOptions,
   { channel, options, label }: ChannelEntry,
@@ -87,22 +87,26 @@ async function drain(
   const deadline = performance.now() + 1.5 * SEND_SECONDS * 1000;
   const queue = [...(readAlertState(stateDir).outbox[label] ?? [])];
   const [taken, refused]: [Queued[], Queued[]] = [[], []];
+  let givenUp: Queued[] = [];
   let cause: string | undefined;
+  let isBusy = false;
   for (let refusals = 0; refusals < MOST_REFUSALS && !signal?.aborted; ) {
     const next = nextToTry(queue, refused);
     if (!next || (refusals > 0 && performance.now() > deadline)) break;
     queue.splice(queue.indexOf(next), 1);
     const { attempts: _, ...alert } = next;
     const failure = await attempt(channel.send?.(alert, options, { network, signal }));
+    cause ??= failure?.cause;
+    isBusy = failure?.isBusy ?? false;
+    if (isBusy) break;
     (failure ? refused : taken).push(next);
+    if (!failure) givenUp = refused.filter(({ attempts }) => attempts);
     refusals = failure ? refusals + 1 : 0;
-    cause ??= failure;
   }
 
-  const givenUp = taken.length > 0 ? refused.filter(({ attempts }) => attempts) : [];
   for (const { title } of givenUp)
     log('error', `${label}: gave up on "${title}", which it keeps refusing: ${cause}.`, { channel: label });
-  if (refused.length > givenUp.length && !signal?.aborted)
+  if ((isBusy || refused.length > givenUp.length) && !signal?.aborted)
     log('error', `${label}: not delivered: ${cause}. It will be sent again.`, { channel: label });
   const [gone, tried] = [new Set([...taken, ...givenUp].map(keyOf)), new Set(refused.map(keyOf))];
   await updateAlertState(stateDir, (alertState) => {
@@ -114,5 +118,5 @@ async function drain(
       : noteAttempt(alertState, label, taken.length > 0 ? undefined : cause, clock);
     return { ...noted, outbox: { ...alertState.outbox, [label]: left } };
   });
-  return refused.length === 0;
+  return cause === undefined;
 }

@@ -132,6 +132,25 @@ test('an alert that the receiver always refuses blocks no other, and is given up
   expect((await gate.run()).exitCode).toBe(0);
 });
 
+test.each([429, 500])(
+  'after an outage, a receiver that takes one alert and then answers %i loses none',
+  async (status) => {
+    const taken = [];
+    let room = Infinity;
+    const url = await serve(async (request, response) => {
+      const { subject, kind } = await json(request);
+      response.writeHead(room-- > 0 ? 200 : status).end();
+      if (response.statusCode === 200 && kind === 'failed') taken.push(subject);
+    });
+    const gate = gateway({ alerts: [{ type: 'webhook', url }] });
+    await gate.run();
+    const broken = ['common-crawlers', 'special-crawlers', 'user-triggered-agents'];
+    gate.publish(Object.fromEntries(broken.map((name) => [name, 'broken'])));
+    for (room of [0, 0, 1, Infinity]) await gate.run();
+    expect(taken.toSorted()).toEqual(broken);
+  },
+);
+
 test('an approval says who and why, and only a channel that asks hears of accepted changes', async () => {
   const [usual, eager] = [await webhook(), await webhook()];
   const gate = gateway({

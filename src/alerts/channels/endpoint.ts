@@ -3,7 +3,7 @@ import { NetworkError } from '../../net/explain.js';
 import { request } from '../../net/http.js';
 import type { PathField } from '../../system/path-field.js';
 import { readSecret } from '../../system/secret.js';
-import { SEND_SECONDS, type SendContext } from '../channel.js';
+import { BusyError, SEND_SECONDS, type SendContext } from '../channel.js';
 
 /** A URL that may be a secret, given in place or by file. */
 export interface Endpoint {
@@ -35,6 +35,7 @@ export async function call({ url, urlFile = '' }: Endpoint, context: SendContext
         : error;
     },
   );
-  if (reply.status < 200 || reply.status > 299) throw new Error(`its server answered HTTP ${reply.status}`);
-  return reply.body.toString();
+  if (reply.status >= 200 && reply.status <= 299) return reply.body.toString();
+  const message = `its server answered HTTP ${reply.status}`;
+  throw [429, 502, 503, 504].includes(reply.status) ? new BusyError(message) : new Error(message);
 }
