@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type * as z from 'zod';
 import { coverageOf } from '../ip/prefix.js';
 import { merge, type RangeSet } from '../ip/ranges.js';
 import { parseJsonAs } from '../json.js';
@@ -12,11 +13,9 @@ import { rangesSchema, statusSchema } from './targets/json.js';
 
 /** An export that keeps its sources apart, so that their snapshots can be had back from it. */
 export interface SourceExport {
-  sources: Map<string, { feed: Feed; origin: string; lastSuccess?: Time | undefined }>;
+  sources: Map<string, { feed: Feed; origin: string; lastSuccess?: Time | undefined; pinned?: boolean | undefined }>;
   /** What each list was made of, if it says. */
   lists?: Record<string, string[]>;
-  /** The newest manifest that had been read from a signed mirror. */
-  manifestIssued?: Time | undefined;
   holds(list: AllowList): RangeSet | undefined;
 }
 
@@ -24,6 +23,11 @@ export interface SourceExport {
 export function readExport({ exporter, dir }: Target, sources: readonly string[]): SourceExport | undefined {
   if (exporter.type === 'mirror') return readMirror(dir, sources);
   return exporter.type === 'json' ? readRanges(dir) : undefined;
+}
+
+/** What of a json exporter's status.json can be read. */
+export function readStatus(dir: string): Partial<z.output<typeof statusSchema>> | undefined {
+  return parseJsonAs(statusSchema.partial(), String(readIfPresent(join(dir, 'status.json'))));
 }
 
 function readMirror(dir: string, names: readonly string[]): SourceExport {
@@ -44,17 +48,16 @@ function readRanges(dir: string): SourceExport | undefined {
   const origin = join(dir, 'ranges.json');
   const ranges = parseJsonAs(rangesSchema, String(readIfPresent(origin)));
   if (!ranges) return undefined;
-  const status = parseJsonAs(statusSchema.partial(), String(readIfPresent(join(dir, 'status.json'))));
+  const status = readStatus(dir);
   const sources = Object.entries(ranges.sources).map(([name, { digest, ipv4, ipv6 }]) => {
     const seen = status?.sources?.[name]?.digest === digest ? status.sources[name] : undefined;
     const prefixes = [...ipv4.map((ipv4Prefix) => ({ ipv4Prefix })), ...ipv6.map((ipv6Prefix) => ({ ipv6Prefix }))];
     const feed = parseFeed(Buffer.from(jsonText({ creationTime: seen?.creationTime ?? undefined, prefixes })));
-    return [name, { feed, origin, lastSuccess: seen?.lastSuccess ?? undefined }] as const;
+    return [name, { feed, origin, lastSuccess: seen?.lastSuccess ?? undefined, pinned: seen?.pinned }] as const;
   });
   const lists = new Map(Object.entries(ranges.lists));
   return {
     sources: new Map(sources),
-    manifestIssued: status?.manifestIssued ?? undefined,
     lists: Object.fromEntries([...lists].map(([name, list]) => [name, list.sources])),
     holds: ({ name }) => coverageOf([...(lists.get(name)?.ipv4 ?? []), ...(lists.get(name)?.ipv6 ?? [])]),
   };

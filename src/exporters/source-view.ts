@@ -10,6 +10,8 @@ export interface SourceView {
   /** When a download last agreed with the snapshot in force. */
   lastSuccess: Time | null;
   creationTime: Time | null;
+  /** Every change is held until the next approval, as after a rollback. */
+  pinned: boolean;
   snapshot: SnapshotView | null;
 }
 

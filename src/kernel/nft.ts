@@ -3,7 +3,7 @@
 import { messageOf } from '../errors.js';
 import { BITS, type Family } from '../ip/address.js';
 import { run } from '../system/run.js';
-import type { Clash, LiveReading, NamedSet, SetChange } from './sets.js';
+import { BadNameError, type Clash, type LiveReading, type NamedSet, type SetChange } from './sets.js';
 
 /** Linux allows 128 KiB in one argument. */
 const MAX_ARGUMENT = 120_000;
@@ -33,16 +33,19 @@ async function listTable(table: string, { terse }: { terse: boolean }): Promise<
     return parseSets(await run('nft', [...(terse ? ['--terse'] : []), `list table ${table}`]));
   } catch (error) {
     if (messageOf(error).includes('Error: No such file or directory')) return undefined;
-    throw error;
+    if (!messageOf(error).includes('syntax error')) throw error;
+    throw new BadNameError(`nft cannot read "${table}" as a table, since that name is one of its keywords`);
   }
 }
 
 /** The exported file declares each set again, and the kernel refuses a whole ruleset whose two declarations clash. */
-function findClash(table: string, { name, family }: NamedSet, body: string): Clash[] {
+function findClash(table: string, { name, family, prefixes = [] }: NamedSet, body: string): Clash[] {
   const type = /^\t\ttype(?:of)? (.*)/m.exec(body)?.[1] ?? '';
   const flags = /^\t\tflags (.*)/m.exec(body)?.[1] ?? '';
   const types = family === 'ipv4' ? /^(ipv4_addr|ip [sd]addr)$/ : /^(ipv6_addr|ip6 [sd]addr)$/;
-  const statement = /^\t\t(counter|quota|limit|last|ct count)\b/m.exec(body)?.[1];
+  // Older kernels count both ends of each range against the size.
+  const isSmall = Number(/^\t\tsize (\d+)/m.exec(body)?.[1]) <= 2 * prefixes.length;
+  const statement = isSmall ? 'size' : /^\t\t(counter|quota|limit|last|ct count)\b/m.exec(body)?.[1];
   const fillable = types.test(type) && flags === 'interval';
   if (fillable && !statement) return [];
   const has = fillable ? `a "${statement}" statement` : `type ${type} and flags [${flags}]`;

@@ -28,3 +28,6 @@ export interface LiveReading {
   /** The sets that exist with other options than the exported file declares. */
   clashes?: Clash[];
 }
+
+/** The tool cannot parse a name that the exported file holds too, so that file would fail a whole ruleset. */
+export class BadNameError extends Error {}

@@ -55,6 +55,8 @@ const entrySchema = z.discriminatedUnion('action', [
     /** How many prefixes come and go. */
     added: z.int(),
     removed: z.int(),
+    /** With `adopt`: the export says that the source had been rolled back, which still holds every change. */
+    pinned: z.literal(true).optional(),
     /** What people decided at a signed hub, on the way to this snapshot. */
     hub: z.array(hubStepSchema).optional(),
   }),
@@ -73,6 +75,10 @@ const entrySchema = z.discriminatedUnion('action', [
      */
     action: z.enum(['drift', 'lag', 'resume', 'retire', 'forget']),
     target: z.string(),
+    /** With `lag`: the lists that it holds, though they have no snapshot. */
+    unexplained: z.array(z.string()).optional(),
+    /** With `drift`: what its sets had gained, at some time after the pass at `since`. */
+    gained: z.object({ since: z.iso.datetime().nullable(), prefixes: z.array(z.string()) }).optional(),
   }),
   z.object({
     ...common,

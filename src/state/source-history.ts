@@ -59,7 +59,7 @@ export function sourceHistory(entries: readonly JournalEntry[], source: string):
     history.stack.push(snapshot);
     history.timeline.push(snapshot);
     history.rolledBack.delete(digest);
-    history.pinned = action === 'rollback' || action === 'recover' ? action : undefined;
+    history.pinned = action === 'recover' ? action : action === 'rollback' || entry.pinned ? 'rollback' : undefined;
     history.lost = undefined;
   }
   return history;

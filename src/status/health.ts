@@ -4,6 +4,7 @@ import { NEARLY_A_DAY } from '../alerts/news.js';
 import type { Config } from '../config/load.js';
 import { EXIT, type ExitCode, UnreadableError } from '../errors.js';
 import type { Fitness } from '../exporters/exporter.js';
+import { isAhead } from '../sources/feed.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import { readState, type State } from '../state/state.js';
 import { type Delivery, targetKey } from '../state/state-file.js';
@@ -35,7 +36,7 @@ export function healthOf(config: Config, state: State | undefined, alertState: A
     ...(state ? stateConditions(config, state, now) : []),
     ...channelConditions(config, alertState, now),
   ];
-  return { healthy: !conditions.some(isIll), conditions, fitness: fitnessOf(config, state, conditions) };
+  return { healthy: !conditions.some(isIll), conditions, fitness: fitnessOf(config, state, conditions, now) };
 }
 
 /** Health as another process sees it. It needs no lock and writes nothing. Damaged state is a condition. */
@@ -142,13 +143,15 @@ function channelConditions({ channels, adminCommand }: Config, { failing }: Aler
 }
 
 /** Holds and channels play no part, so that a rollback reaches a WAF. A failed download counts through `validUntil`. */
-function fitnessOf(config: Config, state: State | undefined, conditions: readonly Condition[]): Fitness {
+function fitnessOf(config: Config, state: State | undefined, conditions: readonly Condition[], now: Time): Fitness {
   const exporters = config.targets.map((target): [string, Fitness['exporters'][string]] => {
     const { status = 'waiting', reason = null } = state?.stateFile.targets[targetKey(config, target)] ?? {};
     return [target.label, { type: target.exporter.type, status, reason }];
   });
   const sources = config.targets.flatMap(({ lists }) => lists.flatMap((list) => config.lists.get(list) ?? []));
-  const [oldest] = sources.map((name) => state?.stateFile.sources[name]?.lastRead ?? '').sort();
+  const reads = sources.map((name) => state?.stateFile.sources[name]?.lastRead ?? '');
+  // A time in the future was noted by a wrong clock, and tells nothing of the files' age.
+  const [oldest] = reads.map((time) => (isAhead(time, now) ? '' : time)).sort();
   const unfit = conditions.some(
     ({ kind, subject }) => kind === 'abandoned' || (kind === 'stale' && sources.includes(subject)),
   );

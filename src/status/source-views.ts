@@ -26,6 +26,7 @@ export function sourceViews(config: Config, state: State): SourceView[] {
       lastAttempt: seen?.lastAttempt ?? null,
       lastSuccess: seen?.lastSuccess ?? null,
       creationTime: feed?.created ?? null,
+      pinned: sourceHistory(state.entries, name).pinned !== undefined,
       snapshot: feed ? snapshotView(state, source, feed) : null,
     };
   });

@@ -1,5 +1,5 @@
 import type { AllowList } from '../exporters/exporter.js';
-import { readExport, type SourceExport } from '../exporters/source-exports.js';
+import { readExport, readStatus, type SourceExport } from '../exporters/source-exports.js';
 import type { Target } from '../exporters/target.js';
 import { validateFeed } from '../sources/feed.js';
 import { readOwnManifest } from '../sources/manifest.js';
@@ -17,13 +17,24 @@ import type { Survey } from './survey.js';
  * lost. The guard then has something to judge against. A list that another filled target contradicts gives none.
  */
 export async function adoptExports(survey: Survey): Promise<State> {
-  let { state } = survey;
+  let state = withManifestRead(survey);
   // A mirror has the published files themselves, so it comes first.
   const targets = survey.config.targets.toSorted(
     (a, b) => Number(b.exporter.type === 'mirror') - Number(a.exporter.type === 'mirror'),
   );
   for (const target of targets) state = await adoptFrom({ ...survey, state }, target);
   return state;
+}
+
+/** A state that was lost or recovered no longer knows its newest manifest, and would take a replay of an older one. */
+function withManifestRead({ config, state, now }: Survey): State {
+  if (config.fromKeyFiles.length === 0 || state.stateFile.manifestRead) return state;
+  const exported = config.targets.filter(({ exporter }) => exporter.type === 'json');
+  const manifestRead = exported
+    .flatMap(({ dir }) => readStatus(dir)?.manifestIssued ?? [])
+    .sort()
+    .at(-1);
+  return manifestRead ? advance(state, { events: [], update: { manifestRead } }, now) : state;
 }
 
 async function adoptFrom(survey: Survey, target: Target): Promise<State> {
@@ -65,9 +76,11 @@ function readValid({ config, now }: Survey, target: Target): SourceExport | unde
     const { keyFile } = target.options as { keyFile?: string };
     const manifest = isSignedMirror(target) && keyFile ? readOwnManifest(target.dir, keyFile) : undefined;
     for (const source of config.sources) {
-      const feed = exported?.sources.get(source.name)?.feed;
-      if (feed && manifest && manifest.sources[source.name]?.file !== feed.file) return undefined;
-      if (feed) validateFeed(feed.bytes, { ...source, format: undefined }, now);
+      const [offered, signed] = [exported?.sources.get(source.name), manifest?.sources[source.name]];
+      if (!offered) continue;
+      if (manifest && signed?.file !== offered.feed.file) return undefined;
+      validateFeed(offered.feed.bytes, { ...source, format: undefined }, now);
+      offered.pinned ??= signed?.history.at(-1)?.action === 'rollback';
     }
     return exported;
   } catch {
@@ -83,9 +96,10 @@ function adopt(
 ): State {
   const taken = [...exported.sources].filter(([name]) => names.includes(name));
   if (taken.length === 0) return state;
-  const events = taken.map(([name, { feed, origin }]) =>
+  const events = taken.map(([name, { feed, origin, pinned }]) =>
     changeEvent('adopt', name, undefined, feed, {
       origin,
+      ...(pinned && { pinned }),
       reasons: ['The state had no snapshot, so the last export stands as one.'],
     }),
   );
@@ -112,7 +126,6 @@ function adopt(
       events: [...events, { action: 'configure', ...recorded, lists: definitions, reasons: [] }],
       feeds: taken.map(([, { feed }]) => feed),
       sources: Object.fromEntries(sources),
-      update: { manifestRead: state.stateFile.manifestRead ?? exported.manifestIssued },
     },
     now,
   );

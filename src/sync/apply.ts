@@ -19,7 +19,7 @@ const TOGETHER_SECONDS = 1;
 
 /** Records first and exports second, so that the firewall never holds what the journal cannot explain. */
 export async function applyPlan(plan: StartedPlan, atBoot: boolean): Promise<{ state: State; outcome: Outcome }> {
-  const { config, time } = plan;
+  const { config, time, sources, abandoned, warnings } = plan;
   const deliveries = new Map<TargetPlan, Delivery>();
   let [saved, state] = [plan.before, plan.after];
   const withDeliveries = (events: readonly JournalEvent[] = []): State => {
@@ -38,7 +38,7 @@ export async function applyPlan(plan: StartedPlan, atBoot: boolean): Promise<{ s
     for (const target of targets) deliveries.set(target, underWay(target));
     save(
       withDeliveries(
-        targets.flatMap((target) => [...findDrift(state, time, target, atBoot), ...findRetired(state, target)]),
+        targets.flatMap((target) => [...findDrift(state, plan, target, atBoot), ...findRetired(state, target)]),
       ),
     );
     await Promise.all(targets.map(async (target) => deliveries.set(target, await deliver(target))));
@@ -61,7 +61,7 @@ export async function applyPlan(plan: StartedPlan, atBoot: boolean): Promise<{ s
     const reason = deliveries.get(target)?.reason;
     return { ...describeTarget(target), ...(reason !== undefined && { status: 'failed', reasons: [reason] }) };
   });
-  return { state, outcome: { dryRun: false, sources: plan.sources, exporters, warnings: plan.warnings } };
+  return { state, outcome: { dryRun: false, sources, exporters, abandoned, warnings } };
 }
 
 /** status.json reports on every other file, so it is the very last. */

@@ -10,9 +10,11 @@ function hashes(items: readonly (FilePlan | SetPlan)[], settled: boolean): Recor
 }
 
 /** The record to leave while a delivery is under way: if it is cut short, its files are known to be ours. */
-export function underWay({ target, last, retired, files, sets, fault }: TargetPlan): Delivery {
+export function underWay({ target, last, retired, files, sets, clashes, fault }: TargetPlan): Delivery {
+  const { clashes: _, ...kept } = last;
   return {
-    ...last,
+    ...kept,
+    ...(clashes.length > 0 && { clashes }),
     ...([...files, ...sets].some(({ action }) => action !== 'keep') && { underWay: true }),
     lists: [...target.lists],
     retired,

@@ -4,25 +4,32 @@ import { subtract } from '../ip/ranges.js';
 import type { JournalEvent } from '../state/journal.js';
 import { feedOf, type State } from '../state/state.js';
 import { abbreviateList, plural } from '../text.js';
-import { between, HOUR, type Time } from '../time.js';
+import { between, HOUR } from '../time.js';
 import type { SetPlan } from './compare.js';
+import type { StartedPlan } from './plan.js';
 import type { TargetPlan } from './plan-target.js';
 
 /** Something that undoes every repair would otherwise write two entries and alerts a minute, for ever. */
 const MAX_AN_HOUR = 10;
+/** Of more entries than this, the journal says only that a set may have held anything. */
+const MOST_GAINED = 500;
+const EVERYTHING = ['0.0.0.0/0', '::/0'];
 
 /** What someone else did to a target, as opposed to what the ranges did. `atBoot`, sets are expected to be gone. */
-export function findDrift(after: State, time: Time, plan: TargetPlan, atBoot: boolean): JournalEvent[] {
+export function findDrift(
+  after: State,
+  { before, time }: StartedPlan,
+  plan: TargetPlan,
+  atBoot: boolean,
+): JournalEvent[] {
   const { target, last, files, sets, alsoLost } = plan;
   const altered = files.filter(
     ({ name, action, hash, foundHash }) =>
       action !== 'keep' && hash && last.files[name] && last.files[name] !== foundHash,
   );
   const moved = sets.filter(({ action, hash }) => action !== 'keep' && hash && !(atBoot && action === 'create'));
-  const strangers = neverPublished(
-    after,
-    sets.flatMap(({ name, removed }) => (last.sets[name] ? removed : [])),
-  );
+  const surplus = sets.flatMap(({ name, removed }) => (last.sets[name] ? removed : []));
+  const strangers = neverPublished(after, surplus);
   const reasons = [
     ...altered.map(({ path, action }) => `${path} had been ${action === 'create' ? 'deleted' : 'edited'}.`),
     ...moved.flatMap((set) => describeSet(set, last.sets[set.name])),
@@ -37,7 +44,8 @@ export function findDrift(after: State, time: Time, plan: TargetPlan, atBoot: bo
     reasons.push(
       `That is ${MAX_AN_HOUR} times in an hour. Repairs go on, but only ${MAX_AN_HOUR} an hour are recorded.`,
     );
-  return [{ action: 'drift', target: target.label, reasons }];
+  const gained = { since: before.stateFile.lastPass, prefixes: surplus.length > MOST_GAINED ? EVERYTHING : surplus };
+  return [{ action: 'drift', target: target.label, reasons, ...(surplus.length > 0 && { gained }) }];
 }
 
 /** `delivered` is the digest of what the set was last given. */

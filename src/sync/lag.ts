@@ -10,12 +10,13 @@ import type { TargetPlan } from './plan-target.js';
  */
 export function findLag({ before, after }: StartedPlan, deliveries: ReadonlyMap<TargetPlan, Delivery>): JournalEvent[] {
   const isChanged = after.entries.slice(before.entries.length).some(changesLists);
-  const lagging = new Set<string>();
+  const lagging = new Map<string, string[]>();
   for (const entry of after.entries) trackLag(lagging, entry);
-  return [...deliveries].flatMap(([{ target, pending }, { status, reason }]): JournalEvent[] => {
-    const isCurrent = status === 'ok' || (status === 'waiting' && target.exporter.partial);
+  return [...deliveries].flatMap(([{ target, pending, unexplained }, { status, reason }]): JournalEvent[] => {
+    const isCurrent = status === 'ok' || (status === 'waiting' && target.exporter.partial && unexplained.length === 0);
     if (lagging.has(target.label)) return isCurrent ? [{ action: 'resume', target: target.label, reasons: [] }] : [];
     const cause = reason ? `The export failed: ${reason}` : `It waits for a first snapshot of ${pending.join(', ')}.`;
+    if (unexplained.length > 0) return [{ action: 'lag', target: target.label, unexplained, reasons: [cause] }];
     return isChanged && !isCurrent ? [{ action: 'lag', target: target.label, reasons: [cause] }] : [];
   });
 }

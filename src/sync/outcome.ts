@@ -19,6 +19,8 @@ export interface Outcome {
   dryRun: boolean;
   sources: Record<string, SourceResult>;
   exporters: ExporterResult[];
+  /** The exporters that have left the configuration, and whose files or sets nothing compares or updates. */
+  abandoned: string[];
   warnings: string[];
 }
 

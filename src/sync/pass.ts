@@ -94,6 +94,6 @@ function readCurrentState(config: Config): State {
 export async function dryRun(config: Config, clock: Clock): Promise<Outcome> {
   const downloads = await downloadAll(config, clock);
   const decide: Decide = (survey) => decidePass(survey, downloads);
-  const { sources, targets, warnings } = await makePlan(config, readState(config), decide, clock());
-  return { dryRun: true, sources, exporters: targets.map(describeTarget), warnings };
+  const { sources, targets, abandoned, warnings } = await makePlan(config, readState(config), decide, clock());
+  return { dryRun: true, sources, exporters: targets.map(describeTarget), abandoned, warnings };
 }

@@ -5,7 +5,7 @@ import { filesInPlace, namesLike } from '../exporters/read-back.js';
 import { namedSets, setName } from '../exporters/sets.js';
 import type { Target } from '../exporters/target.js';
 import { FAMILIES } from '../ip/address.js';
-import type { Clash, LiveReading } from '../kernel/sets.js';
+import { BadNameError, type Clash, type LiveReading } from '../kernel/sets.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import type { RecordedTarget } from '../state/journal.js';
 import type { State } from '../state/state.js';
@@ -24,6 +24,9 @@ export interface TargetPlan {
   retired: string[];
   /** Lists that wait for a snapshot. */
   pending: string[];
+  /** Those of them that it holds all the same, as after the state was lost. */
+  unexplained: string[];
+  clashes: Clash[];
   files: FilePlan[];
   sets: SetPlan[];
   alsoLost?: string | undefined;
@@ -49,7 +52,9 @@ const NEVER_DELIVERED: Delivery = { lists: [], retired: [], files: {}, sets: {},
 export async function planTarget(basis: PlanBasis, target: Target, readLive: Survey['readLive']): Promise<TargetPlan> {
   const last = basis.after.stateFile.targets[targetKey(basis.config, target)] ?? NEVER_DELIVERED;
   const pending = target.lists.filter((name) => !basis.lists.has(name));
-  const plan: TargetPlan = { target, last, retired: retiredLists(basis, target, last), pending, files: [], sets: [] };
+  const { clashes = [] } = last;
+  const retired = retiredLists(basis, target, last);
+  const plan: TargetPlan = { target, last, retired, pending, unexplained: [], clashes, files: [], sets: [] };
   if (pending.length > 0 && !target.exporter.partial) return plan;
   try {
     return await comparePlan(basis, plan, readLive);
@@ -76,31 +81,37 @@ async function comparePlan(basis: PlanBasis, plan: TargetPlan, readLive: Survey[
     reading = await readLive(target, sets);
     if (reading && neverRead && last.status === 'failed') checkLateEvidence(basis, compareSets(sets, reading));
   } catch (error) {
+    if (error instanceof BadNameError) throw error;
     fault = faultOf(error);
   }
 
   // Until live sets have been read once, they may hold evidence against the snapshots, so their file waits too.
   const unfilled = fault && neverRead && keepsSets(target) ? target.lists : pending;
   const surviving = survivingLists(target, unfilled, inPlace, reading);
-  const clashes = reading?.clashes ?? [];
+  // At boot the operator's ruleset is not loaded yet, so only a pass takes a missing set for a clash that has ended.
+  const unseen = plan.clashes.filter(({ set }) => (reading ? basis.isRepair && !reading.sets.has(set) : fault));
+  const clashes = [...(reading?.clashes ?? []), ...unseen];
   const isUsual = unfilled.length + declared.length + clashes.length === 0;
   const content = isUsual
     ? rendered
     : renderWith(basis, { ...plan, retired, pending: [...unfilled] }, surviving, clashes);
-  const files = planFiles(basis, plan, content, inPlace);
+  const isFrozen = pending.length > 0 && holdsUnexplained(basis.config, basis.after, plan, inPlace);
+  const files = planFiles(plan, content, isFrozen);
+  const unexplained = pending.filter((list) => isFrozen || surviving.some(({ name }) => name === list));
+  const read = { ...plan, retired, unexplained, clashes, files };
   if (awaitsSignature(basis, plan, files)) {
     return { ...plan, pending: [...target.lists], ...(last.reason && { fault: faultOf(last.reason) }) };
   }
-  if (fault || !reading) return { ...plan, retired, files, ...(fault && { fault }) };
+  if (fault || !reading) return { ...read, ...(fault && { fault }) };
 
   // After a boot, a pending list's empty sets are filled from what survives of it.
   const saved = namedSets(surviving, { pending: [], retired: [] }).filter(
     ({ name }) => !reading.sets.get(name)?.length,
   );
   const wanted = sets
-    .filter(({ name }) => !clashes.some(({ set, fillable }) => set === name && !fillable))
+    .filter(({ name }) => !clashes.some(({ set, fillable }) => set === name && !(fillable && reading.sets.has(set))))
     .map((set) => saved.find(({ name }) => name === set.name) ?? set);
-  const planned = { ...plan, retired, files, sets: compareSets(wanted, reading), alsoLost: reading.alsoLost };
+  const planned = { ...read, sets: compareSets(wanted, reading), alsoLost: reading.alsoLost };
   return clashes[0] ? { ...planned, fault: faultOf(clashes[0].reason) } : planned;
 }
 
@@ -119,17 +130,15 @@ function renderWith(
   return renderTarget({ ...basis, lists }, { ...plan, pending, retired: plan.retired.filter(loads) });
 }
 
-function planFiles(basis: PlanBasis, plan: TargetPlan, content: Files, inPlace: Files): FilePlan[] {
-  const { target, last, pending } = plan;
+function planFiles({ target, last, pending }: TargetPlan, content: Files, isFrozen: boolean): FilePlan[] {
   if (pending.length === 0) {
     // With no record of what was written, the rest of a series of files is taken to be ours.
     const recorded = Object.keys(last.files);
     return compareFiles(target, content, recorded.length > 0 ? recorded : namesLike(target, Object.keys(content)));
   }
   // While a list is pending, no file is removed, and none is replaced that may be all that is left of it.
-  const frozen = holdsUnexplained(basis.config, basis.after, plan, inPlace);
   return compareFiles(target, content, []).filter(
-    ({ name, action }) => !frozen || action === 'create' || target.exporter.volatile?.includes(name),
+    ({ name, action }) => !isFrozen || action === 'create' || target.exporter.volatile?.includes(name),
   );
 }
 

@@ -17,7 +17,8 @@ export interface Plan<Targets = TargetPlan[]> extends PlanBasis {
   time: Time;
   sources: Record<string, SourceResult>;
   targets: Targets;
-  /** The feeds that are stale or have moved, which no source's status shows. */
+  abandoned: string[];
+  /** What no source's or target's status shows, such as a stale feed. */
   warnings: string[];
 }
 
@@ -49,10 +50,22 @@ export async function startPlan(
 
   const { conditions, fitness } = healthOf(config, after, EMPTY_ALERT_STATE, time);
   const warnings = conditions
-    .filter(({ kind }) => ['stale', 'moved', 'quiet'].includes(kind))
+    .filter(({ kind }) => ['stale', 'moved', 'quiet', 'abandoned'].includes(kind))
     .map((condition) => textOf(condition).replaceAll('\n', ' '));
+  const abandoned = conditions.filter(({ kind }) => kind === 'abandoned').map(({ subject }) => subject);
   const context = { ...viewOf(config, after), fitness, manifest };
-  const plan = { config, time, before, after, sources: decision.results, isRepair, lists, context, warnings };
+  const plan = {
+    config,
+    time,
+    before,
+    after,
+    sources: decision.results,
+    isRepair,
+    lists,
+    context,
+    abandoned,
+    warnings,
+  };
   return { ...plan, targets: config.targets.map((target) => planTarget(plan, target, survey.readLive)) };
 }
 

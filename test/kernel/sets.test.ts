@@ -248,6 +248,7 @@ test('a missing nft is named', async () => {
 test.each([
   ['flags interval; counter;', 80],
   ['flags interval, timeout;', 0],
+  ['flags interval; size 10;', 0],
   ['', 0],
 ])('a set declared with "%s" is a failure, and the ruleset still loads at boot', async (options, entries) => {
   const gate = await firewall(['nftables']);
@@ -264,8 +265,42 @@ test.each([
     });
     expect(await gate.entries(SET)).toHaveLength(entries);
   }
-  await gate.host.sh(`nft flush ruleset; nft -f ${ruleset}`);
+  await gate.host.sh('nft flush ruleset');
+  expect((await gate.run('restore')).exitCode).toBe(1);
+  await gate.host.sh(`nft -f ${ruleset}`);
   expect(await gate.entries('google_customer_fetchers_v4')).toHaveLength(40);
+
+  await gate.host.sh(`nft delete set inet filter ${SET}`);
+  expect((await gate.run()).exitCode).toBe(0);
+  expect(gate.out('nftables/sets.nft')).toContain(`add element inet filter ${SET}`);
+});
+
+test('a table whose name nft cannot parse never reaches the file that a ruleset includes', async () => {
+  const gate = await firewall(['nftables']);
+  await gate.run();
+  const before = gate.out('nftables/sets.nft');
+  gate.configure({ exporters: [{ type: 'nftables', apply: true, table: 'inet policy' }] });
+  expect(await gate.run()).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('one of its keywords') });
+  expect(gate.out('nftables/sets.nft')).toBe(before);
+});
+
+test('sets that are no longer updated fail the strict dry run', async () => {
+  const gate = await firewall(['nftables']);
+  await gate.run();
+  gate.configure({ exporters: [{ type: 'nftables' }] });
+  await gate.run();
+  expect(await gate.json('--dry-run', '--exit-code')).toMatchObject({ exitCode: 1, data: { abandoned: ['nftables'] } });
+});
+
+test('history does not deny an address that someone had added to a set', async () => {
+  const gate = await firewall(['nftables']);
+  await gate.run();
+  await gate.host.sh(`nft add element inet filter ${SET} { 5.6.7.8 }`);
+  const then = new Date().toISOString();
+  await gate.run();
+  const ask = (address) => gate.json('history', '--address', address, '--at', then);
+  expect(await ask('5.6.7.8')).toMatchObject({ exitCode: 1, data: { spans: null, unknown: [{ reason: 'drift' }] } });
+  expect(await ask('5.6.7.9')).toMatchObject({ exitCode: 0, data: { spans: [], unknown: [] } });
 });
 
 test('a first update that the kernel refuses leaves no file for a ruleset to include', async () => {

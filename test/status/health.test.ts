@@ -86,6 +86,15 @@ test('the gate stays open through a long hold and a rollback, and a failed downl
   expect(line.status()).toMatchObject({ ok: true, validUntil: '2027-03-04T00:00:00.000Z' });
 });
 
+test('a download that a fast clock dated a year ahead does not hold the gate open', async () => {
+  const line = await watched();
+  line.wait(365);
+  await line.pass(COMMON);
+  line.wait(-365);
+  await line.pass('');
+  expect(line.status().validUntil).toBeNull();
+});
+
 test('an exporter that fails shuts the gate in the same pass, and status.json keeps to its schema', async () => {
   const gate = gateway({ exporters: [{ type: 'json' }, { type: 'text', dir: 'blocked/text' }] });
   writeFileSync(join(gate.dir, 'blocked'), '');

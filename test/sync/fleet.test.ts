@@ -18,6 +18,7 @@ import { serveFolder } from '../support/servers.js';
 const SOURCE = 'common-crawlers';
 const COMMON = SAMPLE[SOURCE];
 const GROWN = [...COMMON, '66.249.79.0/27'];
+const STATE = ['state.json', 'journal.jsonl', 'files'];
 
 function keyPair(namedCurve = 'P-256') {
   const dir = tempDir();
@@ -179,7 +180,16 @@ test('a hub that has lost its state takes its mirror back, unless that was alter
   expect([(await publish(COMMON.slice(1))).status, (await read()).status]).toEqual(['held', 'failed']);
 });
 
-test('a gateway that keeps only its output still refuses a replay', async () => {
+test.each([
+  ['keeps only its output', ({ stateDir }) => STATE.map((name) => rmSync(join(stateDir, name), { recursive: true }))],
+  [
+    'has recovered its state',
+    async ({ stateDir, run }) => {
+      writeFileSync(join(stateDir, 'state.json'), '');
+      expect((await run('recover')).stdout).toContain('are whole');
+    },
+  ],
+])('a gateway that %s still refuses a replay', async (_, damage) => {
   const { mirror, hub, gate, publish, read } = await fleet();
   await hub.approve((await publish([...COMMON, '9.9.9.0/24'])).digest);
   const old = tempDir();
@@ -187,8 +197,20 @@ test('a gateway that keeps only its output still refuses a replay', async () => 
   await hub.rollBack();
   await read();
   cpSync(old, mirror, { recursive: true });
-  for (const name of ['state.json', 'journal.jsonl', 'files']) rmSync(join(gate.stateDir, name), { recursive: true });
+  await damage(gate);
   expect((await read()).reasons[0]).toContain('is older than one already read');
+});
+
+test('a rollback outlives the state, in a signed mirror and in status.json', async () => {
+  const { hub, gate, publish, read } = await fleet();
+  await publish(GROWN);
+  await read();
+  await gate.rollBack();
+  for (const name of STATE) rmSync(join(gate.stateDir, name), { recursive: true });
+  expect((await read()).status).toBe('held');
+  await hub.rollBack();
+  rmSync(hub.stateDir, { recursive: true });
+  expect((await publish(GROWN)).status).toBe('held');
 });
 
 test('a hub that signs but cannot download is quiet too', async () => {

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SAMPLE } from '../support/feeds.js';
@@ -50,4 +50,19 @@ test('a failure while no list changes is no lag', async () => {
   gate.configure({ exporters: [{ type: 'text' }, { type: 'cloud-armor', maxRules: 2 }] });
   expect((await gate.run('sync')).exitCode).toBe(1);
   expect(await gate.actions()).toEqual([]);
+});
+
+test('what a target still holds after the state was lost is unknown, and not nothing, while downloads fail', async () => {
+  const exporters = [{ type: 'nftables', dir: 'nft' }];
+  const gate = gateway({ exporters });
+  await gate.run();
+  rmSync(gate.stateDir, { recursive: true });
+  gate.configure({ exporters, from: 'nowhere' });
+  await gate.run();
+  const then = new Date().toISOString();
+  gate.configure({ exporters });
+  await gate.run();
+  const { data, exitCode } = await gate.json('history', '--address', '66.249.1.1', '--at', then);
+  expect([data.spans, data.unknown, exitCode]).toMatchObject([null, [{ reason: 'lost' }], 1]);
+  expect((await gate.json('history', '--at', new Date().toISOString())).exitCode).toBe(0);
 });

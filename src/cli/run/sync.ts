@@ -25,9 +25,9 @@ export async function run(flags: Flags & GlobalFlags, [word]: string[]): Promise
   return delivered ? passExitCode(health) : EXIT.failed;
 }
 
-function dryRunExitCode({ sources, exporters }: Outcome, strict: boolean): ExitCode {
+function dryRunExitCode({ sources, exporters, abandoned }: Outcome, strict: boolean): ExitCode {
   const statuses = new Set<string>([...Object.values(sources), ...exporters].map(({ status }) => status));
-  if (statuses.has('failed') || (strict && statuses.has('unread'))) return EXIT.failed;
+  if (statuses.has('failed') || (strict && (statuses.has('unread') || abandoned.length > 0))) return EXIT.failed;
   if (statuses.has('held')) return EXIT.held;
   return strict && (statuses.has('new') || statuses.has('changed')) ? EXIT.finding : EXIT.ok;
 }

@@ -28,6 +28,7 @@ export const statusSchema = z.object({
       lastSuccess: time,
       creationTime: time,
       digest: digest.nullable(),
+      pinned: z.boolean().optional().describe('Whether every change is held until the next approval'),
     }),
   ),
   exporters: z.record(
@@ -59,9 +60,9 @@ function status({
   sources,
   fitness: { ok, validUntil, manifestIssued, exporters },
 }: RenderContext): z.input<typeof statusSchema> {
-  const rows = sources.map(({ name, status, lastAttempt, lastSuccess, creationTime, snapshot }) => [
+  const rows = sources.map(({ name, status, lastAttempt, lastSuccess, creationTime, snapshot, pinned }) => [
     name,
-    { status, lastAttempt, lastSuccess, creationTime, digest: snapshot?.digest ?? null },
+    { status, lastAttempt, lastSuccess, creationTime, digest: snapshot?.digest ?? null, pinned },
   ]);
   return { schemaVersion: 1, ok, validUntil, manifestIssued, time, sources: Object.fromEntries(rows), exporters };
 }

@@ -33,12 +33,13 @@ export function trackSnapshot(inForce: Map<string, SnapshotId>, entry: JournalEn
   else if ('file' in entry && entry.action !== 'hold') inForce.set(entry.source, entry);
 }
 
-/** Follows one entry, in the set of the targets that have missed a change and not caught up. */
-export function trackLag(lagging: Set<string>, entry: JournalEntry): void {
-  if (entry.action === 'lag') lagging.add(entry.target);
+/** Follows one entry, in a map of the targets that have not caught up, to the unexplained lists that each holds. */
+export function trackLag(lagging: Map<string, string[]>, entry: JournalEntry): void {
+  if (entry.action === 'lag') lagging.set(entry.target, entry.unexplained ?? []);
   if (entry.action === 'resume') lagging.delete(entry.target);
   if (entry.action !== 'configure') return;
-  for (const label of lagging) if (!entry.targets.some((target) => target.label === label)) lagging.delete(label);
+  for (const label of lagging.keys())
+    if (!entry.targets.some((target) => target.label === label)) lagging.delete(label);
 }
 
 /** The selected entries, each compared with the snapshot that was in force before it. */

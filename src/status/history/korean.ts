@@ -9,6 +9,7 @@ const GAPS: Record<Gap['reason'], (subject?: string) => string> = {
   clock: () => '호스트의 시계가 뒤로 조정되어 저널의 시각만으로는 적용 내용을 확정할 수 없습니다',
   lost: (lists) => `내보내기 대상에 남아 있던 목록(${lists})을 설명할 스냅숏이 없습니다`,
   lagging: (target) => `변경이 반영되지 않은 내보내기 대상(${target})에 주소가 남아 있었을 수 있습니다`,
+  drift: (target) => `이 기간 중에 내보내기 대상(${target})의 세트에 주소가 임의로 추가되어 있었습니다`,
   abandoned: (place) => `갱신이 중단된 대상(${place})에 주소가 남아 있었을 수 있습니다`,
 };
 

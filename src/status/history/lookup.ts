@@ -1,6 +1,6 @@
 import type { Address } from '../../ip/address.js';
-import { byFamily, type Cidrs, toPrefixes } from '../../ip/prefix.js';
-import { merge } from '../../ip/ranges.js';
+import { byFamily, type Cidrs, coverageOf, toPrefixes } from '../../ip/prefix.js';
+import { merge, overlaps } from '../../ip/ranges.js';
 import type { SnapshotId, SnapshotReader } from '../../state/snapshots.js';
 import type { Time } from '../../time.js';
 import type { Interval } from './entries.js';
@@ -52,7 +52,7 @@ export interface AddressHistory {
 }
 
 export function addressHistory(
-  { periods, gaps }: Timeline,
+  { periods, gaps, drifts }: Timeline,
   address: Address,
   interval: Interval,
   read: SnapshotReader,
@@ -81,7 +81,9 @@ export function addressHistory(
       .filter((old) => !old.lists || isIn(old.lists))
       .map(({ place }): Gap => ({ from, until, reason: 'abandoned', subject: place })),
   ]);
-  const unknown = gapsIn([...gaps, ...joinSpans(kept, ({ subject = '' }) => subject)], interval);
+  const point = { first: address, last: address };
+  const drifted = drifts.filter(({ prefixes }) => overlaps(coverageOf(prefixes), point)).map(({ gap }) => gap);
+  const unknown = gapsIn([...gaps, ...drifted, ...joinSpans(kept, ({ subject = '' }) => subject)], interval);
   const spans = joinSpans(pieces, ({ list }) => list)
     .filter((span) => touches(span, interval))
     .map(({ list, from, until }) => ({ list, from, until }));
@@ -94,9 +96,9 @@ export function addressHistory(
 }
 
 /**
- * Whether an answer stands in spite of its gaps. A new host's past, and a target that lags or is left alone, take nothing
+ * Whether an answer stands in spite of its gaps. A new host's past, and a target that differed from its lists, take nothing
  * from what was found. But with any gap, finding nothing proves nothing.
  */
 export function isSettled(unknown: readonly Gap[], found: boolean): boolean {
-  return unknown.every(({ reason }) => found && ['before-journal', 'lagging', 'abandoned'].includes(reason));
+  return unknown.every(({ reason }) => found && ['before-journal', 'lagging', 'drift', 'abandoned'].includes(reason));
 }

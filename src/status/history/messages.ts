@@ -10,6 +10,7 @@ const GAPS: Record<Gap['reason'], (subject?: string) => string> = {
   clock: () => "the host's clock was set back, so the journal's times do not settle what was in force",
   lost: (lists) => `no snapshot explains what the exporters still held of ${lists}`,
   lagging: (target) => `the exporter ${target} had missed a change, and may have kept it`,
+  drift: (target) => `someone else had put it in a set of the exporter ${target}, at some time in between`,
   abandoned: (place) => `${place} were no longer updated, and may have kept it`,
 };
 

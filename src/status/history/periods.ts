@@ -33,8 +33,8 @@ export interface Period extends Span {
 
 /** A time for which the journal does not settle what the targets held. */
 export interface Gap extends Span {
-  reason: 'before-journal' | 'new-journal' | 'no-definitions' | 'clock' | 'lost' | 'lagging' | 'abandoned';
-  /** The lists that are `lost`, the target that is `lagging`, or the files or sets that are `abandoned`. */
+  reason: 'before-journal' | 'new-journal' | 'no-definitions' | 'clock' | 'lost' | 'lagging' | 'drift' | 'abandoned';
+  /** The lists that are `lost`, the target that is `lagging` or had `drift`, or the files or sets that are `abandoned`. */
   subject?: string;
 }
 
@@ -42,6 +42,8 @@ export interface Timeline {
   /** In order, from the first record of the lists' definitions on. */
   periods: Period[];
   gaps: Gap[];
+  /** The times in which a target's sets may have held these prefixes, which someone else had put there. */
+  drifts: { gap: Gap; prefixes: string[] }[];
 }
 
 /** Now, or the time of the last record if the clock is behind that. Nothing can be said of a later time. */
@@ -87,7 +89,7 @@ export function timelineOf(entries: readonly JournalEntry[], now: Time): Timelin
   const inForce = new Map<string, SnapshotId>();
   // Sources that have no snapshot, though a target may still hold their addresses.
   const missing = new Set<string>();
-  const lagging = new Set<string>();
+  const lagging = new Map<string, string[]>();
   const periods: Period[] = [];
   let configuration: Configuration | undefined;
   for (const [index, entry] of entries.entries()) {
@@ -103,7 +105,9 @@ export function timelineOf(entries: readonly JournalEntry[], now: Time): Timelin
     const [from = entry.time, until = null] = times.slice(index, index + 2);
     if (!configuration || from === until) continue;
     const lists = listsOf(configuration, inForce);
-    const wanted = new Set(missing.size > 0 ? configuration.targets.flatMap((target) => target.lists) : []);
+    const wanted = new Set(
+      missing.size > 0 ? configuration.targets.flatMap((target) => target.lists) : [...lagging.values()].flat(),
+    );
     const unexplained = [...wanted].filter((name) => !lists.some((list) => list.name === name));
     const before = periods.at(-1);
     periods.push({
@@ -111,7 +115,7 @@ export function timelineOf(entries: readonly JournalEntry[], now: Time): Timelin
       until,
       lists,
       unexplained,
-      lagging: [...lagging].map((label) => ({ label, lists: listsHeld(label, before) ?? [] })),
+      lagging: [...lagging.keys()].map((label) => ({ label, lists: listsHeld(label, before) ?? [] })),
       abandoned: abandonedOf(configuration, before),
     });
   }
@@ -125,7 +129,14 @@ export function timelineOf(entries: readonly JournalEntry[], now: Time): Timelin
       ...joinSpans(lost, ({ subject = '' }) => subject),
       ...clockGaps(entries, now),
     ],
+    drifts: entries.flatMap(driftOf),
   };
+}
+
+function driftOf(entry: JournalEntry): Timeline['drifts'] {
+  if (entry.action !== 'drift' || !entry.gained) return [];
+  const { since, prefixes } = entry.gained;
+  return [{ gap: { from: since, until: entry.time, reason: 'drift', subject: entry.target }, prefixes }];
 }
 
 function listsOf(configuration: Configuration, inForce: ReadonlyMap<string, SnapshotId>): ListInForce[] {
@@ -152,7 +163,7 @@ function listsHeld(label: string, period: Period | undefined): ListInForce[] | u
 function openingGaps(entries: readonly JournalEntry[], start: Time | null, defined: Time | null): Gap[] {
   const opening = entries.filter(({ time }) => time === entries[0]?.time);
   // On a new host a journal starts with first snapshots. Any other start shows that targets were filled before it.
-  const hasPast = opening.some((entry) => 'source' in entry && entry.action !== 'first');
+  const hasPast = opening.some((entry) => ('source' in entry ? entry.action !== 'first' : 'unexplained' in entry));
   const before: Gap = { from: null, until: start, reason: hasPast ? 'new-journal' : 'before-journal' };
   return start === defined ? [before] : [before, { from: start, until: defined, reason: 'no-definitions' }];
 }
