@@ -20,7 +20,6 @@ const OPEN_PORT =
 const HAS_CLIENT = /(?<![a-z])(?:-s|-i|iif\w*|from|saddr|src|source)\b|[@$]/i;
 const OPEN_DEFAULT =
   /unlisted\W+true|\bdefault[ _-]?(?:action|policy)?\W+(?:allow|accept|permit)\b(?!\W+(?:outgoing|routed))/i;
-const OPEN_POLICY = /\bpolicy accept|(?::|-P )INPUT ACCEPT/;
 
 /**
  * Finds what lets clients in without a whole address: `any`, `34/8` or a host name where an address belongs, a rule with no
@@ -38,7 +37,6 @@ export function findStandIns(
     leads.add(leadOf(statement, text.indexOf(found[0].text)));
     values.add(valueIn(statement));
   }
-  const refusesOthers = statements.some(({ refusal, holdsAddress }) => refusal && !holdsAddress);
 
   const opensToAll = (statement: ReadStatement): boolean => {
     const { key, text, permits, holdsAddress } = statement;
@@ -46,7 +44,6 @@ export function findStandIns(
     if (holdsAddress || admitsNobody(statement)) return false;
     // As in nginx's `geo`, when the default has the value of the entries.
     if (DEFAULT.test(text)) return values.has(valueIn(statement));
-    if (OPEN_POLICY.test(text)) return !refusesOthers;
     return (
       (permits || text.startsWith('pass in')) && (DEFAULT.test(key) || (OPEN_PORT.test(text) && !HAS_CLIENT.test(text)))
     );

@@ -106,7 +106,6 @@ describe('what lets others in is listed', () => {
     ["a default with the entries' value", GEO.replace('default 0', 'default 1'), 'default 1'],
     ['a default that allows', `ufw default allow incoming\nufw allow from ${A}`, 'ufw default allow incoming'],
     ['a default action', `default_action {\n allow {}\n}\naddresses = ["${A}"]`, 'allow'],
-    ['a policy, with no final drop', `-P INPUT ACCEPT\n${RULE}`, '-P INPUT ACCEPT'],
     ['IIS', `<a allowUnlisted="true">\n<add ipAddress="${A}" allowed="true"/>`, '<a allowUnlisted="true">'],
   ])('%s', (_, text, listed) => {
     expect(read(text)).toEqual({ allowed: [A], listed: [listed] });
@@ -181,6 +180,8 @@ describe('an ordinary allowlist is understood', () => {
       `the status "${value}"`,
       `IP,상태\n${A},${value}`,
     ]),
+    ['a status in words of its own', `IP,Status,State\n${A},Added,California`],
+    ['rules with no final drop', `:INPUT ACCEPT [0:0]\n-A INPUT -s ${A} -j ACCEPT`],
     ['dates and remarks', `IP,Date allowed,Status,Service\n${A},2026-01-05,Active (checked),outbound crawler`],
     ...json('a bucket policy', { Effect: 'Allow', Principal: '*', Action: 's3:*', Condition: { SourceIp: [A] } }),
     ['a table that ends by denying', `Source,Port,Action\n${A},any,allow\nany,any,deny`],
