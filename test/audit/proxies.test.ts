@@ -1,7 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { caddyJson, combined, FIREFOX, IIS_HEADER, iis, nginxJson } from '../support/logs.js';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { Scanner } from '../../src/audit/scan/scanner.js';
+import { PeerSample } from '../../src/audit/tally/peers.js';
+import { caddyJson, combined, FIREFOX, IIS_HEADER, iis, nginxJson, seeded } from '../support/logs.js';
 import { CRAWLER, laptop, STRANGER } from '../verify/support.js';
 import { audited, clientsOf } from './support.js';
 
@@ -63,6 +66,64 @@ test('a proxy is seen though it appears only at the end of a long log', async ()
   const direct = visitors(200, 30, (index) => ({ client: `45.${index}.0.1` })).join('\n');
   const lines = [...Array(300).fill(direct), ...visitors(600, 60, () => ({})), combined({ client: PROXY })];
   expect((await audited(lines)).clients).toEqual([`${PROXY} unknown 1`]);
+});
+
+describe('where only some lines are sampled', () => {
+  test.each([
+    // Sampled requests, their agents, how many requests each stands for, and the peer's claims.
+    [7, 7, 20, 20, true],
+    [18, 15, 20, 20, true],
+    [6, 6, 5000, 1, false],
+    [18, 10, 20, 1, false],
+    [500, 19, 20, 1, false],
+    [7, 7, 20, 70, false],
+    [19, 19, 1, 1, false],
+    [20, 20, 1, 19, true],
+  ])(
+    '%i samples with %i agents, each for %i, beside %i claims: proxy is %s',
+    (count, agents, weight, claims, wanted) => {
+      for (const peerOf of [() => 0x2d000001n, (index) => 0x2d000001n + BigInt(index % 100)]) {
+        const sample = new PeerSample();
+        for (let index = 0; index < count; index++) sample.add(peerOf(index), `Browser/${index % agents}`, weight);
+        expect(sample.findProxies((visit) => visit(peerOf(0), claims))(peerOf(0))).toBe(wanted);
+      }
+    },
+  );
+
+  test('the sample is the same whatever the thread read before, and however a pipe cuts the bytes', () => {
+    const log = Buffer.from(`${visitors(9000, 9000, () => ({})).join('\n')}\n`);
+    const sampleOf = (starts: number[], piece: number) => {
+      const scanner = new Scanner({ proxies: [] } as never, 3e6, undefined);
+      const { agents, weights } = scanner.counter.tally.sample.data();
+      return starts.map((start) => {
+        const from = agents.length;
+        scanner.begin(start);
+        for (let at = 0; at < log.length; at += piece) scanner.blocks.write(log.subarray(at, at + piece));
+        return [agents.slice(from), weights.slice(from)];
+      });
+    };
+    const [alone] = sampleOf([9e6], 65_536);
+    expect(alone[0].length).toBeGreaterThan(1000);
+    expect(sampleOf([0, 5e6, 9e6], 65_536)[2]).toEqual(alone);
+    expect(sampleOf([9e6], 1000)[0]).toEqual(alone);
+  });
+
+  test('small proxies stay out of --fakes, and fakes with a handful of agents do not, plain, gzipped or piped', async () => {
+    const random = seeded(3);
+    const template = combined({ client: 'CLIENT', agent: `${FIREFOX}.AGENT`, forwarded: CRAWLER });
+    const [proxies, fakes] = [58, 91].map((first) => Array.from({ length: 8 }, (_, n) => `${first}.${n}.0.7`));
+    const lines = Array.from({ length: 120_000 }, (_, index) => {
+      const [turn, direct] = [index % 400, `45.${random(256)}.${random(256)}.1`];
+      const client = proxies[turn] ?? fakes[turn - 8] ?? direct;
+      return template.replace('CLIENT', client).replace('AGENT', String(random(fakes.includes(client) ? 6 : 100)));
+    });
+    const log = [...lines, ...[...proxies, ...fakes].map((client) => combined({ client }))].join('\n');
+    const gate = laptop();
+    for (const file of [gate.save('a.log', log), gate.save('a.gz', gzipSync(log, { level: 1 }))]) {
+      expect((await gate.run('audit', '--no-dns', '--fakes', file)).stdout).toBe(fakes.join('\n'));
+    }
+    expect((await gate.pipe(log, 'audit', '--no-dns', '--fakes')).stdout).toBe(fakes.join('\n'));
+  });
 });
 
 test('trustedProxies takes CIDRs and sources, --trust-proxy adds to it, and missing ranges end the audit', async () => {

@@ -29,7 +29,7 @@ export function scanned(text: string, { format = undefined, proxies = [], chunk 
     details: true,
   };
   const scanner = new Scanner(rules, 0, () => ({ index: 0, from: -Infinity, until: Infinity, genuine: new Map() }));
-  const [reading, bytes] = [scanner.begin(true), Buffer.from(text, 'latin1')];
+  const [reading, bytes] = [scanner.begin(0), Buffer.from(text, 'latin1')];
   for (let at = 0; at < bytes.length; at += chunk) scanner.blocks.write(bytes.subarray(at, at + chunk));
   scanner.blocks.end();
   const { tally } = scanner.counter;

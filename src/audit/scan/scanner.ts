@@ -27,7 +27,8 @@ export class Scanner {
   readonly #expectedBytes: number;
   #findToken: TokenFinder | undefined;
   #reading = new Reading();
-  #scannedBytes = 0;
+  /** Where in the log the block starts. */
+  #blockAt = 0;
   #toProbe = 0;
   /** Where in the block the next sample is due. */
   #sampleAt = 0;
@@ -40,10 +41,14 @@ export class Scanner {
     this.counter = new ClaimCounter(rules, findPeriod);
   }
 
-  /** Starts on a log, or on a later chunk of one, where these W3C fields hold. Gives the reading that it fills. */
-  begin(atStart: boolean, fields?: string): Reading {
-    this.#toProbe = atStart ? PROBED_LINES : 0;
-    if (atStart) this.#sampleAt = 0;
+  /**
+   * Starts at this byte of a log, where these W3C fields hold. Gives the reading that it fills. The sample depends on
+   * nothing that came before, so it is the same whichever thread takes the chunk.
+   */
+  begin(start: number, fields?: string): Reading {
+    this.#blockAt = start;
+    this.#toProbe = start === 0 ? PROBED_LINES : 0;
+    this.#sampleAt = Math.floor(this.#gapAt(start) * ((start * 0.414214) % 1));
     this.#layout = undefined;
     this.#reader.setFields(fields);
     this.#reading = new Reading();
@@ -51,7 +56,6 @@ export class Scanner {
   }
 
   #scanBlock(block: Buffer): void {
-    this.#scannedBytes += block.length;
     this.#findToken ??= tokenFinder(this.blocks.memory);
     for (let token = this.#findToken(0, block.length); token >= 0; ) {
       const start = block.lastIndexOf(LINE_FEED, token) + 1;
@@ -62,6 +66,7 @@ export class Scanner {
     }
     this.#sampleUntil(block, block.length);
     this.#sampleAt -= block.length;
+    this.#blockAt += block.length;
     // Counting takes a fifth of a scan, and a list of fakes needs to know only whether there were any lines.
     this.#reading.lines += this.#rules.details ? countLines(block, block.length) : 1;
   }
@@ -96,14 +101,20 @@ export class Scanner {
     while (this.#sampleAt < limit) {
       const start = this.#sampleAt === 0 ? 0 : block.indexOf(LINE_FEED, this.#sampleAt - 1) + 1;
       const end = start < limit ? block.indexOf(LINE_FEED, start) + 1 : start;
-      const gap = start < end ? this.#sample(block.toString('latin1', start, end)) : 0;
+      const at = this.#blockAt + end;
+      const gap = start < end ? this.#sample(block.toString('latin1', start, end), this.#gapAt(at)) : 0;
       // The gaps vary, so that no rhythm in the log can hide a peer.
-      this.#sampleAt = end + Math.floor(2 * gap * ((this.#reading.readable * 0.618034 + end * 0.414214) % 1));
+      this.#sampleAt = end + Math.floor(2 * gap * ((this.#reading.readable * 0.618034 + at * 0.414214) % 1));
     }
   }
 
+  /** The mean gap between samples at this byte of a log. It grows once the log proves longer than was expected. */
+  #gapAt(at: number): number {
+    return USUAL_LINE * (Math.max(this.#expectedBytes, at, SAMPLED_BYTES) / SAMPLED_BYTES - 1);
+  }
+
   /** Learns what kind of log this is, and which peers bring ordinary requests. Gives the mean gap to the next sample. */
-  #sample(line: string): number {
+  #sample(line: string, gap: number): number {
     const reading = this.#reading;
     const request = this.#reader.read(line);
     const sender = request && senderOf(request, this.#rules.proxies);
@@ -123,9 +134,8 @@ export class Scanner {
       reading.misfit ??= excerpt(line);
     }
 
-    const share =
-      this.#toProbe-- > 0 ? 1 : SAMPLED_BYTES / Math.max(this.#expectedBytes, this.#scannedBytes, SAMPLED_BYTES);
-    const gap = USUAL_LINE * (1 / share - 1);
+    // A line that is read only in the search for an agent stays out of the sample, which keeps that bounded.
+    if (this.#toProbe-- > 0 && gap > 0) return 0;
     if (request && sender && !sender.doubt && !claimOf(request.layout.decodeAgent(request.agent))) {
       this.counter.tally.sample.add(BigInt(sender.client), request.agent, 1 + gap / line.length);
     }

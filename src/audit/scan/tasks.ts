@@ -57,7 +57,7 @@ function findDirectives(fd: number, size: number): { at: number; fields: string 
 
 /** `onBytes` is told how much of the log was read, now and then. A failure to read is noted, and not thrown. */
 export async function runTask(task: Task, scanner: Scanner, onBytes: (count: number) => void): Promise<Reading> {
-  const reading = scanner.begin(task.start === 0, task.fields);
+  const reading = scanner.begin(task.start, task.fields);
   try {
     if (task.log.isPlain) {
       scanChunk(task, scanner);

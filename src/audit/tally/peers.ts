@@ -5,7 +5,10 @@ import { isPrivate, keyOf } from '../../verdict/client.js';
 export const PROXY_AGENTS = 20;
 /** This many peers do not all end in zero by chance. */
 const ANONYMISED_PEERS = 5;
-const MOST_SAMPLED = 100_000;
+/** A sample too thin to show that many suggests them if its different agents outnumber its repeats by this much. */
+const THIN_AGENTS = 7;
+/** An estimate from so thin a sample is rough, so its ordinary requests must be this many times the claims. */
+const THIN_MARGIN = 2;
 
 /** For each sampled request that claims no crawler: its peer, a hash of its agent, and how many it stands for. */
 export interface SampleData {
@@ -14,14 +17,15 @@ export interface SampleData {
   weights: number[];
 }
 
-/** A bounded sample of the ordinary requests, which shows the peers that are proxies. */
+/** The ordinary requests that the scan has sampled, which show the peers that are proxies. Their order never matters. */
 export class PeerSample {
-  #data: SampleData = { peers: [], agents: [], weights: [] };
+  readonly #data: SampleData = { peers: [], agents: [], weights: [] };
 
   add(peer: Address, agent: string, weight: number): void {
     let hash = 0;
     for (let at = 0; at < agent.length && at < 400; at++) hash = (Math.imul(hash, 31) + agent.charCodeAt(at)) | 0;
-    this.#push(peer, hash, weight);
+    // Rounded like this, the weights have the same sum in any order.
+    this.#push(peer, hash, Math.fround(weight));
   }
 
   data(): SampleData {
@@ -37,10 +41,6 @@ export class PeerSample {
     peers.push(peer);
     agents.push(agent);
     weights.push(weight);
-    if (peers.length < MOST_SAMPLED) return;
-    const kept = peers.map(() => Math.random() < 0.5);
-    const half = <T>(items: T[]): T[] => items.filter((_, at) => kept[at]);
-    this.#data = { peers: half(peers), agents: half(agents), weights: half(weights).map((weight) => 2 * weight) };
   }
 
   /**
@@ -49,18 +49,21 @@ export class PeerSample {
    * CDN spreads its requests over many /24s. `eachClaim` visits every peer's claims.
    */
   findProxies(eachClaim: (visit: (peer: Address, claims: number) => void) => void): (peer: Address) => boolean {
-    const byNetwork = this.#busy(networkOf);
-    if (byNetwork.size === 0) return () => false;
-    const [byPeer, bySubnet] = [this.#busy(keyOf), this.#busy(subnetOf)];
-    const groupsOf = (peer: Address): (Group | undefined)[] => [byPeer.get(keyOf(peer)), bySubnet.get(subnetOf(peer))];
+    const { peers, weights } = this.#data;
+    const networks = this.#split([peers.map((_, at) => at)], networkOf);
+    const subnets = this.#split(networks.values(), subnetOf);
+    // Any /16 of ordinary visitors has a few sampled agents, so there a thin sample shows nothing.
+    const [byNetwork, bySubnet] = [this.#busy(networks, false), this.#busy(subnets, true)];
+    const byPeer = this.#busy(this.#split(subnets.values(), keyOf), true);
+    if (byNetwork.size + bySubnet.size + byPeer.size === 0) return () => false;
+    const groupsOf = (peer: Address): (Group | undefined)[] =>
+      subnets.has(subnetOf(peer)) ? [byPeer.get(keyOf(peer)), bySubnet.get(subnetOf(peer))] : [];
     eachClaim((peer, claims) => {
-      const network = byNetwork.get(networkOf(peer));
-      for (const group of network ? [network, ...groupsOf(peer)] : []) if (group) group.claims += claims;
+      for (const group of [byNetwork.get(networkOf(peer)), ...groupsOf(peer)]) if (group) group.claims += claims;
     });
     const isOrdinary = (group: Group | undefined): boolean => group !== undefined && group.ordinary > group.claims;
-    const isProxy = (peer: Address): boolean => byNetwork.has(networkOf(peer)) && groupsOf(peer).some(isOrdinary);
+    const isProxy = (peer: Address): boolean => groupsOf(peer).some(isOrdinary);
 
-    const { peers, weights } = this.#data;
     const proxied = peers.map(
       (peer) => (isOrdinary(byNetwork.get(networkOf(peer))) || isProxy(peer)) && !isPrivate(peer),
     );
@@ -76,24 +79,41 @@ export class PeerSample {
     return new Set(peers.filter((peer) => !isPrivate(peer)).map(keyOf)).size >= ANONYMISED_PEERS;
   }
 
-  /** The groups of peers with many agents. */
-  #busy(groupOf: (peer: Address) => Address): Map<Address, Group> {
-    const { peers, agents, weights } = this.#data;
+  /** Splits lists of indexes into the sample by group, and keeps the groups that are large enough to show anything. */
+  #split(lists: Iterable<number[]>, groupOf: (peer: Address) => Address): Map<Address, number[]> {
+    const { peers } = this.#data;
     const members = new Map<Address, number[]>();
-    peers.forEach((peer, at) => {
-      const key = groupOf(peer);
-      if (!members.get(key)?.push(at)) members.set(key, [at]);
+    for (const list of lists) {
+      for (const at of list) {
+        const key = groupOf(peers[at] as Address);
+        if (!members.get(key)?.push(at)) members.set(key, [at]);
+      }
+    }
+    members.forEach((indexes, key) => {
+      if (indexes.length < THIN_AGENTS) members.delete(key);
     });
+    return members;
+  }
+
+  /** The groups with many agents: seen, or else suggested by a few samples that each stand for several requests. */
+  #busy(members: Map<Address, number[]>, mayBeThin: boolean): Map<Address, Group> {
+    const { agents, weights } = this.#data;
     const groups = new Map<Address, Group>();
     members.forEach((indexes, key) => {
-      if (indexes.length < PROXY_AGENTS || new Set(indexes.map((at) => agents[at])).size < PROXY_AGENTS) return;
-      groups.set(key, { ordinary: indexes.reduce((sum, at) => sum + (weights[at] as number), 0), claims: 0 });
+      if (!mayBeThin && indexes.length < PROXY_AGENTS) return;
+      const seen = new Set(indexes.map((at) => agents[at])).size;
+      const ordinary = indexes.reduce((sum, at) => sum + (weights[at] as number), 0);
+      const [repeats, estimated] = [indexes.length - seen, (seen * ordinary) / indexes.length];
+      if (seen >= PROXY_AGENTS) groups.set(key, { ordinary, claims: 0 });
+      else if (mayBeThin && seen - repeats >= THIN_AGENTS && estimated >= PROXY_AGENTS) {
+        groups.set(key, { ordinary: ordinary / THIN_MARGIN, claims: 0 });
+      }
     });
     return groups;
   }
 }
 
-/** The requests of a peer or a subnet. The ordinary ones are an estimate. */
+/** The requests of a peer or a subnet. The ordinary ones are an estimate, and a low one if the sample is thin. */
 interface Group {
   ordinary: number;
   claims: number;
