@@ -1,5 +1,6 @@
 import { grouped, plural, quote } from '../text.js';
 import { shownLine } from './report/log-text.js';
+import { CAPTURE_AGENT } from './report/messages.js';
 import type { ScanRules } from './scan/claims.js';
 import type { Log } from './scan/logs.js';
 import type { Reading } from './scan/reading.js';
@@ -8,9 +9,10 @@ const GIVE_FORMAT = "give the server's own log_format or LogFormat string with -
 
 /** How to make each server log the agent, by the start of its layout's name. */
 const ADD_AGENT: Record<string, string> = {
-  haproxy: 'add "capture request header User-Agent len 256" to the frontend',
+  haproxy: `add "${CAPTURE_AGENT}" to the frontend`,
   traefik: 'set accessLog.fields.headers.names.User-Agent to "keep"',
   cloudflare: 'add ClientRequestUserAgent to the Logpush job',
+  cloudfront: 'add the field cs(User-Agent)',
   w3c: 'add the field cs(User-Agent)',
 };
 

@@ -192,6 +192,41 @@ test('threads share gzipped files and many clients, and each reads a W3C log by 
   expect(stdout).toContain('Found 240,000 claims to be a crawler in 240,003 lines.');
 });
 
+test('a plain file whose first #Fields line comes late is refused with a pipe that reads it', async () => {
+  const gate = laptop();
+  const [before, after] = [Array(3000).fill(LINES[1]), Array(40_000).fill(iis({ client: STRANGER }))];
+  const log = gate.save('late.log', [...before, IIS_HEADER, ...after]);
+  const { stderr, exitCode } = await gate.run('audit', '--no-dns', '--fakes', log);
+  expect([exitCode, stderr]).toEqual([
+    1,
+    expect.stringMatching(/#Fields line .*: cat .*late.log'? \| crawlgate audit/),
+  ]);
+  const piped = await gate.pipe(readFileSync(log), 'audit', '--no-dns', '--json');
+  expect([piped.exitCode, clientsOf(JSON.parse(piped.stdout))]).toEqual([0, [`${STRANGER} fake 40000`]]);
+});
+
+test('a log with one more field before the agent is a failure that asks for the format', async () => {
+  const { exitCode, stderr } = await audited(
+    VISITS.map(({ client, agent = GOOGLEBOT }) => `${combined({ client, agent: 'HIT' })} "${agent}"`),
+  );
+  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/2 of the 2 lines .* --log-format/)]);
+});
+
+test.each([
+  [64, true],
+  [100, true],
+  [128, true],
+  [256, false],
+])('HAProxy agents captured with len %i look cut off: %s', async (length, isCut) => {
+  const phone = `Mozilla/5.0 (Linux; Android 6.0.1; Nexus 5X Build/MMB29P) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/131.0.6778.85 Mobile Safari/537.36 ${GOOGLEBOT.slice(12)}`;
+  const log = [GOOGLEBOT, `${FIREFOX} SomeApp`, phone].map(
+    (agent) =>
+      `${CRAWLER}:50 [22/Aug/2026:10:00:00.655] in web/s1 1/0/3/6/9 200 27 - - ---- 1/1/1/1/0 0/0 {${agent.slice(0, length)}} "GET / HTTP/1.1"`,
+  );
+  const { stdout } = await laptop().pipe(log.join('\n'), 'audit', '--no-dns');
+  expect([/look cut off.* len 256/.test(stdout), /^No /m.test(stdout)]).toEqual([isCut, !isCut]);
+});
+
 describe('on a terminal', () => {
   needs('script');
 

@@ -53,6 +53,29 @@ const LAYOUTS = [
     ({ client, status, path, agent }) => `${client} 2026-08-21 14:45:42 "${agent}" ${path} ${status}`,
     '#Fields: c-ip date time cs(User-Agent) cs-uri sc-status',
   ],
+  [
+    'cloudfront',
+    json(({ client, status, path, agent }) => ({
+      date: '2026-08-21',
+      time: '14:45:42',
+      'c-ip': client,
+      'cs-uri-stem': path.split('?')[0],
+      'sc-status': String(status),
+      'cs(User-Agent)': encodeURI(agent),
+    })),
+  ],
+  [
+    'json',
+    json(({ client, status, path, agent }) => ({
+      time: '[21/Aug/2026:16:45:42 +0200]',
+      remoteIP: client,
+      remote_host: client,
+      ip: '-',
+      request: path,
+      status,
+      userAgent: agent,
+    })),
+  ],
   ['elb', elb],
   ['alb', (visit) => `h2 ${elb(visit)} arn:aws:1 "Root=1-2" "a.test" "-" 0 ${ISO} "forward" "-" "-"`],
   [
@@ -151,12 +174,73 @@ describe('a line with two addresses', () => {
   test.each([
     { ClientAddr: `${PROXY}:50`, ClientHost: CRAWLER, 'request_User-Agent': GOOGLEBOT },
     { remote_addr: PROXY, client_ip: CRAWLER, agent: GOOGLEBOT },
+    { remote_addr: PROXY, remote_host: PROXY, client_ip: CRAWLER, ip: CRAWLER, agent: GOOGLEBOT },
   ])('as in %j is unknown, until the peer is trusted', (entry) => {
     expect(scanned(JSON.stringify(entry)).rows).toMatchObject([{ doubt: 'two-addresses' }]);
     expect(scanned(JSON.stringify(entry), { proxies: [PROXY] }).rows).toMatchObject([
       { client: CRAWLER, doubt: undefined },
     ]);
   });
+
+  test.each([
+    { real_ip: CRAWLER, remote: STRANGER },
+    { remote_addr: CRAWLER, remote_ip: STRANGER },
+    { ip: CRAWLER, downstream_remote_address: `${STRANGER}:50` },
+    { source: { ip: CRAWLER }, client: { ip: STRANGER } },
+    { remote_addr: CRAWLER, client_ip: CRAWLER, ip: STRANGER, remote: '-' },
+  ])('under any two client keys, as in %j, is unknown', (entry) => {
+    // The first line is parsed, and the second is read by the pattern made from it.
+    const line = JSON.stringify({ ...entry, agent: GOOGLEBOT });
+    expect(scanned(`${line}\n${line}`).rows).toMatchObject([{ doubt: 'two-addresses', requests: 2 }]);
+  });
+
+  test.each([
+    [`"45.0.0.8:8080" "${CRAWLER}"`, PROXY, 'two-addresses'],
+    [`"45.0.0.8" "${CRAWLER}"`, PROXY, 'two-addresses'],
+    [`"${CRAWLER}" 0.003 2001:db8::8`, PROXY, 'two-addresses'],
+    ['"45.0.0.8:8080"', PROXY, 'two-addresses'],
+    ['"45.0.0.8:80, [2001:db8::8]:80" "-"', PROXY, 'two-addresses'],
+    [`"a.test" "${CRAWLER}"`, PROXY, 'two-addresses'],
+    ['"-" 0.003', PROXY, 'proxy'],
+    [`"${CRAWLER}" "a.test" 0.003`, CRAWLER, undefined],
+    ['"2001:db8::9"', '2001:db8::9', undefined],
+    [`"45.0.0.8:80 \\" \\"45.0.0.9, ${STRANGER}"`, STRANGER, undefined],
+  ])('with %s after the agent, from a trusted proxy, is from %s with the doubt %s', (trailing, client, doubt) => {
+    const text = [PROXY, '45.0.0.1'].map((peer) => `${combined({ client: peer })} ${trailing}`).join('\n');
+    expect(scanned(text, { proxies: [PROXY] }).rows).toMatchObject([
+      { client, doubt },
+      { client: '45.0.0.1', doubt: undefined },
+    ]);
+  });
+});
+
+test.each(['ko-KR,ko;q=0.9', 'TLSv1.2', 'HIT', 'HTTP/2.0', 'theme=dark', '-'])(
+  "with %s in the agent's place, a claim in a later field is unread, and one in an earlier field is none",
+  (agent) => {
+    const later = `${combined({ client: STRANGER, agent })} 0.003 "${GOOGLEBOT}"`;
+    const earlier = combined({ client: STRANGER, agent, path: '/Googlebot', referrer: GOOGLEBOT, forwarded: FIREFOX });
+    for (const [, wrap] of WRAPPERS) {
+      expect(scanned(wrap(later))).toMatchObject({ rows: [], unparsed: 1 });
+      expect(scanned(wrap(earlier))).toMatchObject({ rows: [], unparsed: 0 });
+    }
+  },
+);
+
+test("a token after a browser's agent is no claim", () => {
+  const line = combined({ client: STRANGER, agent: FIREFOX, forwarded: GOOGLEBOT });
+  expect(scanned(line)).toMatchObject({ rows: [], unparsed: 0 });
+});
+
+test.each(['$uri$args', '$document_uri$query_string', '$uri$arg_id'])('%s has no path that can be shown', (target) => {
+  const format = `$remote_addr ${target} "$http_user_agent"`;
+  expect(scanned(`${STRANGER} /aSECRET "${GOOGLEBOT}"`, { format })).toMatchObject({
+    rows: [{ client: STRANGER, paths: [''] }],
+    withoutPath: 1,
+  });
+});
+
+test('a CustomLog that only names its format is refused for that', () => {
+  expect(() => scanned('', { format: 'CustomLog $LOGS/access.log combined' })).toThrow('give the LogFormat');
 });
 
 test('clients that differ only in their IPv6 network are told apart', () => {
@@ -176,12 +260,24 @@ test.each([
   `'$remote_addr $status "$request" ' '[\${time_local}] "$http_user_agent"'`,
   String.raw`LogFormat "%h %>s \"%r\" %t \"%{User-agent}i\"" short`,
   String.raw`%a %s \"%m %U%q %H\" [%{%d/%b/%Y:%T}t %{%z}t] \"%!200,304{User-Agent}i\"`,
+  `# Ours\nlog_format "main" escape=json # it's "short"\n '$remote_addr $status "$request" ' # a "b"; c\r\n # '$pipe '\n '[$time_local] "$http_user_agent"'; access_log 'a.log' main;`,
+  `'$remote_addr $status "$request" ' # the client's\n '[$time_local]' ' "$http_user_agent"';`,
+  String.raw`"$remote_addr $status \"$request\" " "[$time_local] \"$http_user_agent\"";`,
+  'LogFormat \\\n  "%h %>s \\"%r\\" \\\r\n%t \\"%{User-Agent}i\\"" "short"',
+  String.raw`CustomLog "|rotatelogs a.%Y 86400" "%h %>s \"%r\" %t \"%{User-Agent}i\"" "expr=-z %{HTTP:X}"`,
+  String.raw`"%h %>s \"%r\" %t \"%{User-Agent}i\""`,
+  String.raw`"%h %>s \"%r\" %t \"%{User-Agent}i\"" short`,
 ])('--log-format may be pasted as %s', (format) => {
   const lines = VISITS.map(
     ({ client, status, path, agent }) =>
       `${client} ${status} "GET ${path} HTTP/1.1" [21/Aug/2026:23:45:42 +0900] "${agent}"`,
   );
   expect(scanned(lines.join('\n'), { format }).rows).toMatchObject(ROWS);
+});
+
+test.each([' ', ';', '#', ' # ', ''])('fields in quotes with %j between them are a format as they stand', (between) => {
+  const format = `"$remote_addr"${between}"$http_user_agent"`;
+  expect(scanned(`"${STRANGER}"${between}"${GOOGLEBOT}"`, { format }).rows).toMatchObject([{ client: STRANGER }]);
 });
 
 test('with unquoted fields, a client cannot shift a forged address into the place of its own', () => {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { shownLine } from '../../src/audit/report/log-text.js';
 import { isRefusal } from '../../src/audit/tally/kind.js';
 import { AGENTS } from '../../src/sources/agents.js';
 import { local } from '../support/host.js';
@@ -132,6 +133,19 @@ test('no output shows a query or a session ID, from an unread line either', asyn
   expect(
     json.all + readFileSync(page, 'utf8') + (await gate.run('audit', '--no-dns', log)).all + refusal.all,
   ).not.toContain('SECRET');
+});
+
+test.each([
+  ['"GET /a?q="b"&SECRET HTTP/1.1" 200', '"GET /a?... HTTP/1.1" 200'],
+  ['"GET /a?q=" "SECRET" HTTP/1.1" 200', '"GET /a?... HTTP/1.1" 200'],
+  ['"/a?q="b" SECRET" "curl/8"', '"/a?..." "curl/8"'],
+  ['"/a\\x3FSECRET" 200 1', '"/a\\x3F..." 200 1'],
+  ['{"uri":"/a\\u003fSECRET","n":1}', '{"uri":"/a\\u003f...","n":1}'],
+  ['/a q="b"&SECRET 200', '/a q=... 200'],
+  ['GET /a SECRET 443', 'GET /a ... 443'],
+  ['GET\ta.test\t/a\t200 GET /a - 443', 'GET\ta.test\t/a\t200 GET /a - 443'],
+])('the unread line %s is shown as %s', (line, shown) => {
+  expect(shownLine(line)).toBe(shown);
 });
 
 test("the page shows Korean paths as Korean, and times on the host's clock", async () => {

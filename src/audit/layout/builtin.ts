@@ -1,4 +1,4 @@
-import type { Role } from './layout.js';
+import { cloudFrontDecoded, type Layout, type Role } from './layout.js';
 
 const COMBINED =
   '$remote_addr $_ident $_user [$_any_time] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"$_forwarded_and_more';
@@ -18,17 +18,33 @@ export const TEXT_LAYOUTS: readonly [name: string, format: string][] = [
   ],
 ];
 
-/** For each role, the keys that may hold it, the best first. A dot leads into an object. */
-export type JsonKeys = Partial<Record<Role, string[]>>;
+/** A role, or a half of a time in UTC. */
+export type Field = Role | 'date' | 'clock';
+
+/** For each field, the keys that may hold it, the best first; all of `other` count. A dot leads into an object. */
+export type JsonKeys = Partial<Record<Field, string[]>>;
 
 const CLIENT_HEADERS = ['cf_connecting_ip', 'true_client_ip', 'x_real_ip'].flatMap((name) => [`http_${name}`, name]);
 const ADDRESS_KEYS = ['client_ip', 'real_ip', 'client_addr', 'client_address', 'src_ip', 'source_ip', 'client', 'ip'];
+const CLIENT_KEYS = [
+  'remote_addr',
+  'remote_ip',
+  'remote_address',
+  'remote_host',
+  ...ADDRESS_KEYS,
+  'source.ip',
+  'client.ip',
+  'remote',
+  'downstream_remote_address',
+];
+
+type JsonLayout = [name: string, marker: RegExp, keys: JsonKeys, decodeAgent?: Layout['decodeAgent']];
 
 /**
  * A line is read by the first of these whose marker matches one of its keys, and whose `client` it has. A key with no
  * dot matches in any letter case, with or without "_", "-" and "@".
  */
-export const JSON_LAYOUTS: readonly [name: string, marker: RegExp, keys: JsonKeys][] = [
+export const JSON_LAYOUTS: readonly JsonLayout[] = [
   [
     'caddy',
     /^request$/,
@@ -78,21 +94,27 @@ export const JSON_LAYOUTS: readonly [name: string, marker: RegExp, keys: JsonKey
     },
   ],
   [
+    'cloudfront',
+    /^(x-edge-|cs\(|cs-uri-)/,
+    {
+      client: ['c-ip'],
+      forwarded: ['x-forwarded-for'],
+      agent: ['cs(User-Agent)'],
+      time: ['timestamp(ms)', 'timestamp'],
+      date: ['date'],
+      clock: ['time'],
+      status: ['sc-status'],
+      target: ['cs-uri-stem'],
+      query: ['cs-uri-query'],
+    },
+    cloudFrontDecoded,
+  ],
+  [
     'json',
     /./,
     {
-      client: [
-        'remote_addr',
-        'remote_ip',
-        'remote_address',
-        'remote_host',
-        ...ADDRESS_KEYS,
-        'source.ip',
-        'client.ip',
-        'remote',
-        'downstream_remote_address',
-      ],
-      other: ADDRESS_KEYS,
+      client: CLIENT_KEYS,
+      other: CLIENT_KEYS,
       forwarded: [
         'http_x_forwarded_for',
         'x_forwarded_for',
@@ -119,7 +141,7 @@ export const JSON_LAYOUTS: readonly [name: string, marker: RegExp, keys: JsonKey
 ];
 
 /** The fields of a W3C `#Fields` line, in lower case. */
-export const W3C_FIELDS: Readonly<Record<string, Role | 'date' | 'clock'>> = {
+export const W3C_FIELDS: Readonly<Record<string, Field>> = {
   'c-ip': 'client',
   'x-forwarded-for': 'forwarded',
   'cs(x-forwarded-for)': 'forwarded',

@@ -1,13 +1,13 @@
 import { UsageError } from '../../errors.js';
 import { type Part, parseFormat } from './format.js';
-import { HOLDS_ADDRESS, type Layout, literal, patternLayout, QUOTED } from './layout.js';
+import { HOLDS_ADDRESS, type Layout, LINE_START, literal, patternLayout, QUOTED } from './layout.js';
 import { VARIABLES, type Variable } from './variables.js';
 
 type GroupNumbers = Partial<Record<NonNullable<Variable['role']>, number>>;
 
 /** The variables that hold a header or a part of the URL, and so may hold a few separators. */
 const FREE_TEXT =
-  /^(?:(?:sent_)?http_|host|cookie_|arg|query_string|remote_user|request$|request_uri|request_body|(?:document_)?uri)/;
+  /^(?:(?:sent_)?http_|host|cookie_|arg|_?query|remote_user|request$|request_uri|request_body|(?:document_)?uri)/;
 
 /** Turns a server's format string into a layout. */
 export function compileFormat(name: string, format: string, decodeAgent?: Layout['decodeAgent']): Layout {
@@ -15,6 +15,7 @@ export function compileFormat(name: string, format: string, decodeAgent?: Layout
   const used = chooseVariables(parts);
   const groups: GroupNumbers = {};
   let [pattern, quotes, groupCount, bareAgent] = ['', 0, 0, false];
+  let trailingOf: Layout['trailingOf'];
   parts.forEach((part, index) => {
     if ('text' in part) {
       pattern += literal(part.text);
@@ -26,6 +27,7 @@ export function compileFormat(name: string, format: string, decodeAgent?: Layout
     const value = known ?? textPattern(part.variable, parts.slice(index + 1), inQuotes);
     const hasGroup = /(?<!\\)\((?!\?)/.test(known ?? '');
     const isUsed = role !== undefined && used.get(role) === part;
+    if (part.variable === '_forwarded_and_more') trailingOf = textAfter(pattern);
     // The field before must not take the start of the list.
     if (role === 'forwarded' && !known && !pattern.endsWith(', ')) pattern += '(?<![\\da-f], )';
     pattern += isUsed && !hasGroup ? `(${value})` : `(?:${value})`;
@@ -36,8 +38,17 @@ export function compileFormat(name: string, format: string, decodeAgent?: Layout
   if (!groups.agent) throw lacks('User-Agent', '$http_user_agent or %{User-Agent}i');
   if (!groups.client && !groups.forwarded) throw lacks("client's address", '$remote_addr or %a');
 
-  const layout = patternLayout(name, pattern, groups, { decodeAgent, timeOf: timeFromParts(groups) });
+  const layout = patternLayout(name, pattern, groups, { decodeAgent, trailingOf, timeOf: timeFromParts(groups) });
   return bareAgent || !groups.client ? checked(layout, bareAgent, !groups.client) : layout;
+}
+
+/** Few lines need this, so its pattern is compiled at the first. */
+function textAfter(pattern: string): (line: string) => string {
+  let start: RegExp | undefined;
+  return (line) => {
+    start ??= new RegExp(`${LINE_START}${pattern}`);
+    return line.replace(start, '');
+  };
 }
 
 function variableNamed(name: string): Variable {
@@ -52,10 +63,19 @@ function lacks(field: string, names: string): UsageError {
 function chooseVariables(parts: readonly Part[]): Map<Variable['role'], Part> {
   const used = new Map<Variable['role'], Part>();
   for (const [name, { role }] of Object.entries(VARIABLES)) {
-    const part = parts.find((each) => 'variable' in each && each.variable === name);
+    const part = parts.find((each, at) => nameOf(each) === name && !runsOn(name, nameOf(parts[at + 1])));
     if (part && !used.has(role)) used.set(role, part);
   }
   return used;
+}
+
+function nameOf(part: Part | undefined): string | undefined {
+  return part && 'variable' in part ? part.variable : undefined;
+}
+
+/** In `$uri$args` no "?" shows where the path ends, so any of it may be the query, and none is used. */
+function runsOn(name: string, next: string | undefined): boolean {
+  return /^(?:document_)?uri$/.test(name) && next !== undefined && next !== 'is_args' && next !== '_query';
 }
 
 /**
@@ -68,7 +88,7 @@ function textPattern(name: string, rest: readonly Part[], inQuotes: boolean): st
   const anyBut = (chars: string): string =>
     inQuotes ? String.raw`[^"\\\n${chars}]*(?:\\.[^"\\\n${chars}]*)*` : String.raw`[^\r\n${chars}]*`;
   // With no separator, as in $host$request_uri and %U%q, the next field's first character ends this one.
-  const neighbour = rest[0] && 'variable' in rest[0] ? rest[0].variable : undefined;
+  const neighbour = nameOf(rest[0]);
   if (neighbour?.endsWith('uri')) return anyBut('/ ');
   if (neighbour && name.endsWith('uri')) {
     // nginx writes "-" for an empty $args.

@@ -1,3 +1,4 @@
+import { UsageError } from '../../errors.js';
 import { APACHE_DIRECTIVES, STRFTIME } from './variables.js';
 
 /** A format string as its fixed text and its variables, by nginx's names. */
@@ -5,6 +6,8 @@ export type Part = { text: string } | { variable: string };
 
 const NGINX_VARIABLE = /\$(\w+|\{\w+\})/;
 const APACHE_DIRECTIVE = /(%[!\d,<>]*(?:\{[^}]*\})?[<>]?(?:\^t[io]|[a-zA-Z%]))/;
+/** A word of a server's configuration: a comment, text in either kind of quotes, bare text, or nginx's ";". */
+const WORD = /#.*|'(?:[^'\\]|\\[\s\S])*'|"(?:[^"\\]|\\[\s\S])*"|[^\s;]+|;/g;
 
 /** Reads nginx's `log_format` or Apache's `LogFormat`: the string alone, or the whole directive. */
 export function parseFormat(input: string): Part[] {
@@ -15,12 +18,31 @@ export function parseFormat(input: string): Part[] {
   return parts.filter((part) => !('text' in part) || part.text !== '');
 }
 
-/** The format within a directive, or within the quoted pieces that nginx joins. */
+/** The format within a directive, or within the quoted pieces that were copied from one. */
 function stringOf(input: string): string {
-  const pieces = /'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"/gs;
-  const isDirective = /^(?:log_format|LogFormat|CustomLog)\s/i.test(input);
-  if (!isDirective && !/^(?:escape=\w+\s+)?(?:'[^']*[ :][^']*'\s*)+;?$/.test(input)) return input;
-  return [...input.matchAll(pieces)].map(([, single, double]) => single ?? double).join('');
+  // Apache continues a line after a backslash.
+  const text = input.replace(/\\\r?\n/g, '');
+  const words = (text.match(WORD) ?? []).filter((word) => !/^#|^escape=\w+$/.test(word));
+  const directive = words[0]?.toLowerCase();
+  if (directive === 'log_format') return joined(words.slice(2, [...words, ';'].indexOf(';')));
+  if (directive === 'logformat') return joined(words.slice(1, 2));
+  if (directive === 'customlog' || directive === 'globallog') {
+    if (words[2]?.includes('%')) return joined(words.slice(2, 3));
+    throw new UsageError(`--log-format: this ${words[0]} only names a format; give the LogFormat of that name`);
+  }
+  // A format can itself be fields in quotes, but these hold no quote, and seldom a space.
+  const pieces = /^(?:;|\w+)$/.test(words.at(-1) ?? '') ? words.slice(0, -1) : words;
+  const isWhole = pieces.length === 1 && /[$%].*[$%]/s.test(pieces.join(''));
+  const isCopied = isWhole || pieces.some((piece) => /^'.*[ :"]|^".*\\"/s.test(piece));
+  return isCopied && pieces.every(isQuoted) ? joined(pieces) : text;
+}
+
+function isQuoted(word: string): boolean {
+  return /^(["']).*\1$/s.test(word);
+}
+
+function joined(words: readonly string[]): string {
+  return words.map((word) => (isQuoted(word) ? word.slice(1, -1) : word)).join('');
 }
 
 /** `separator` has one group, which `partsOf` is given. */

@@ -1,19 +1,20 @@
-import { JSON_LAYOUTS, type JsonKeys } from './builtin.js';
+import { type Field, JSON_LAYOUTS, type JsonKeys } from './builtin.js';
 import {
-  type Groups,
+  HOLDS_ADDRESS,
   type Layout,
   LINE_START,
   literal,
   patternLayout,
   QUOTED,
   type Request,
-  type Role,
+  unescaped,
 } from './layout.js';
 
 type JsonObject = Record<string, unknown>;
 /** The keys that lead to a value. */
 type Path = readonly string[];
-type Paths = Partial<Record<Role, Path>>;
+/** Only `other` can have more than one. */
+type Paths = Partial<Record<Field, Path[]>>;
 
 const OBJECT_START = new RegExp(`${LINE_START}\\{`);
 /** How many arrangements of keys get a pattern of their own. */
@@ -34,11 +35,11 @@ export function jsonReader(only: string | undefined): Layout['read'] {
     const entry = OBJECT_START.test(line) && parseObject(line.slice(line.indexOf('{')));
     if (!entry) return undefined;
     const keys = Object.keys(entry);
-    for (const [name, marker, wanted] of rows) {
+    for (const [name, marker, wanted, decodeAgent] of rows) {
       const paths = keys.some((key) => marker.test(key)) ? locate(entry, wanted) : {};
       if (!paths.client) continue;
-      if (patterns.length < MOST_PATTERNS && isSimple(line)) patterns.push(patternFor(name, entry, paths));
-      return requestOf(entry, paths, { name, read, decodeAgent: String });
+      if (patterns.length < MOST_PATTERNS && isSimple(line)) patterns.push(patternFor(name, entry, paths, decodeAgent));
+      return requestOf(line, entry, paths, { name, read, decodeAgent: decodeAgent ?? String });
     }
     return undefined;
   };
@@ -75,7 +76,7 @@ function plainKey(key: string): string {
   return key.toLowerCase().replace(/[_@-]/g, '');
 }
 
-/** Where this entry has each role. */
+/** Where this entry has each field. */
 function locate(entry: JsonObject, wanted: JsonKeys): Paths {
   let byPlainKey: Map<string, string> | undefined;
   const pathTo = (name: string): Path => {
@@ -85,37 +86,49 @@ function locate(entry: JsonObject, wanted: JsonKeys): Paths {
     return [byPlainKey.get(plainKey(name)) ?? name];
   };
   const paths: Paths = {};
-  for (const [role, names] of Object.entries(wanted)) {
+  for (const [field, names] of Object.entries(wanted)) {
+    const found: Path[] = [];
     for (const name of names) {
       const path = pathTo(name);
       if (!isText(valueAt(entry, path)) || path.join() === paths.client?.join()) continue;
-      paths[role as Role] = path;
-      break;
+      found.push(path);
+      if (field !== 'other') break;
     }
+    if (found.length > 0) paths[field as Field] = found;
     if (!paths.client) break;
   }
   return paths;
 }
 
-function requestOf(entry: JsonObject, paths: Paths, layout: Layout): Request {
+function requestOf(line: string, entry: JsonObject, paths: Paths, layout: Layout): Request {
   // A header that was sent several times is an array, whose text is its values with commas between.
-  const text = (path: Path | undefined): string => (path ? String(valueAt(entry, path)) : '');
+  const texts = (field: Field): string[] => paths[field]?.map((path) => String(valueAt(entry, path))) ?? [];
+  const text = (field: Field): string => texts(field)[0] ?? '';
   return {
-    client: text(paths.client),
-    forwarded: text(paths.forwarded),
-    other: text(paths.other),
-    agent: text(paths.agent),
-    time: text(paths.time),
-    status: text(paths.status),
-    target: text(paths.target),
-    query: text(paths.query),
+    client: text('client'),
+    forwarded: text('forwarded'),
+    other: otherAddresses(texts('other'), text('client')),
+    agent: text('agent'),
+    time: paths.date && paths.clock ? `${text('date')}T${text('clock')}Z` : text('time'),
+    status: text('status'),
+    target: text('target'),
+    query: text('query'),
+    line,
     layout,
   };
 }
 
+/** The values that hold an address and are not the client's, each once. */
+function otherAddresses(values: readonly string[], client: string | undefined): string {
+  return values
+    .filter((value, at) => value !== client && values.indexOf(value) === at && HOLDS_ADDRESS.test(value))
+    .join(' ');
+}
+
 /** A layout for the lines that have this entry's keys, in its order, with values of the same types. */
-function patternFor(name: string, entry: JsonObject, paths: Paths): Layout {
-  const groups: Groups = {};
+function patternFor(name: string, entry: JsonObject, paths: Paths, decode?: Layout['decodeAgent']): Layout {
+  const groups: Partial<Record<Field, number>> = {};
+  const others: number[] = [];
   let groupCount = 0;
   const patternOf = (value: unknown, path: Path): string => {
     if (Array.isArray(value)) return `\\[${value.map((item) => patternOf(item, path)).join(', ?')}\\]`;
@@ -125,15 +138,30 @@ function patternFor(name: string, entry: JsonObject, paths: Paths): Layout {
       );
       return `\\{ ?${members.join(', ?')} ?\\}`;
     }
-    const roles = (Object.keys(paths) as Role[]).filter((role) => paths[role]?.join() === path.join());
-    if (roles.length > 0) groupCount++;
-    for (const role of roles) groups[role] = groupCount;
-    const open = roles.length > 0 ? '(' : '(?:';
+    const fields = (Object.keys(paths) as Field[]).filter((field) =>
+      paths[field]?.some((each) => each.join() === path.join()),
+    );
+    if (fields.length > 0) groupCount++;
+    for (const field of fields) groups[field] = groupCount;
+    if (fields.includes('other')) others.push(groupCount);
+    const open = fields.length > 0 ? '(' : '(?:';
     if (typeof value === 'string') return `"${open}${QUOTED})"`;
     return typeof value === 'number' ? `${open}[\\d.eE+-]+)` : `${open}${value === null ? 'null' : 'true|false'})`;
   };
   // A group holds one value, so a header that was sent twice is left to `JSON.parse`.
-  const hasList = Object.values(paths).some((path) => [valueAt(entry, path)].flat().length > 1);
+  const hasList = Object.values(paths)
+    .flat()
+    .some((path) => [valueAt(entry, path)].flat().length > 1);
   const pattern = hasList ? '(?!)' : `${patternOf(entry, [])},?`;
-  return patternLayout(name, pattern, groups);
+  const { client = 0, date, clock } = groups;
+  const otherOf = (match: RegExpExecArray): string =>
+    otherAddresses(
+      others.map((group) => match[group] ?? ''),
+      match[client],
+    );
+  return patternLayout(name, pattern, groups, {
+    decodeAgent: decode ? (agent): string => decode(unescaped(agent)) : unescaped,
+    timeOf: date && clock ? (match): string => `${match[date]}T${match[clock]}Z` : undefined,
+    otherOf: others.length > 1 ? otherOf : undefined,
+  });
 }

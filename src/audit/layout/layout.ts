@@ -13,10 +13,12 @@ export interface Request {
   target: string;
   /** The query, where it has a field of its own. */
   query: string;
+  /** The whole line, without a collector's part. */
+  line: string;
   layout: Layout;
 }
 
-export type Role = Exclude<keyof Request, 'layout'>;
+export type Role = Exclude<keyof Request, 'line' | 'layout'>;
 
 /** One way to write requests as lines. */
 export interface Layout {
@@ -25,6 +27,8 @@ export interface Layout {
   read(line: string): Request | undefined;
   /** The header that a logged agent stands for. */
   decodeAgent(agent: string): string;
+  /** What follows the agent in a line that it has read, if it allows fields there that it does not name. */
+  trailingOf?: ((line: string) => string) | undefined;
 }
 
 /** The text between double quotes, where a backslash escapes the next character. */
@@ -38,21 +42,23 @@ export const HOLDS_ADDRESS = /(?<![\w/.:])(?:\d{1,3}(?:\.\d{1,3}){3}(?![\w.])|[\
 /** For each role, the number of the pattern's group that holds it. */
 export type Groups = Partial<Record<Role | 'user', number>>;
 
-interface PatternOptions {
-  decodeAgent?: Layout['decodeAgent'];
+interface PatternOptions extends Partial<Pick<Layout, 'decodeAgent' | 'trailingOf'>> {
   /** For a time that several groups hold. */
   timeOf?: ((match: RegExpExecArray) => string) | undefined;
+  /** For several fields of uncertain meaning. */
+  otherOf?: ((match: RegExpExecArray) => string) | undefined;
 }
 
 /** A layout that one regular expression reads. */
 export function patternLayout(name: string, pattern: string, groups: Groups, options: PatternOptions = {}): Layout {
-  const { decodeAgent = unescaped, timeOf } = options;
+  const { decodeAgent = unescaped, trailingOf, timeOf, otherOf } = options;
   const regex = new RegExp(`${LINE_START}${pattern}${LINE_END}`);
   const { client = 0, forwarded = 0, other = 0, agent = 0, time = 0, status = 0, target = 0, query = 0 } = groups;
   const { user = 0 } = groups;
   const layout: Layout = {
     name,
     decodeAgent,
+    trailingOf,
     read(line: string): Request | undefined {
       const match = regex.exec(line);
       if (!match) return undefined;
@@ -60,15 +66,17 @@ export function patternLayout(name: string, pattern: string, groups: Groups, opt
       match[0] = '';
       // Some servers are set to log X-Forwarded-For in the user's place.
       const userName = match[user] ?? '';
+      const second = otherOf ? otherOf(match) : (match[other] ?? '');
       return {
         client: match[client] ?? '',
         forwarded: match[forwarded] ?? '',
-        other: userName.length > 2 ? `${match[other] ?? ''} ${userName}`.trimStart() : (match[other] ?? ''),
+        other: userName.length > 2 ? `${second} ${userName}`.trimStart() : second,
         agent: match[agent] ?? '',
         time: timeOf ? timeOf(match) : (match[time] ?? ''),
         status: match[status] ?? '',
         target: match[target] ?? '',
         query: match[query] ?? '',
+        line,
         layout,
       };
     },
@@ -93,6 +101,11 @@ export function unescaped(text: string): string {
       ? String.fromCharCode(Number.parseInt(code.slice(2), 16))
       : (CONTROLS[code.charAt(1)] ?? code.charAt(1)),
   );
+}
+
+/** CloudFront percent-encodes an agent, in older logs twice. */
+export function cloudFrontDecoded(agent: string): string {
+  return percentDecoded(agent.replaceAll('%25', '%'));
 }
 
 /** Undoes percent-encoding, to one character a byte. */

@@ -3,12 +3,13 @@ import { quote } from '../../text.js';
 import { claimOf } from '../../verdict/claim.js';
 import { JSON_LAYOUTS, PREFIXES, TEXT_LAYOUTS } from './builtin.js';
 import { compileFormat } from './compile.js';
+import { PRODUCT } from './doubt.js';
 import { jsonReader } from './json.js';
 import { type Layout, LINE_START, QUOTED, type Request, unescaped } from './layout.js';
 import { FIELDS_DIRECTIVE, w3cLayout } from './w3c.js';
 
 const W3C_NAMES = ['w3c', 'iis', 'cloudfront'];
-export const LAYOUT_NAMES = [...[...TEXT_LAYOUTS, ...JSON_LAYOUTS].map(([name]) => name), ...W3C_NAMES];
+export const LAYOUT_NAMES = [...new Set([...TEXT_LAYOUTS, ...JSON_LAYOUTS].map(([name]) => name).concat(W3C_NAMES))];
 
 type Read = Layout['read'];
 
@@ -124,7 +125,7 @@ function haproxyReader(format: string): Read {
     if (!request) return undefined;
     const headers = request.agent.split('|');
     const lists = headers.filter((header) => /^(?:.*, ?)?(?:[\d.]{7,15}|[\da-f]*:[\da-f]*:[\da-f:.]*)$/i.test(header));
-    const products = headers.filter((header) => /^[\w .-]+\/\d|^[\w-]+ \(/.test(header));
+    const products = headers.filter((header) => PRODUCT.test(header));
     const only = products.length === 1 ? products[0] : undefined;
     request.agent = only ?? headers.find(claimOf) ?? products[0] ?? '';
     request.forwarded = lists.length === 1 ? (lists[0] as string) : '';

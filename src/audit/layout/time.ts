@@ -13,7 +13,8 @@ let last = { day: '', hour: '', zone: '', start: Number.NaN };
 export function parseLogTime(text: string): number {
   const at = text.charCodeAt(2) === SLASH ? HOUR_AT.clf : HOUR_AT.iso;
   let offset = (sixtieths(text, at + 3) * 60 + sixtieths(text, at + 6)) * 1000;
-  if (Number.isNaN(offset)) return parseWhole(text);
+  // Apache's %t brings its own brackets.
+  if (Number.isNaN(offset)) return /^\[\d.*\]$/.test(text) ? parseLogTime(text.slice(1, -1)) : parseWhole(text);
   let zoneAt = at + 8;
   if (zoneAt < text.length && text.charCodeAt(zoneAt) === DOT) {
     for (let unit = 100; digitAt(text, ++zoneAt) < 10; unit = Math.floor(unit / 10))

@@ -37,6 +37,7 @@ export const VARIABLES: Readonly<Record<string, Variable>> = {
   document_uri: { role: 'target' },
   args: { role: 'query' },
   query_string: { role: 'query' },
+  _query: { role: 'query' },
   is_args: { pattern: String.raw`\??` },
 
   time_iso8601: { role: 'time', pattern: String.raw`\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-]\d\d:?\d\d)` },
@@ -84,7 +85,7 @@ export const APACHE_DIRECTIVES: Readonly<Record<string, string>> = {
   '%u': 'remote_user',
   '%r': 'request',
   '%U': 'uri',
-  '%q': 'args',
+  '%q': '_query',
   '%>s': 'status',
   '%s': '_original_status',
   '%b': 'body_bytes_sent',

@@ -1,5 +1,5 @@
 import { W3C_FIELDS } from './builtin.js';
-import { type Layout, patternLayout, percentDecoded } from './layout.js';
+import { cloudFrontDecoded, type Layout, patternLayout } from './layout.js';
 
 /** Starts the line that names the fields of the lines after it. */
 export const FIELDS_DIRECTIVE = '#Fields:';
@@ -24,7 +24,7 @@ export function w3cLayout(fields: string): Layout {
   return patternLayout('w3c', `(?!#)${patterns.join('[ \\t]')}`, groups, {
     // CloudFront writes a space as %20, and IIS as "+".
     decodeAgent: fields.includes('x-edge-')
-      ? (agent): string => percentDecoded(agent.replaceAll('%25', '%'))
+      ? cloudFrontDecoded
       : (agent): string => agent.replace(/^"|"$/g, '').replace(/\+(?!http)|%20/g, ' '),
     timeOf: (match) => (date && clock ? `${match[date]}T${match[clock]}Z` : ''),
   });

@@ -53,6 +53,9 @@ export function buildReport(tally: Tally, judged: Judged, context: Context): Rep
     partlyRead: readings.flatMap(({ readable, unreadable }, index) =>
       readable > 0 && unreadable > readable ? nameAt(index) : [],
     ),
+    agentsCutOff: readings.flatMap(({ longestCapture, longestCutOff }, index) =>
+      longestCutOff > 0 && longestCutOff === longestCapture ? nameAt(index) : [],
+    ),
     refused: genuineBy('refusal', tally, judged).map(({ agent, value, span, ids, paths }) => {
       return { crawler: agent.token, status: value, ...span, addresses: addressesOf(tally, ids), paths };
     }),

@@ -21,7 +21,8 @@ export function findingsOf(report: Report, messages: Messages): Statement[] {
   const { requests, addresses, problems, unparsed, refusedUnknown, withoutStatus, disallowed } = report;
   const refused = sum(report.refused, (each) => each.requests);
   const fetched = sum(disallowed ?? [], (each) => each.requests);
-  const isAllRead = problems.length + report.partlyRead.length === 0 && unparsed === 0 && total(requests) > 0;
+  const gaps = problems.length + report.partlyRead.length + report.agentsCutOff.length + unparsed;
+  const isAllRead = gaps === 0 && total(requests) > 0;
   const isAllJudged = isAllRead && requests.unknown === 0;
   const bad = (text: string): Statement => ({ tone: 'bad', text });
   const good = (text: string): Statement => ({ tone: 'good', text });
@@ -57,6 +58,7 @@ export function caveatsOf(report: Report, messages: Messages): string[] {
     spared.length > 0 && messages.spared(spared),
     unparsed > 0 && messages.unparsed(unparsed),
     report.partlyRead.length > 0 && messages.partlyRead(report.partlyRead),
+    report.agentsCutOff.length > 0 && messages.agentsCutOff(report.agentsCutOff),
     skipped.length > 0 && messages.skipped(skipped),
   ].filter((text) => text !== false);
 }

@@ -1,6 +1,6 @@
 import { grouped } from '../../text.js';
 import { PROXY_AGENTS } from '../tally/peers.js';
-import { type Messages, TWO_ADDRESS_FORMAT } from './messages.js';
+import { CAPTURE_AGENT, type Messages, TWO_ADDRESS_FORMAT } from './messages.js';
 
 const REASONS: Messages['reasons'] = {
   listed: '공개 IP 대역에 포함됨',
@@ -87,6 +87,9 @@ export const KOREAN: Messages = {
   withoutTime: (requests) => `요청 ${grouped(requests)}건은 시각을 읽을 수 없어 현재 대역으로 판정했습니다.`,
   partlyRead: (logs) =>
     `로그 ${grouped(logs.length)}개는 대부분의 줄이 형식에 맞지 않아 점검하지 못한 요청이 있을 수 있습니다(예: ${logs[0]}).`,
+  agentsCutOff: (logs) =>
+    `로그 ${grouped(logs.length)}개는 User-Agent가 잘린 것으로 보여 놓친 크롤러가 있을 수 있습니다(예: ${logs[0]}). ` +
+    `전체가 기록되도록 HAProxy에 다음을 설정하십시오: ${CAPTURE_AGENT}`,
   skipped: (files) => `접속 로그가 아닌 파일 ${grouped(files.length)}개는 읽지 않았습니다(예: ${files[0]}).`,
   disallowed: (requests) => `정상 크롤러가 robots.txt에서 금지한 경로를 ${grouped(requests)}건 요청했습니다.`,
   noDisallowed: (requests) => `정상 요청 ${grouped(requests)}건 중 robots.txt 준수 대상 크롤러의 위반은 없습니다.`,

@@ -5,6 +5,10 @@ import { percentDecoded, unescaped } from '../layout/layout.js';
 // Every text from a log passes through here on its way to a report, and loses its queries and session IDs.
 
 const HIDDEN = '...';
+/** A query can hold quotes and spaces, so it runs to the protocol, or else to a quote that surely ends a field. */
+const QUERY = /(\?|%(?:25)?3f|\\x3f|\\u003f)(?:.*(?= HTTP\\?\/\d)|.*?(?=(?<!\\)"(?: "|, ?"|\}| \d{3} |$)|$))/gis;
+/** W3C logs put the query after the path, with no "?". */
+const BARE_QUERY = /(\b[A-Z]{3,7}[ \t](?:[\w.-]+[ \t])?\/[^\s"]*[ \t])(?![\w.-]+\\?\/\d|(?:-|\d{1,3})\s)[^\s"]+/g;
 
 /** Paths as they were requested, each once. The scan has cut off the query and the ";" parameters. */
 export function shownPaths(paths: readonly string[]): string[] {
@@ -42,12 +46,13 @@ export function shownAgent(header: string): string {
 /** A line whose fields are not known. Whatever may be a query, a cookie or a credential is hidden. */
 export function shownLine(line: string): string {
   return asUtf8(line)
-    .replace(/(\?|%3f)(?:(?! HTTP\\?\/)(?:\\.|[^"\\]))*/gi, `$1${HIDDEN}`)
+    .replace(QUERY, `$1${HIDDEN}`)
+    .replace(BARE_QUERY, `$1${HIDDEN}`)
     .replace(
       /("[^"]{0,40}(?:sess|sid|token|cookie|auth|query|args|key|pass|secret)[^"]{0,40}": ?\[?\\?")(?:\\.|[^"\\])*/gi,
       `$1${HIDDEN}`,
     )
-    .replace(/(=|%3d|\\u003d|\b(?:Bearer|Basic) |\([A-Z]\()(?:\\?")?[^\s"]+/gi, `$1${HIDDEN}`)
+    .replace(/(=|%3d|\\u003d|\b(?:Bearer|Basic) |\([A-Z]\()(?:\\?")?(?:[^\s"]|"(?![\s,}\]|]|$))+/gi, `$1${HIDDEN}`)
     .replace(/[a-z\d]{16,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi, (word) => (/\d/.test(word) ? HIDDEN : word));
 }
 

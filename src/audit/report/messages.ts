@@ -6,6 +6,9 @@ import { PROXY_AGENTS } from '../tally/peers.js';
 /** An example of --log-format for a line with two addresses. */
 export const TWO_ADDRESS_FORMAT = `--log-format '$remote_addr $http_x_forwarded_for - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"'`;
 
+/** The line with which HAProxy logs whole agents. */
+export const CAPTURE_AGENT = 'capture request header User-Agent len 256';
+
 const AUDIT_REASONS: Record<AuditReason, string> = {
   ...REASONS,
   'two-addresses':
@@ -85,6 +88,9 @@ export const ENGLISH = {
     `The log has no readable time for ${plural(requests, 'request')}, so today's ranges were used.`,
   partlyRead: (logs: readonly string[]): string =>
     `Most lines of ${abbreviateList(logs)} fit no layout. If they are requests, they were not checked.`,
+  agentsCutOff: (logs: readonly string[]): string =>
+    `The agents in ${abbreviateList(logs)} look cut off, which hides the crawlers that name themselves last. ` +
+    `Have HAProxy log them whole: ${CAPTURE_AGENT}`,
   skipped: (files: readonly string[]): string => `Passed over as no access logs: ${abbreviateList(files)}.`,
   disallowed: (requests: number): string =>
     `Genuine crawlers made ${plural(requests, 'request')} that robots.txt disallows.`,

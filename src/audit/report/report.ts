@@ -75,6 +75,8 @@ export interface Report {
   logs: { name: string; lines: number; layout: string | null }[];
   /** The logs most of whose lines fit no layout, so that requests in them may have gone unseen. */
   partlyRead: string[];
+  /** The HAProxy logs whose longest agents look cut off, so that claims in them may have gone unseen. */
+  agentsCutOff: string[];
   /** Files in a folder that are no access logs. */
   skipped: string[];
   /** Logs that could not be read, and ranges that could not be downloaded. */

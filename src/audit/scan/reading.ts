@@ -17,6 +17,11 @@ export class Reading {
   unreadable = 0;
   withAgent = 0;
   misplaced = 0;
+  /** The length of the longest sampled agent that HAProxy captured, and of the longest that looks cut off; or -1. */
+  longestCapture = -1;
+  longestCutOff = -1;
+  /** Whether it has a W3C `#Fields` line. */
+  hasFields = false;
   /** The names of the layouts that read its lines. */
   layouts: string[] = [];
   /** The first unparsed lines. */
@@ -40,6 +45,9 @@ export function joinReadings(readings: readonly Reading[]): Reading {
     }
     for (const key of COUNTS) sum[key] += next[key];
     for (const name of next.layouts) if (!sum.layouts.includes(name)) sum.layouts.push(name);
+    sum.longestCapture = Math.max(sum.longestCapture, next.longestCapture);
+    sum.longestCutOff = Math.max(sum.longestCutOff, next.longestCutOff);
+    sum.hasFields ||= next.hasFields;
     sum.misfit ??= next.misfit;
     sum.agentless ??= next.agentless;
     sum.error ??= next.error;

@@ -1,4 +1,5 @@
 import { claimOf } from '../../verdict/claim.js';
+import { hidesClaim, looksCutOff } from '../layout/doubt.js';
 import type { Layout } from '../layout/layout.js';
 import { fieldsIn, LineReader } from '../layout/reader.js';
 import { detached, senderOf } from '../tally/sender.js';
@@ -76,8 +77,7 @@ export class Scanner {
     const request = this.#reader.read(line);
     if (!request) return false;
     const claim = this.counter.claimIn(request);
-    // The token stands in another field. But where the layout finds no agent, that field may be the agent.
-    if (!claim) return request.agent !== '' || !claimOf(line);
+    if (!claim) return !hidesClaim(request);
     const sender = senderOf(request, this.#rules.proxies);
     if (!sender) return false;
     if (request.layout !== this.#layout) this.#noteLayout(request.layout);
@@ -91,6 +91,7 @@ export class Scanner {
     if (fields !== undefined) {
       this.#sampleUntil(block, end);
       this.#reader.setFields(fields);
+      reading.hasFields = true;
     } else if (holdsToken(line) && reading.unparsed++ < SHOWN_UNPARSED) {
       reading.examples.push({ line: reading.lines + countLines(block, end), text: excerpt(line) });
     }
@@ -128,6 +129,7 @@ export class Scanner {
       } else {
         reading.withAgent++;
         this.#toProbe = 0;
+        if (request.layout.name === 'haproxy') this.#noteCapture(request.layout.decodeAgent(request.agent));
       }
     } else if (!NO_REQUEST.test(excerpt(line))) {
       reading.unreadable++;
@@ -140,6 +142,12 @@ export class Scanner {
       this.counter.tally.sample.add(BigInt(sender.client), request.agent, 1 + gap / line.length);
     }
     return gap;
+  }
+
+  #noteCapture(agent: string): void {
+    const reading = this.#reading;
+    reading.longestCapture = Math.max(reading.longestCapture, agent.length);
+    if (agent.length > reading.longestCutOff && looksCutOff(agent)) reading.longestCutOff = agent.length;
   }
 
   #noteLayout(layout: Layout): void {

@@ -21,6 +21,8 @@ export interface Task {
   end: number;
   /** The W3C fields that hold at its start. */
   fields?: string | undefined;
+  /** Whether later chunks are read in the belief that the log has no `#Fields` line. */
+  assumesNoFields?: boolean;
 }
 
 export function tasksOf(log: Log): Task[] {
@@ -34,6 +36,7 @@ export function tasksOf(log: Log): Task[] {
     start,
     end: starts[index + 1] ?? size,
     fields: directives.findLast(({ at }) => at < start)?.fields,
+    assumesNoFields: directives.length === 0 && index + 1 < starts.length,
   }));
 }
 
@@ -70,6 +73,10 @@ export async function runTask(task: Task, scanner: Scanner, onBytes: (count: num
       error instanceof UnreadFormat ? error.message : `it could not be read to its end: ${messageOf(error)}`;
   }
   scanner.blocks.end();
+  if (reading.hasFields && task.assumesNoFields) {
+    const pipe = `cat ${shellWord(task.log.name)} | crawlgate audit`;
+    reading.error ??= `its first #Fields line is too far from its start; read it with: ${pipe}`;
+  }
   return reading;
 }
 

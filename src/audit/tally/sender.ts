@@ -1,6 +1,7 @@
 import { type Address, IPV6_START } from '../../ip/address.js';
 import type { RangeSet } from '../../ip/ranges.js';
 import { holds, parseClient } from '../../verdict/client.js';
+import { hasStrayAddress } from '../layout/doubt.js';
 import { HOLDS_ADDRESS, type Request } from '../layout/layout.js';
 import type { LineDoubt } from './kind.js';
 
@@ -15,7 +16,8 @@ export interface Sender {
 const HOST_NAME = /^(?:-|unix:|[\w.-]{0,250}[a-z][\w-]{0,60}\.?)$/i;
 
 /** Who sent the request, or nothing if the client's field holds neither an address nor a name. */
-export function senderOf({ client: peer, forwarded, other }: Request, proxies: RangeSet): Sender | undefined {
+export function senderOf(request: Request, proxies: RangeSet): Sender | undefined {
+  const { client: peer, forwarded, other } = request;
   let client = clientOf(peer);
   if (client === undefined) return HOST_NAME.test(peer) ? { client: peer, doubt: 'no-address' } : undefined;
   const isTrusted = proxies.length > 0 && holds(proxies, BigInt(client));
@@ -24,6 +26,7 @@ export function senderOf({ client: peer, forwarded, other }: Request, proxies: R
     if (clientOf(other) !== client) return { client, doubt: 'two-addresses' };
   }
   if (!isTrusted) return { client, doubt: undefined };
+  if (hasStrayAddress(request)) return { client, doubt: 'two-addresses' };
   // From the right, the first hop that is no trusted proxy. What stands left of it, anyone may have written.
   for (const hop of forwarded.split(',').reverse()) {
     const next = clientOf(hop.replace(/^(?:[\s+]|%20)+/, '').trimEnd());
