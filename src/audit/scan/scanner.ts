@@ -103,7 +103,7 @@ export class Scanner {
       const start = this.#sampleAt === 0 ? 0 : block.indexOf(LINE_FEED, this.#sampleAt - 1) + 1;
       const end = start < limit ? block.indexOf(LINE_FEED, start) + 1 : start;
       const at = this.#blockAt + end;
-      const gap = start < end ? this.#sample(block.toString('latin1', start, end), this.#gapAt(at)) : 0;
+      const gap = start < end ? this.#sample(block.toString('latin1', start, end), at) : 0;
       // The gaps vary, so that no rhythm in the log can hide a peer.
       this.#sampleAt = end + Math.floor(2 * gap * ((this.#reading.readable * 0.618034 + at * 0.414214) % 1));
     }
@@ -115,7 +115,7 @@ export class Scanner {
   }
 
   /** Learns what kind of log this is, and which peers bring ordinary requests. Gives the mean gap to the next sample. */
-  #sample(line: string, gap: number): number {
+  #sample(line: string, at: number): number {
     const reading = this.#reading;
     const request = this.#reader.read(line);
     const sender = request && senderOf(request, this.#rules.proxies);
@@ -136,6 +136,7 @@ export class Scanner {
       reading.misfit ??= excerpt(line);
     }
 
+    const gap = this.#gapAt(at);
     // A line that is read only in the search for an agent stays out of the sample, which keeps that bounded.
     if (this.#toProbe-- > 0 && gap > 0) return 0;
     if (request && sender && !sender.doubt && !claimOf(request.layout.decodeAgent(request.agent))) {

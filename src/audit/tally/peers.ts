@@ -50,7 +50,7 @@ export class PeerSample {
    */
   findProxies(eachClaim: (visit: (peer: Address, claims: number) => void) => void): (peer: Address) => boolean {
     const { peers, weights } = this.#data;
-    const networks = this.#split([peers.map((_, at) => at)], networkOf);
+    const networks = this.#split([[...peers.keys()]], networkOf);
     const subnets = this.#split(networks.values(), subnetOf);
     // Any /16 of ordinary visitors has a few sampled agents, so there a thin sample shows nothing.
     const [byNetwork, bySubnet] = [this.#busy(networks, false), this.#busy(subnets, true)];
@@ -80,14 +80,14 @@ export class PeerSample {
   }
 
   /** Splits lists of indexes into the sample by group, and keeps the groups that are large enough to show anything. */
-  #split(lists: Iterable<number[]>, groupOf: (peer: Address) => Address): Map<Address, number[]> {
+  #split<Key>(lists: Iterable<number[]>, groupOf: (peer: Address) => Key): Map<Key, number[]> {
     const { peers } = this.#data;
-    const members = new Map<Address, number[]>();
+    const members = new Map<Key, number[]>();
     for (const list of lists) {
-      for (const at of list) {
+      list.forEach((at) => {
         const key = groupOf(peers[at] as Address);
         if (!members.get(key)?.push(at)) members.set(key, [at]);
-      }
+      });
     }
     members.forEach((indexes, key) => {
       if (indexes.length < THIN_AGENTS) members.delete(key);
@@ -96,9 +96,9 @@ export class PeerSample {
   }
 
   /** The groups with many agents: seen, or else suggested by a few samples that each stand for several requests. */
-  #busy(members: Map<Address, number[]>, mayBeThin: boolean): Map<Address, Group> {
+  #busy<Key>(members: Map<Key, number[]>, mayBeThin: boolean): Map<Key, Group> {
     const { agents, weights } = this.#data;
-    const groups = new Map<Address, Group>();
+    const groups = new Map<Key, Group>();
     members.forEach((indexes, key) => {
       if (!mayBeThin && indexes.length < PROXY_AGENTS) return;
       const seen = new Set(indexes.map((at) => agents[at])).size;
@@ -124,11 +124,11 @@ export function endsInZero(address: Address): boolean {
 }
 
 /** Its /24, or for IPv6 its /48. */
-function subnetOf(address: Address): Address {
-  return address >> (address < IPV6_START ? 8n : 80n);
+function subnetOf(address: Address): number {
+  return address < IPV6_START ? Number(address) >>> 8 : Number(address >> 80n);
 }
 
 /** Its /16, or for IPv6 its /32. */
-function networkOf(address: Address): Address {
-  return address >> (address < IPV6_START ? 16n : 96n);
+function networkOf(address: Address): number {
+  return address < IPV6_START ? Number(address) >>> 16 : Number(address >> 96n);
 }

@@ -18,17 +18,22 @@ const HOST_NAME = /^(?:-|unix:|[\w.-]{0,250}[a-z][\w-]{0,60}\.?)$/i;
 /** Who sent the request, or nothing if the client's field holds neither an address nor a name. */
 export function senderOf(request: Request, proxies: RangeSet): Sender | undefined {
   const { client: peer, forwarded, other } = request;
-  let client = clientOf(peer);
+  const client = clientOf(peer);
   if (client === undefined) return HOST_NAME.test(peer) ? { client: peer, doubt: 'no-address' } : undefined;
   const isTrusted = proxies.length > 0 && holds(proxies, BigInt(client));
   // A second address is settled where the layout knows it for a forwarded one, and the peer is a trusted proxy.
   if (other.length > 6 && !(isTrusted && forwarded.includes(other)) && HOLDS_ADDRESS.test(other)) {
     if (clientOf(other) !== client) return { client, doubt: 'two-addresses' };
   }
-  if (!isTrusted) return { client, doubt: undefined };
+  return isTrusted ? senderBehind(client, request, proxies) : { client, doubt: undefined };
+}
+
+/** Who sent the request that a trusted proxy passed on. */
+function senderBehind(proxy: Client, request: Request, proxies: RangeSet): Sender {
+  let client = proxy;
   if (hasStrayAddress(request)) return { client, doubt: 'two-addresses' };
   // From the right, the first hop that is no trusted proxy. What stands left of it, anyone may have written.
-  for (const hop of forwarded.split(',').reverse()) {
+  for (const hop of request.forwarded.split(',').reverse()) {
     const next = clientOf(hop.replace(/^(?:[\s+]|%20)+/, '').trimEnd());
     if (next === undefined) break;
     client = next;
