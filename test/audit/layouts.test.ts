@@ -203,6 +203,7 @@ describe('a line with two addresses', () => {
     [`"a.test" "${CRAWLER}"`, PROXY, 'two-addresses'],
     ['"-" 0.003', PROXY, 'proxy'],
     [`"${CRAWLER}" "a.test" 0.003`, CRAWLER, undefined],
+    [`"${CRAWLER}:51234"`, CRAWLER, undefined],
     ['"2001:db8::9"', '2001:db8::9', undefined],
     [`"45.0.0.8:80 \\" \\"45.0.0.9, ${STRANGER}"`, STRANGER, undefined],
   ])('with %s after the agent, from a trusted proxy, is from %s with the doubt %s', (trailing, client, doubt) => {

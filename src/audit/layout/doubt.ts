@@ -5,8 +5,9 @@ import { HOLDS_ADDRESS, type Request } from './layout.js';
 
 /** How an agent starts: with a product and its version, or its comment. */
 export const PRODUCT = /^(?!HTTP\/)[\w .-]+\/\d|^[\w-]+ \(/;
-/** X-Forwarded-For ends in a bare address, which a proxy wrote. A backend's address has a port. */
-const ENDS_AS_FORWARDED = /(?:^|,)\s*(?:[\d.]{7,15}|[\da-f]{0,4}:[\da-f]{0,4}:[\da-f:.]{0,40})\s*$/i;
+/** X-Forwarded-For ends in a bare address or, from Azure, one with a client's high port. A backend's port is low. */
+const ENDS_AS_FORWARDED =
+  /(?:^|,)\s*(?:[\d.]{7,15}(?::\d{5})?|\[[\da-f:.]+\]:\d{5}|[\da-f]{0,4}:[\da-f]{0,4}:[\da-f:.]{0,40})\s*$/i;
 /** The longest agents of crawlers name them within this many characters. */
 const ENOUGH_OF_AGENT = 200;
 
