@@ -4,7 +4,6 @@ import { resolveProxies, type TrustedProxies } from '../config/proxies.js';
 import { UsageError } from '../errors.js';
 import { merge, type RangeSet } from '../ip/ranges.js';
 import type { Time } from '../time.js';
-import { openDns } from '../verdict/dns.js';
 import type { Period } from '../verdict/period.js';
 import { loadRanges } from '../verify/load-ranges.js';
 import { judgeTally } from './judge.js';
@@ -34,7 +33,7 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
   const { now, since, until, format, robots, details, workers, showProgress } = options;
   const describeReading = readingDescriber(logs);
   showProgress(describeReading(0));
-  const dns = options.dns ? openDns(options.resolver) : undefined;
+  const dns = options.dns ? (await import('../verdict/dns.js')).openDns(options.resolver) : undefined;
   const flagged = resolveProxies(
     options.trustProxy,
     config.sources,
@@ -52,6 +51,7 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
     now: Date.parse(now),
   };
 
+  const today = history.periodAt(rules.now);
   const periods: Period[] = [];
   const findPeriod = (time: number): NumberedPeriod => {
     const period = history.periodAt(time);
@@ -74,7 +74,6 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
   const isAnyRead = readings.some(({ withAgent, misplaced, claims }) => claims > 0 || withAgent > misplaced);
   if (problems.length > 0 && !isAnyRead) throw new Error(problems.join('\n'));
 
-  const today = history.periodAt(rules.now);
   const judged = await judgeTally(tally, {
     periods,
     today,

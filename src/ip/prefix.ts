@@ -24,8 +24,9 @@ export function prefixAround(address: Address, length: number): Prefix {
 }
 
 /** The /16 or the IPv6 /32 in which the address lies: about what a registry gives one organisation. */
-export function networkAround(address: Address): Prefix {
-  return prefixAround(address, familyOf(address) === 'ipv4' ? 16 : 32);
+export function networkAround(address: Address): Range {
+  const hostMask = familyOf(address) === 'ipv4' ? 0xffffn : (1n << 96n) - 1n;
+  return { first: address & ~hostMask, last: address | hostMask };
 }
 
 /** One strict CIDR, or the reason why the text is not one. */

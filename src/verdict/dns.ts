@@ -8,7 +8,7 @@ import { type DnsResolver, type DnsStep, openResolver } from './resolver.js';
 
 export type { DnsStep };
 
-export const CONCURRENCY = 50;
+const CONCURRENCY = 50;
 /** Beyond this many lookups in the queue, a new one fails at once. */
 const MOST_WAITING = 1000;
 const MOST_CACHED = 10_000;
@@ -29,6 +29,8 @@ export interface DnsEvidence {
 
 /** Forward-confirmed reverse DNS, bounded in time, concurrency and memory. Its promises never reject. */
 export interface Dns {
+  /** How many lookups run at once. */
+  concurrency: number;
   lookup(address: Address): Promise<DnsEvidence>;
   /** Whether it can confirm any crawler. If not, as in a closed network, its "no such name" proves nothing. */
   confirmsCrawlers(): Promise<boolean>;
@@ -62,6 +64,7 @@ export function openDns(server: string | undefined, option = '--resolver'): Dns 
   }
 
   return {
+    concurrency: CONCURRENCY,
     lookup(address: Address): Promise<DnsEvidence> {
       const key = keyOf(address);
       const cached = cache.get(key);

@@ -1,5 +1,5 @@
 import { keyOf } from './client.js';
-import { CONCURRENCY, type Dns, type DnsEvidence } from './dns.js';
+import type { Dns, DnsEvidence } from './dns.js';
 import { type Judgement, judge, type Question, wantsDns } from './verdict.js';
 
 export interface JudgeOptions {
@@ -34,7 +34,7 @@ export async function judgeAll(questions: readonly Question[], options: JudgeOpt
     }
   };
   onProgress?.(0, addresses.size);
-  await Promise.all(Array.from({ length: Math.min(CONCURRENCY, addresses.size) }, lookUpRest));
+  await Promise.all(Array.from({ length: Math.min(dns.concurrency, addresses.size) }, lookUpRest));
 
   const trustDenials = ![...found.values()].some(isDenial) || (await dns.confirmsCrawlers());
   return questions.map((question, index) => {
