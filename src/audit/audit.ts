@@ -51,7 +51,6 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
     now: Date.parse(now),
   };
 
-  const today = history.periodAt(rules.now);
   const periods: Period[] = [];
   const findPeriod = (time: number): NumberedPeriod => {
     const period = history.periodAt(time);
@@ -63,12 +62,14 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
       genuine: details ? ownRanges(period) : new Map(),
     };
   };
-  const { tally, readings } = await scanLogs(logs, {
+  const scanning = scanLogs(logs, {
     rules,
     workers,
     findPeriod,
     onProgress: (bytes) => showProgress(describeReading(bytes)),
   });
+  // The ranges are parsed while the workers set up, so that their first question is answered at once.
+  const [{ tally, readings }, today] = await Promise.all([scanning, Promise.resolve(rules.now).then(history.periodAt)]);
 
   const problems = problemsOf(logs, readings, rules);
   const isAnyRead = readings.some(({ withAgent, misplaced, claims }) => claims > 0 || withAgent > misplaced);

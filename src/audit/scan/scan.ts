@@ -82,10 +82,10 @@ export async function scanLogs(
       onProgress(1024 * Atomics.load(job.counters, KIB_READ));
     };
     for (; !next.done && !failure; next = ownTasks.next()) {
-      readings[next.value] = await runTask(tasks[next.value] as Task, scanner, onBytes);
-      unfinished--;
       // The workers' messages, and the progress line, need a turn of the event loop.
       await setImmediate();
+      readings[next.value] = await runTask(tasks[next.value] as Task, scanner, onBytes);
+      unfinished--;
     }
     while (unfinished > 0 && !failure) {
       await new Promise<void>((resolve) => {
