@@ -89,7 +89,6 @@ async function drain(
   const [taken, refused]: [Queued[], Queued[]] = [[], []];
   let givenUp: Queued[] = [];
   let cause: string | undefined;
-  let isBusy = false;
   for (let refusals = 0; refusals < MOST_REFUSALS && !signal?.aborted; ) {
     const next = nextToTry(queue, refused);
     if (!next || (refusals > 0 && performance.now() > deadline)) break;
@@ -97,16 +96,15 @@ async function drain(
     const { attempts: _, ...alert } = next;
     const failure = await attempt(channel.send?.(alert, options, { network, signal }));
     cause ??= failure?.cause;
-    isBusy = failure?.isBusy ?? false;
-    if (isBusy) break;
-    (failure ? refused : taken).push(next);
+    // A busy receiver's refusal counts as a first one, however many came before.
+    (failure ? refused : taken).push(failure?.isBusy ? alert : next);
     if (!failure) givenUp = refused.filter(({ attempts }) => attempts);
     refusals = failure ? refusals + 1 : 0;
   }
 
   for (const { title } of givenUp)
     log('error', `${label}: gave up on "${title}", which it keeps refusing: ${cause}.`, { channel: label });
-  if ((isBusy || refused.length > givenUp.length) && !signal?.aborted)
+  if (refused.length > givenUp.length && !signal?.aborted)
     log('error', `${label}: not delivered: ${cause}. It will be sent again.`, { channel: label });
   const [gone, tried] = [new Set([...taken, ...givenUp].map(keyOf)), new Set(refused.map(keyOf))];
   await updateAlertState(stateDir, (alertState) => {
@@ -118,5 +116,5 @@ async function drain(
       : noteAttempt(alertState, label, taken.length > 0 ? undefined : cause, clock);
     return { ...noted, outbox: { ...alertState.outbox, [label]: left } };
   });
-  return cause === undefined;
+  return refused.length === 0;
 }

@@ -1,3 +1,4 @@
+// What a target still holds when the state does not explain it, as after the state was lost.
 import type { Config } from '../config/load.js';
 import type { AllowList, Files } from '../exporters/exporter.js';
 import { ANY_LIST, holdingsOf } from '../exporters/read-back.js';

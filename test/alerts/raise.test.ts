@@ -151,6 +151,25 @@ test.each([429, 500])(
   },
 );
 
+test('an alert that is answered with 503 blocks no other, and is never given up', async () => {
+  const taken = [];
+  let isBusy = true;
+  const url = await serve(async (request, response) => {
+    const { kind } = await json(request);
+    response.writeHead(isBusy && kind === 'failed' ? 503 : 200).end();
+    if (response.statusCode === 200) taken.push(kind);
+  });
+  const gate = gateway({ alerts: [{ type: 'webhook', url }] });
+  await gate.run();
+  for (const special of [['108.177.0.0/27'], SAMPLE['special-crawlers']]) {
+    gate.publish({ 'common-crawlers': 'broken', 'special-crawlers': special });
+    await gate.run();
+  }
+  isBusy = false;
+  await gate.run();
+  expect(taken.slice(5)).toEqual(['held', 'held', 'failed']);
+});
+
 test('an approval says who and why, and only a channel that asks hears of accepted changes', async () => {
   const [usual, eager] = [await webhook(), await webhook()];
   const gate = gateway({
