@@ -39,7 +39,7 @@ export function readBytecode(bundle: string): { source: Buffer; bytecode: Buffer
 const modules = new Map<string, { exports: unknown }>();
 
 /**
- * Runs a CommonJS bundle from its code cache, which saves a quarter of a short command's time. Node 20 has no cache of
+ * Runs a CommonJS bundle from its code cache, which saves every command about 20 ms. Node 20 has no cache of
  * its own, and that of later releases is written at run time. A bundle with a cache cannot use `import()`.
  */
 export function runBundle(bundle: string): unknown {
