@@ -43,12 +43,20 @@ export async function restore(flags: ConfigFlags, clock: Clock): Promise<Outcome
 /** With no lock and no record, so it replaces no file. Where the state cannot be read, the targets' own files serve. */
 async function fillSets(config: Config | undefined, clock: Clock): Promise<void> {
   if (!config) return;
-  const plan = async (read: (config: Config) => State): ReturnType<typeof makePlan> =>
-    makePlan(config, read(config), NO_DECISION, clock());
+  const plan = async (read: (config: Config) => State): ReturnType<typeof makePlan> => {
+    const state = read(config);
+    return makePlan({ ...config, lists: recordedLists(config, state) }, state, NO_DECISION, clock());
+  };
   const { targets } = await plan(readState).catch(() => plan(emptyState));
   await Promise.all(
     targets.map((target) => deliver({ ...target, files: target.files.filter(({ action }) => action === 'create') })),
   );
+}
+
+/** Each list as the journal defines it, since a new definition cannot be recorded now. One that it lacks stays empty. */
+function recordedLists({ lists }: Config, state: State): Config['lists'] {
+  const recorded = new Map(Object.entries(recordedConfiguration(state).lists));
+  return recorded.size === 0 ? lists : new Map([...lists.keys()].map((name) => [name, recorded.get(name) ?? []]));
 }
 
 /** Rules may still name the sets of an exporter that has left. Where they are gone, they come back from its file. */

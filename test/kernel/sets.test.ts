@@ -7,7 +7,7 @@ import { FIREWALL, firewall, standIns } from '../support/firewall.js';
 import { CLI } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 
-needs(...FIREWALL);
+needs(...FIREWALL, 'prlimit');
 
 const SET = 'google_crawlers_v4';
 const COMMON = SAMPLE['common-crawlers'];
@@ -307,4 +307,16 @@ test('a first update that the kernel refuses leaves no file for a ruleset to inc
   const gate = await firewall(['nftables']);
   expect((await runWith(gate, standIns({ nft: 'case "$*" in *add*) exit 1 ;; esac; $REAL "$@"' }))).exitCode).toBe(1);
   expect(existsSync(join(gate.stateDir, 'out/nftables/sets.nft'))).toBe(false);
+});
+
+test('a restore that cannot write the journal admits nothing that a new definition would add', async () => {
+  const gate = await firewall(['nftables']);
+  await gate.run();
+  const before = await gate.entries(SET);
+  const lists = { google_crawlers: ['common-crawlers', 'special-crawlers', 'user-triggered-fetchers'] };
+  gate.configure({ exporters: [{ type: 'nftables', apply: true }], lists });
+  await gate.host.sh('nft flush ruleset');
+  const restore = ['prlimit', '--fsize=100', process.execPath, CLI, '--config', gate.file, 'restore'];
+  expect((await gate.host.exec(restore)).exitCode).toBe(1);
+  expect(await gate.entries(SET)).toEqual(before);
 });
