@@ -4,7 +4,7 @@ import type { SnapshotView, SourceView } from '../exporters/source-view.js';
 import { byFamily, cidrsOf, toPrefixes } from '../ip/prefix.js';
 import type { Source } from '../sources/catalogue.js';
 import type { Feed } from '../sources/feed.js';
-import { sourceHistory } from '../state/source-history.js';
+import { type Hold, sourceHistory } from '../state/source-history.js';
 import { currentFeed, feedOf, type State } from '../state/state.js';
 import { staleFrom } from '../verdict/period.js';
 import { lastChecked, trustedRanges } from '../verify/periods.js';
@@ -20,20 +20,20 @@ export function sourceViews(config: Config, state: State): SourceView[] {
     const { name } = source;
     const seen = state.stateFile.sources[name];
     const feed = currentFeed(state, name);
+    const { held, pinned } = sourceHistory(state.entries, name);
     return {
       name,
       status: seen?.status ?? 'missing',
       lastAttempt: seen?.lastAttempt ?? null,
       lastSuccess: seen?.lastSuccess ?? null,
       creationTime: feed?.created ?? null,
-      pinned: sourceHistory(state.entries, name).pinned !== undefined,
-      snapshot: feed ? snapshotView(state, source, feed) : null,
+      pinned: pinned !== undefined,
+      snapshot: feed ? snapshotView(state, source, feed, held) : null,
     };
   });
 }
 
-function snapshotView(state: State, source: Source, feed: Feed): SnapshotView {
-  const { held } = sourceHistory(state.entries, source.name);
+function snapshotView(state: State, source: Source, feed: Feed, held: Hold | undefined): SnapshotView {
   return {
     digest: feed.digest,
     bytes: feed.bytes,

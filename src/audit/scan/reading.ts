@@ -20,7 +20,7 @@ export class Reading {
   /** The length of the longest sampled agent that HAProxy captured, and of the longest that looks cut off; or -1. */
   longestCapture = -1;
   longestCutOff = -1;
-  /** Whether it has a W3C `#Fields` line. */
+  /** Whether it has a W3C `#Fields` line. Only a chunk's is asked for. */
   hasFields = false;
   /** The names of the layouts that read its lines. */
   layouts: string[] = [];
@@ -47,7 +47,6 @@ export function joinReadings(readings: readonly Reading[]): Reading {
     for (const name of next.layouts) if (!sum.layouts.includes(name)) sum.layouts.push(name);
     sum.longestCapture = Math.max(sum.longestCapture, next.longestCapture);
     sum.longestCutOff = Math.max(sum.longestCutOff, next.longestCutOff);
-    sum.hasFields ||= next.hasFields;
     sum.misfit ??= next.misfit;
     sum.agentless ??= next.agentless;
     sum.error ??= next.error;

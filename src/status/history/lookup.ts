@@ -1,8 +1,9 @@
 import type { Address } from '../../ip/address.js';
 import { byFamily, type Cidrs, coverageOf, toPrefixes } from '../../ip/prefix.js';
-import { merge, overlaps } from '../../ip/ranges.js';
+import { merge } from '../../ip/ranges.js';
 import type { SnapshotId, SnapshotReader } from '../../state/snapshots.js';
 import type { Time } from '../../time.js';
+import { holds } from '../../verdict/client.js';
 import type { Interval } from './entries.js';
 import { type Gap, gapsIn, joinSpans, type ListInForce, type Span, type Timeline, touches } from './periods.js';
 
@@ -58,17 +59,17 @@ export function addressHistory(
   read: SnapshotReader,
 ): AddressHistory {
   const answers = new Map<string, boolean>();
-  const holds = (id: SnapshotId | undefined): boolean => {
+  const listsIt = (id: SnapshotId | undefined): boolean => {
     if (!id) return false;
     const answer =
       answers.get(id.file) ?? read(id).prefixes.some(({ first, last }) => first <= address && address <= last);
     answers.set(id.file, answer);
     return answer;
   };
-  const isIn = (lists: readonly ListInForce[]): boolean => lists.some(({ snapshots }) => snapshots.some(holds));
+  const isIn = (lists: readonly ListInForce[]): boolean => lists.some(({ snapshots }) => snapshots.some(listsIt));
   const pieces = periods.flatMap(({ from, until, lists, lagging }) =>
     lists.flatMap(({ name, sources: all, snapshots, targets: configured }) => {
-      const sources = all.filter((_, index) => holds(snapshots[index]));
+      const sources = all.filter((_, index) => listsIt(snapshots[index]));
       const targets = configured.filter((target) => lagging.every((old) => old.label !== target || isIn(old.lists)));
       return sources.length > 0 ? [{ list: name, from, until, sources, targets }] : [];
     }),
@@ -81,8 +82,7 @@ export function addressHistory(
       .filter((old) => !old.lists || isIn(old.lists))
       .map(({ place }): Gap => ({ from, until, reason: 'abandoned', subject: place })),
   ]);
-  const point = { first: address, last: address };
-  const drifted = drifts.filter(({ prefixes }) => overlaps(coverageOf(prefixes), point)).map(({ gap }) => gap);
+  const drifted = drifts.filter(({ prefixes }) => holds(coverageOf(prefixes), address)).map(({ gap }) => gap);
   const unknown = gapsIn([...gaps, ...drifted, ...joinSpans(kept, ({ subject = '' }) => subject)], interval);
   const spans = joinSpans(pieces, ({ list }) => list)
     .filter((span) => touches(span, interval))
