@@ -3,7 +3,7 @@ import { chmodSync, rmSync } from 'node:fs';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 
 /** Each library's entry point, by its name in dist. */
-const libraries: Record<string, string> = { 'lib/import-file': './src/system/import-file.ts' };
+const libraries: Record<string, string> = { 'lib/import-file': './src/base/system/import-file.ts' };
 
 /** Makes each library a file of its own, read when it is first imported, so that a command loads only what it uses. */
 const loadOnDemand: Plugin = {
@@ -58,7 +58,7 @@ await build({
   entryPoints: {
     crawlgate: './src/cli/launch.ts',
     main: './src/cli/main.ts',
-    'scan.worker': './src/audit/scan/scan.worker.ts',
+    'scan.worker': './src/tools/audit/scan/scan.worker.ts',
   },
   plugins: [loadOnDemand],
 });

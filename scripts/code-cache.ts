@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import { checksumOf, codeCacheOf, compileBundle } from '../src/system/code-cache.js';
+import { checksumOf, codeCacheOf, compileBundle } from '../src/base/system/code-cache.js';
 
 for (const name of ['main', 'lib/commander', 'lib/yaml', 'lib/zod']) {
   const bundle = resolve(process.argv[2] ?? 'dist', `${name}.cjs`);

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { CHANNELS } from '../src/alerts/registry.js';
+import { pathField } from '../src/base/system/path-field.js';
 import { changesField } from '../src/config/channels.js';
 import { settingsSchema } from '../src/config/schema.js';
 import { targetSchema } from '../src/config/targets.js';
 import { EXPORTERS } from '../src/exporters/registry.js';
 import { rangesSchema, statusSchema } from '../src/exporters/targets/json.js';
-import { pathField } from '../src/system/path-field.js';
 
 /** The published schemas, by file name. */
 export async function jsonSchemas(): Promise<Record<string, object>> {

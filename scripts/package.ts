@@ -4,8 +4,8 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { sha256 } from '../src/digest.js';
-import { messageOf } from '../src/errors.js';
+import { sha256 } from '../src/base/digest.js';
+import { messageOf } from '../src/base/errors.js';
 import { FORMATS } from './package/formats.js';
 import { readRuntime } from './package/runtime.js';
 import { stage } from './package/stage.js';

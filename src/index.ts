@@ -1,5 +1,5 @@
 import type * as api from './exporters/api.js';
-import type { Verifier, VerifierOptions } from './verify/verifier-types.js';
+import type { Verifier, VerifierOptions } from './tools/verify/verifier-types.js';
 
 export * from './exporters/api.js';
 export type * from './exporters/exporter.js';
@@ -8,9 +8,9 @@ export type { Rule, RuleBlock } from './exporters/rules.js';
 export type { FilledSet } from './exporters/sets.js';
 export type { SnapshotView, SourceView } from './exporters/source-view.js';
 export type { LiveReading, NamedSet, SetChange } from './kernel/sets.js';
+export type { VerifyResult } from './tools/verify/result.js';
+export type * from './tools/verify/verifier-types.js';
 export type { Reason, Verdict } from './verdict/verdict.js';
-export type { VerifyResult } from './verify/result.js';
-export type * from './verify/verifier-types.js';
 
 /** What a plug-in's default export is handed if it is a function, so that it needs no import. */
 export type PluginApi = typeof api;
@@ -18,5 +18,5 @@ export type PluginApi = typeof api;
 /** Opens a verifier for a service to keep. Rejects if the configuration or the state cannot be read. */
 export async function openVerifier(options: VerifierOptions = {}): Promise<Verifier> {
   // Loaded here, so that a plug-in that imports this file does not load most of the program a second time.
-  return (await import('./verify/verifier.js')).openVerifier(options);
+  return (await import('./tools/verify/verifier.js')).openVerifier(options);
 }

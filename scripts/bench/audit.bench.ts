@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { AGENTS } from '../../src/sources/agents.js';
+import { AGENTS } from '../../src/catalogue/agents.js';
 import { SAMPLE } from '../../test/support/feeds.js';
 import { gateway } from '../../test/support/gateway.js';
 import { BINGBOT, combined, generateLog, iis, nginxJson, YETI } from '../../test/support/logs.js';

@@ -1,8 +1,8 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { mock } from 'node:test';
+import { DAY, dayOf } from '../../src/base/time.js';
 import { runPass } from '../../src/sync/pass.js';
-import { DAY, dayOf } from '../../src/time.js';
 import { SAMPLE } from '../../test/support/feeds.js';
 import { gateway } from '../../test/support/gateway.js';
 import { CLI } from '../../test/support/machine.js';

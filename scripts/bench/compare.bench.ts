@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { grouped } from '../../src/text.js';
+import { grouped } from '../../src/base/text.js';
 import { tempDir } from '../../test/support/cleanup.js';
 import { CLI, LATEST } from '../../test/support/machine.js';
 import { execute, race } from './harness.js';

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
+import { grouped } from '../../src/base/text.js';
 import { EXPORTERS } from '../../src/exporters/registry.js';
-import { grouped } from '../../src/text.js';
 import { listOf } from '../../test/exporters/support.js';
 import { gateway } from '../../test/support/gateway.js';
 import { CLI, LATEST } from '../../test/support/machine.js';

@@ -1,5 +1,5 @@
 import { type SpawnSyncOptions, spawnSync } from 'node:child_process';
-import { table } from '../../src/text.js';
+import { table } from '../../src/base/text.js';
 
 export interface Contender {
   name: string;

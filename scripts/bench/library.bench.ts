@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { BlockList } from 'node:net';
 import { join } from 'node:path';
 import { isbot } from 'isbot';
+import { grouped } from '../../src/base/text.js';
 import type * as library from '../../src/index.js';
-import { grouped } from '../../src/text.js';
 import { local } from '../../test/support/host.js';
 import { ROOT } from '../../test/support/machine.js';
 import { realGateway } from '../../test/support/ranges.js';
-import { nameServer } from '../../test/verify/name-server.js';
+import { nameServer } from '../../test/tools/verify/name-server.js';
 import { type Contender, race, report } from './harness.js';
 import { liveRequests } from './live-requests.js';
 

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { grouped } from '../../src/text.js';
+import { grouped } from '../../src/base/text.js';
 import { tempDir } from '../../test/support/cleanup.js';
 import { namespace } from '../../test/support/host.js';
 import { realGateway } from '../../test/support/ranges.js';
-import { startNginx } from '../../test/verify/nginx.js';
+import { startNginx } from '../../test/tools/verify/nginx.js';
 import { report } from './harness.js';
 import { liveRequests } from './live-requests.js';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { grouped, plural } from '../../src/text.js';
+import { grouped, plural } from '../../src/base/text.js';
 import { seeded } from '../../test/support/logs.js';
 import { CLI } from '../../test/support/machine.js';
 import { realGateway } from '../../test/support/ranges.js';

@@ -2,12 +2,12 @@ import { closeSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { messageOf } from '../errors.js';
-import { parseJsonAs } from '../json.js';
+import { messageOf } from '../base/errors.js';
+import { parseJsonAs } from '../base/json.js';
+import { openOrCreate, readIfPresent, removeFile, writeAtomic } from '../base/system/files.js';
+import { log } from '../base/system/log.js';
+import { jsonText } from '../base/text.js';
 import { type LockOptions, withLock } from '../state/lock.js';
-import { openOrCreate, readIfPresent, removeFile, writeAtomic } from '../system/files.js';
-import { log } from '../system/log.js';
-import { jsonText } from '../text.js';
 import { alertSchema, type Condition, conditionSchema } from './alert.js';
 
 const time = z.iso.datetime();

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import * as z from 'zod';
-import type { Time } from '../time.js';
+import type { Time } from '../base/time.js';
 
 const CONDITIONS = [
   'failed',

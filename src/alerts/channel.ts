@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import type { Network } from '../net/network.js';
-import type { PathField } from '../system/path-field.js';
+import type { Network } from '../base/net/network.js';
+import type { PathField } from '../base/system/path-field.js';
 import type { Alert } from './alert.js';
 
 /** How long one delivery may take. */

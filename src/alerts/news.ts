@@ -1,4 +1,4 @@
-import { between, DAY, MINUTE, type Time } from '../time.js';
+import { between, DAY, MINUTE, type Time } from '../base/time.js';
 import { type Alert, type Condition, idOf } from './alert.js';
 import type { AlertState } from './alert-state.js';
 

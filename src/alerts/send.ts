@@ -1,8 +1,8 @@
-import { messageOf } from '../errors.js';
-import type { Network } from '../net/network.js';
-import { log } from '../system/log.js';
-import { oneLine } from '../text.js';
-import type { Clock } from '../time.js';
+import { messageOf } from '../base/errors.js';
+import type { Network } from '../base/net/network.js';
+import { log } from '../base/system/log.js';
+import { oneLine } from '../base/text.js';
+import type { Clock } from '../base/time.js';
 import type { Alert } from './alert.js';
 import { type AlertState, lockedIfPossible, readAlertState, updateAlertState } from './alert-state.js';
 import { BusyError, type ChannelEntry, SEND_SECONDS } from './channel.js';

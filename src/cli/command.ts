@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import type { ExitCode } from '../base/errors.js';
 import type { ConfigFlags } from '../config/load.js';
-import type { ExitCode } from '../errors.js';
 
 /** The flags that every command takes, before or after its name. */
 export interface GlobalFlags extends ConfigFlags {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { addCommand, onRun } from './command.js';
+import type * as Gateway from './run/gateway.js';
 
 /** The commands that keep the ranges in step, and those that look after a gateway. */
 export function gatewayCommands(program: Command): void {
@@ -8,30 +9,30 @@ export function gatewayCommands(program: Command): void {
     'crawlgate sync --dry-run --exit-code',
     'crawlgate sync --from /media/usb/google',
   ]);
-  for (const command of [sync, program]) onRun(command, () => import('./run/sync.js'));
+  for (const command of [sync, program]) onRun(command, gateway('syncCommand'));
 
   const daemon = addCommand(program, 'daemon', 'run a pass now and on the schedule, and repair drift every 30 s', [
     'crawlgate daemon --config /etc/crawlgate/config.yaml',
   ]);
-  onRun(daemon, () => import('./run/daemon.js'));
+  onRun(daemon, gateway('daemonCommand'));
 
   const status = addCommand(program, 'status', 'show what is in force, held or failing', [
     'crawlgate status',
     'crawlgate status --json',
   ]);
-  onRun(status, () => import('./run/status.js'));
+  onRun(status, gateway('statusCommand'));
 
   const doctor = addCommand(program, 'doctor', 'check the set-up, from the downloads to the rules', [
     'sudo crawlgate doctor',
     'sudo crawlgate doctor --send-test',
   ]).option('--send-test', 'send a test through each alert channel');
-  onRun(doctor, () => import('./run/doctor.js'));
+  onRun(doctor, gateway('doctorCommand'));
 
   const review = addCommand(program, 'review [source]', 'show a held change, with no network and no root', [
     'crawlgate review',
     'crawlgate review common-crawlers --json',
   ]);
-  onRun(review, () => import('./run/review.js'));
+  onRun(review, gateway('reviewCommand'));
 
   const approve = addCommand(
     program,
@@ -39,7 +40,7 @@ export function gatewayCommands(program: Command): void {
     'accept a held change and export it, with no download',
     ['sudo crawlgate approve common-crawlers 3fa9c1d2e07b --reason "CHG-1042: whois says Google"'],
   );
-  onRun(withNote(approve), () => import('./run/approve.js'));
+  onRun(withNote(approve), gateway('approveCommand'));
 
   const rollback = addCommand(
     program,
@@ -47,17 +48,17 @@ export function gatewayCommands(program: Command): void {
     'return to the snapshot before, and hold every change until the next approve',
     ['sudo crawlgate rollback common-crawlers'],
   );
-  onRun(withNote(rollback), () => import('./run/rollback.js'));
+  onRun(withNote(rollback), gateway('rollbackCommand'));
 
   const restore = addCommand(program, 'restore', 'export from the state alone, with no network', [
     'sudo crawlgate restore',
   ]);
-  onRun(restore, () => import('./run/restore.js'));
+  onRun(restore, gateway('restoreCommand'));
 
   const recover = addCommand(program, 'recover', 'rebuild damaged state from what is still whole', [
     'sudo crawlgate recover',
   ]);
-  onRun(recover, () => import('./run/recover.js'));
+  onRun(recover, gateway('recoverCommand'));
 
   const forget = addCommand(
     program,
@@ -65,11 +66,16 @@ export function gatewayCommands(program: Command): void {
     'clear what is left of a list or an exporter that has left the configuration',
     ['sudo crawlgate forget search_engines', 'sudo crawlgate forget nftables'],
   );
-  onRun(forget, () => import('./run/forget.js'));
+  onRun(forget, gateway('forgetCommand'));
 }
 
 function withNote(command: Command): Command {
   return command
     .option('--reason <text>', 'why, for the journal')
     .option('--by <name>', "on whose word; it is recorded beside the system's user");
+}
+
+/** One of the commands in run/gateway.ts, loaded when it is run. */
+function gateway<Name extends keyof typeof Gateway>(name: Name): () => Promise<{ run: (typeof Gateway)[Name] }> {
+  return async () => ({ run: (await import('./run/gateway.js'))[name] });
 }

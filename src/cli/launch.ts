@@ -1,5 +1,5 @@
 #!/usr/bin/env node
 import { fileURLToPath } from 'node:url';
-import { runBundle } from '../system/code-cache.js';
+import { runBundle } from '../base/system/code-cache.js';
 
 runBundle(fileURLToPath(new URL('main.cjs', import.meta.url)));

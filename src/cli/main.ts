@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { codeOf, EXIT, messageOf, UsageError } from '../errors.js';
+import { codeOf, EXIT, messageOf, UsageError } from '../base/errors.js';
 import { remark } from './output.js';
 import { buildProgram } from './program.js';
 

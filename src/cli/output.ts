@@ -1,4 +1,4 @@
-import { jsonText, printable } from '../text.js';
+import { jsonText, printable } from '../base/text.js';
 
 /** Results go to stdout, and always through here, so that no outside text can steer a terminal. */
 export function print(lines: string | readonly string[]): void {

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { UsageError } from '../errors.js';
+import { UsageError } from '../base/errors.js';
 import { auditCommand } from './audit.js';
 import { withExamples } from './command.js';
 import { compareCommand } from './compare.js';

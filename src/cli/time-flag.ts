@@ -1,6 +1,6 @@
-import { UsageError } from '../errors.js';
-import { quote } from '../text.js';
-import { parseTime, type Time } from '../time.js';
+import { UsageError } from '../base/errors.js';
+import { quote } from '../base/text.js';
+import { parseTime, type Time } from '../base/time.js';
 
 const TIME_OF_DAY = { start: '00:00', end: '23:59:59.999' } as const;
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ChannelEntry } from '../alerts/channel.js';
 import { CHANNELS } from '../alerts/registry.js';
-import type { PathField } from '../system/path-field.js';
+import type { PathField } from '../base/system/path-field.js';
 import { parseAt, problem } from './problem.js';
 
 /** The key that every channel which sends alerts has beside its own. */

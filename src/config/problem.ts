@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { UsageError } from '../errors.js';
-import { oneLine } from '../text.js';
+import { UsageError } from '../base/errors.js';
+import { oneLine } from '../base/text.js';
 
 type Key = readonly PropertyKey[];
 

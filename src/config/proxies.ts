@@ -1,7 +1,8 @@
-import { parsePrefix, parseRange } from '../ip/prefix.js';
-import { merge, type Range, type RangeSet } from '../ip/ranges.js';
-import { CATALOGUE, PROXY_SOURCES, type Source } from '../sources/catalogue.js';
-import { quote } from '../text.js';
+import { parsePrefix, parseRange } from '../base/ip/prefix.js';
+import { merge, type Range, type RangeSet } from '../base/ip/ranges.js';
+import { quote } from '../base/text.js';
+import { CATALOGUE, PROXY_SOURCES } from '../catalogue/catalogue.js';
+import type { Source } from '../sources/source.js';
 import { problem } from './problem.js';
 
 /** The peers whose X-Forwarded-For is believed. */

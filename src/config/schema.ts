@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { parsePrefix } from '../ip/prefix.js';
-import type { Network } from '../net/network.js';
-import { parseProxy } from '../net/proxy.js';
-import { isSecure } from '../net/url.js';
-import type { LogFormat } from '../system/log.js';
-import type { PathField } from '../system/path-field.js';
+import { parsePrefix } from '../base/ip/prefix.js';
+import type { Network } from '../base/net/network.js';
+import { parseProxy } from '../base/net/proxy.js';
+import { isSecure } from '../base/net/url.js';
+import type { LogFormat } from '../base/system/log.js';
+import type { PathField } from '../base/system/path-field.js';
 import { listName, sourceName } from './fields.js';
 
 export const SECURE_URL = 'expected an https:// URL (plain http:// is allowed on loopback only)';

@@ -1,11 +1,5 @@
-import {
-  CATALOGUE,
-  DEFAULT_LISTS,
-  DEFAULT_SOURCES,
-  PROXY_SOURCES,
-  SOURCE_DEFAULTS,
-  type Source,
-} from '../sources/catalogue.js';
+import { CATALOGUE, DEFAULT_LISTS, DEFAULT_SOURCES, PROXY_SOURCES, SOURCE_DEFAULTS } from '../catalogue/catalogue.js';
+import type { Source } from '../sources/source.js';
 import { problem } from './problem.js';
 import type { Settings, SourceSettings } from './schema.js';
 

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../base/errors.js';
+import type { PathField } from '../base/system/path-field.js';
 import type { Exporter } from '../exporters/exporter.js';
 import { withFileOwnership } from '../exporters/file-ownership.js';
 import { loadPlugin } from '../exporters/plugin.js';
 import { EXPORTERS } from '../exporters/registry.js';
 import type { Target } from '../exporters/target.js';
-import type { PathField } from '../system/path-field.js';
 import { listName } from './fields.js';
 import { parseAt, problem } from './problem.js';
 

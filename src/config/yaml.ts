@@ -1,6 +1,6 @@
 import { isMap, isScalar, LineCounter, parseDocument } from 'yaml';
-import { messageOf, UsageError } from '../errors.js';
-import { LINE_END, oneLine, utf8 } from '../text.js';
+import { messageOf, UsageError } from '../base/errors.js';
+import { LINE_END, oneLine, utf8 } from '../base/text.js';
 
 /** A configuration file's YAML as plain data. */
 export function parseYaml(bytes: Uint8Array): unknown {

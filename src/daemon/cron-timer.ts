@@ -1,6 +1,6 @@
 import { type ScheduledTask, schedule } from 'node-cron';
-import { log } from '../system/log.js';
-import { MINUTE, type Time } from '../time.js';
+import { log } from '../base/system/log.js';
+import { MINUTE, type Time } from '../base/time.js';
 
 export interface CronTimer {
   /** Call it regularly. If the clock has jumped or the host has slept past a run, it makes that run now. */

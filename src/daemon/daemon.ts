@@ -1,9 +1,9 @@
 import { EventEmitter, on } from 'node:events';
 import type { Condition } from '../alerts/alert.js';
+import { messageOf } from '../base/errors.js';
+import { log, setLogFormat } from '../base/system/log.js';
+import type { Clock } from '../base/time.js';
 import { BLANK, type Config, type ConfigFlags, loadConfig } from '../config/load.js';
-import { messageOf } from '../errors.js';
-import { log, setLogFormat } from '../system/log.js';
-import type { Clock } from '../time.js';
 import { startScheduler } from './scheduler.js';
 import { feedWatchdog, notifySystemd } from './systemd.js';
 

@@ -1,6 +1,6 @@
-import { messageOf } from '../errors.js';
-import { log } from '../system/log.js';
-import { run } from '../system/run.js';
+import { messageOf } from '../base/errors.js';
+import { log } from '../base/system/log.js';
+import { run } from '../base/system/run.js';
 
 /**
  * Before release 246, a busy systemd drops a message whose sender has already exited. So the daemon says again that

@@ -1,5 +1,5 @@
-import { messageOf } from '../errors.js';
-import { log } from '../system/log.js';
+import { messageOf } from '../base/errors.js';
+import { log } from '../base/system/log.js';
 
 /** Work that never runs twice at once. */
 export interface Task {

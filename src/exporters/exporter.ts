@@ -1,8 +1,8 @@
 import type * as z from 'zod';
-import type { Cidrs } from '../ip/prefix.js';
+import type { Cidrs } from '../base/ip/prefix.js';
+import type { Time } from '../base/time.js';
 import type { LiveReading, NamedSet, SetChange } from '../kernel/sets.js';
 import type { Manifest } from '../sources/manifest.js';
-import type { Time } from '../time.js';
 import type { SourceView } from './source-view.js';
 
 /** A list whose sources all have a snapshot: the fewest prefixes that cover exactly their addresses. Never empty. */

@@ -1,4 +1,4 @@
-import { realPath } from '../system/files.js';
+import { realPath } from '../base/system/files.js';
 import type { Exporter, Files } from './exporter.js';
 
 interface Writer {

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { codeOf, messageOf } from '../errors.js';
+import { codeOf, messageOf } from '../base/errors.js';
+import { inTime } from '../base/system/deadline.js';
+import { readFile } from '../base/system/files.js';
+import { importFile } from '../base/system/import-file.js';
+import { oneLine, quote } from '../base/text.js';
 import type { LiveReading } from '../kernel/sets.js';
-import { inTime } from '../system/deadline.js';
-import { readFile } from '../system/files.js';
-import { importFile } from '../system/import-file.js';
-import { oneLine, quote } from '../text.js';
 import * as api from './api.js';
 import type { Exporter, Files, LiveTarget } from './exporter.js';
 import { EXPORTERS } from './registry.js';

@@ -1,4 +1,4 @@
-import { grouped } from '../text.js';
+import { grouped } from '../base/text.js';
 
 export interface Quota {
   /** What is counted, in the plural, such as `rules`. */

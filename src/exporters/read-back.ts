@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { parseRange } from '../ip/prefix.js';
-import { isPublic } from '../ip/public.js';
-import { merge, type Range, type RangeSet } from '../ip/ranges.js';
-import { readIfPresent } from '../system/files.js';
+import { parseRange } from '../base/ip/prefix.js';
+import { isPublic } from '../base/ip/public.js';
+import { merge, type Range, type RangeSet } from '../base/ip/ranges.js';
+import { readIfPresent } from '../base/system/files.js';
 import type { Files } from './exporter.js';
 import type { Target } from './target.js';
 

@@ -1,4 +1,4 @@
-import { FAMILIES, type Family } from '../ip/address.js';
+import { FAMILIES, type Family } from '../base/ip/address.js';
 import type { NamedSet } from '../kernel/sets.js';
 import type { AllowList, RenderContext } from './exporter.js';
 

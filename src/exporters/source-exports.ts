@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import type * as z from 'zod';
-import { coverageOf } from '../ip/prefix.js';
-import { merge, type RangeSet } from '../ip/ranges.js';
-import { parseJsonAs } from '../json.js';
+import { coverageOf } from '../base/ip/prefix.js';
+import { merge, type RangeSet } from '../base/ip/ranges.js';
+import { parseJsonAs } from '../base/json.js';
+import { readIfPresent } from '../base/system/files.js';
+import { jsonText } from '../base/text.js';
+import type { Time } from '../base/time.js';
 import { type Feed, parseFeed } from '../sources/feed.js';
-import { readIfPresent } from '../system/files.js';
-import { jsonText } from '../text.js';
-import type { Time } from '../time.js';
 import type { AllowList } from './exporter.js';
 import type { Target } from './target.js';
 import { rangesSchema, statusSchema } from './targets/json.js';

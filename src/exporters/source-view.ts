@@ -1,5 +1,5 @@
-import type { Cidrs } from '../ip/prefix.js';
-import type { Time } from '../time.js';
+import type { Cidrs } from '../base/ip/prefix.js';
+import type { Time } from '../base/time.js';
 
 /** One source, as an exporter sees it. */
 export interface SourceView {

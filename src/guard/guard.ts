@@ -1,10 +1,10 @@
-import { FAMILIES, FAMILY_NAME, type Family, familyOf, parseAddress } from '../ip/address.js';
-import { cidrsOf, type Prefix, prefixAround, prefixOf } from '../ip/prefix.js';
-import { covers, inFamily, intersect, merge, overlaps, type RangeSet, sizeOf, subtract } from '../ip/ranges.js';
-import type { GuardLimits } from '../sources/catalogue.js';
+import { FAMILIES, FAMILY_NAME, type Family, familyOf, parseAddress } from '../base/ip/address.js';
+import { cidrsOf, type Prefix, prefixAround, prefixOf } from '../base/ip/prefix.js';
+import { covers, inFamily, intersect, merge, overlaps, type RangeSet, sizeOf, subtract } from '../base/ip/ranges.js';
+import { abbreviateList, grouped } from '../base/text.js';
+import { dayOf, minuteOf, type Time } from '../base/time.js';
 import type { Feed } from '../sources/feed.js';
-import { abbreviateList, grouped } from '../text.js';
-import { dayOf, minuteOf, type Time } from '../time.js';
+import type { GuardLimits } from '../sources/source.js';
 
 type Ranges = Pick<Feed, 'bytes' | 'prefixes' | 'addresses' | 'created'>;
 

@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { codeOf, UnreadableError } from '../errors.js';
+import { codeOf, UnreadableError } from '../base/errors.js';
 import { sameAddresses } from './firewalld/addresses.js';
 import { type Answer, answer, type Request } from './firewalld/request.js';
 import * as ipset from './ipset.js';

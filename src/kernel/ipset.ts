@@ -1,4 +1,4 @@
-import { run } from '../system/run.js';
+import { run } from '../base/system/run.js';
 import type { LiveReading, NamedSet, SetChange } from './sets.js';
 
 const SCRATCH = '_t';

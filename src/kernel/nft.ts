@@ -1,8 +1,8 @@
 // Every release of nft from 0.9.8 must do these commands alike. That rules out `list sets`, whose elements some
 // releases omit, and several `list set` in one call, of which some find only the last.
-import { messageOf } from '../errors.js';
-import { BITS, type Family } from '../ip/address.js';
-import { run } from '../system/run.js';
+import { messageOf } from '../base/errors.js';
+import { BITS, type Family } from '../base/ip/address.js';
+import { run } from '../base/system/run.js';
 import { BadNameError, type Clash, type LiveReading, type NamedSet, type SetChange } from './sets.js';
 
 /** Linux allows 128 KiB in one argument. */

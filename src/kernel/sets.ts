@@ -1,4 +1,4 @@
-import type { Family } from '../ip/address.js';
+import type { Family } from '../base/ip/address.js';
 
 /** One family of one list, as a live target holds it. */
 export interface NamedSet {

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sha256 } from '../digest.js';
-import { messageOf } from '../errors.js';
-import { type Clock, minuteOf, type Time } from '../time.js';
-import type { Source } from './catalogue.js';
+import { sha256 } from '../base/digest.js';
+import { messageOf } from '../base/errors.js';
+import { type Clock, minuteOf, type Time } from '../base/time.js';
 import { type Feed, isAhead, validateFeed } from './feed.js';
 import { type FetchOptions, fetchFile, originOf, type Served } from './fetch.js';
 import { MANIFEST, type Manifest, SIGNATURE, verifyManifest } from './manifest.js';
+import type { Source } from './source.js';
 
 export interface DownloadOptions extends FetchOptions {
   sources: readonly Source[];

@@ -1,8 +1,8 @@
-import { messageOf } from '../errors.js';
-import { BITS, FAMILIES, FAMILY_NAME, type Family, familyOf, parseAddress } from '../ip/address.js';
-import { type Prefix, parsePrefix, prefixAround } from '../ip/prefix.js';
-import { LINE_END, oneLine, quote, utf8 } from '../text.js';
-import { parseTime, type Time } from '../time.js';
+import { messageOf } from '../base/errors.js';
+import { BITS, FAMILIES, FAMILY_NAME, type Family, familyOf, parseAddress } from '../base/ip/address.js';
+import { type Prefix, parsePrefix, prefixAround } from '../base/ip/prefix.js';
+import { LINE_END, oneLine, quote, utf8 } from '../base/text.js';
+import { parseTime, type Time } from '../base/time.js';
 
 export const FORMAT_NAME = {
   google: "JSON in Google's schema",

@@ -1,10 +1,10 @@
-import { digestOfLines, sha256 } from '../digest.js';
-import { cidrsOf, type Prefix } from '../ip/prefix.js';
-import { isPublic } from '../ip/public.js';
-import { byAddress, merge, type RangeSet } from '../ip/ranges.js';
-import { between, DAY, minuteOf, type Time } from '../time.js';
-import type { Source } from './catalogue.js';
+import { digestOfLines, sha256 } from '../base/digest.js';
+import { cidrsOf, type Prefix } from '../base/ip/prefix.js';
+import { isPublic } from '../base/ip/public.js';
+import { byAddress, merge, type RangeSet } from '../base/ip/ranges.js';
+import { between, DAY, minuteOf, type Time } from '../base/time.js';
 import { type FeedEntries, FORMAT_NAME, readEntries } from './feed-formats.js';
+import type { Source } from './source.js';
 
 /** One range file, read. */
 export interface Feed {

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../errors.js';
-import { NetworkError } from '../net/explain.js';
-import { MAX_REDIRECTS, type Reply, request } from '../net/http.js';
-import type { Network } from '../net/network.js';
-import { isSecure, shown } from '../net/url.js';
-import { MIB, readFile } from '../system/files.js';
-import { plural } from '../text.js';
+import { messageOf } from '../base/errors.js';
+import { NetworkError } from '../base/net/explain.js';
+import { MAX_REDIRECTS, type Reply, request } from '../base/net/http.js';
+import type { Network } from '../base/net/network.js';
+import { isSecure, shown } from '../base/net/url.js';
+import { MIB, readFile } from '../base/system/files.js';
+import { plural } from '../base/text.js';
 
 const MAX_BYTES = 16 * MIB;
 /** A longer Retry-After is left to the next pass. */

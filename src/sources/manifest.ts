@@ -1,11 +1,11 @@
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { hashSchema } from '../digest.js';
-import { parseJsonAs } from '../json.js';
-import { MIB, readFile } from '../system/files.js';
-import { readSecret } from '../system/secret.js';
-import { jsonText, utf8 } from '../text.js';
+import { hashSchema } from '../base/digest.js';
+import { parseJsonAs } from '../base/json.js';
+import { MIB, readFile } from '../base/system/files.js';
+import { readSecret } from '../base/system/secret.js';
+import { jsonText, utf8 } from '../base/text.js';
 
 export const MANIFEST = 'manifest.json';
 export const SIGNATURE = 'manifest.sig';

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { readIfPresent } from '../system/files.js';
+import { readIfPresent } from '../base/system/files.js';
 import type { JournalEntry, RecordedTarget } from './journal.js';
 import type { State } from './state.js';
 

@@ -1,11 +1,11 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { hashSchema, sha256 } from '../digest.js';
-import { parseJsonAs } from '../json.js';
+import { hashSchema, sha256 } from '../base/digest.js';
+import { parseJsonAs } from '../base/json.js';
+import { readIfPresent, writeAtomic } from '../base/system/files.js';
+import type { Time } from '../base/time.js';
 import { hubStepSchema } from '../sources/manifest.js';
-import { readIfPresent, writeAtomic } from '../system/files.js';
-import type { Time } from '../time.js';
 import { DamagedState, type Home } from './damage.js';
 
 export const JOURNAL = 'journal.jsonl';

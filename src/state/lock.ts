@@ -2,11 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, fstatSync, ftruncateSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, UnreadableError } from '../errors.js';
-import { openOrCreate, removeFile } from '../system/files.js';
-import { childEnvironment } from '../system/run.js';
-import { oneLine } from '../text.js';
-import { minuteOf, systemClock } from '../time.js';
+import { codeOf, UnreadableError } from '../base/errors.js';
+import { openOrCreate, removeFile } from '../base/system/files.js';
+import { childEnvironment } from '../base/system/run.js';
+import { oneLine } from '../base/text.js';
+import { minuteOf, systemClock } from '../base/time.js';
 
 export interface LockOptions {
   waitSeconds: number;

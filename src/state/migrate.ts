@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { readIfPresent, writeAtomic } from '../system/files.js';
-import { log } from '../system/log.js';
+import { readIfPresent, writeAtomic } from '../base/system/files.js';
+import { log } from '../base/system/log.js';
 import type { Home } from './damage.js';
 import { JOURNAL } from './journal.js';
 import { storedName } from './state.js';

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { readIfPresent, removeFile, writeAllAtomic } from '../system/files.js';
-import { log } from '../system/log.js';
+import { readIfPresent, removeFile, writeAllAtomic } from '../base/system/files.js';
+import { log } from '../base/system/log.js';
 import { appendToJournal } from './journal.js';
 import { migrate } from './migrate.js';
 import { FILES, namedFiles, type State, storedName } from './state.js';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { readFile, removeFile, writeAtomic } from '../system/files.js';
-import type { Time } from '../time.js';
+import { readFile, removeFile, writeAtomic } from '../base/system/files.js';
+import type { Time } from '../base/time.js';
 import { DamagedState, type Home } from './damage.js';
 import { appendToJournal, JOURNAL, type JournalEntry, type JournalEvent, readJournal } from './journal.js';
 import { migrate } from './migrate.js';

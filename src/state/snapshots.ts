@@ -1,6 +1,6 @@
-import { digestOfLines } from '../digest.js';
-import { cidrsOf, type Prefix, parsePrefix } from '../ip/prefix.js';
-import { byAddress } from '../ip/ranges.js';
+import { digestOfLines } from '../base/digest.js';
+import { cidrsOf, type Prefix, parsePrefix } from '../base/ip/prefix.js';
+import { byAddress } from '../base/ip/ranges.js';
 import { parseFeed } from '../sources/feed.js';
 import type { Home } from './damage.js';
 import { readStored } from './state.js';

@@ -1,4 +1,4 @@
-import { between, DAY, type Time } from '../time.js';
+import { between, DAY, type Time } from '../base/time.js';
 import type { JournalEntry } from './journal.js';
 
 export interface Snapshot {

@@ -1,10 +1,10 @@
 import { join, relative } from 'node:path';
 import * as z from 'zod';
-import { hashSchema } from '../digest.js';
+import { hashSchema } from '../base/digest.js';
+import { parseJsonAs } from '../base/json.js';
+import { readIfPresent, writeAtomic } from '../base/system/files.js';
+import { jsonText } from '../base/text.js';
 import type { Target } from '../exporters/target.js';
-import { parseJsonAs } from '../json.js';
-import { readIfPresent, writeAtomic } from '../system/files.js';
-import { jsonText } from '../text.js';
 import { DamagedState, type Home } from './damage.js';
 
 export const STATE_FILE = 'state.json';

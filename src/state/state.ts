@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { sha256 } from '../digest.js';
+import { sha256 } from '../base/digest.js';
+import { readIfPresent } from '../base/system/files.js';
+import type { Time } from '../base/time.js';
 import { type Feed, parseFeed } from '../sources/feed.js';
-import { readIfPresent } from '../system/files.js';
-import type { Time } from '../time.js';
 import { DamagedState, type Home } from './damage.js';
 import { chain, JOURNAL, type JournalEntry, type JournalEvent, readJournal } from './journal.js';
 import { sourceHistory } from './source-history.js';

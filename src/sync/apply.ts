@@ -1,11 +1,11 @@
 import { EMPTY_ALERT_STATE } from '../alerts/alert-state.js';
+import { inTime } from '../base/system/deadline.js';
+import { removeFile } from '../base/system/files.js';
+import { healthOf } from '../health/health.js';
 import type { JournalEvent } from '../state/journal.js';
 import { record } from '../state/record.js';
 import { advance, type State } from '../state/state.js';
 import { type Delivery, targetKey } from '../state/state-file.js';
-import { healthOf } from '../status/health.js';
-import { inTime } from '../system/deadline.js';
-import { removeFile } from '../system/files.js';
 import { compareFiles } from './compare.js';
 import { deliver, failed, underWay, writeFiles } from './deliver.js';
 import { findDrift } from './drift.js';

@@ -1,4 +1,4 @@
-import { cidrsOf } from '../ip/prefix.js';
+import { cidrsOf } from '../base/ip/prefix.js';
 import type { Feed } from '../sources/feed.js';
 import type { ChangeEvent } from '../state/journal.js';
 import type { Observation } from '../state/state-file.js';

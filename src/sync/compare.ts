@@ -1,12 +1,12 @@
 import { basename, join } from 'node:path';
-import { digestOfLines, sha256 } from '../digest.js';
+import { digestOfLines, sha256 } from '../base/digest.js';
+import { cidrsOf, parseRange, prefixOf, toPrefixes } from '../base/ip/prefix.js';
+import { merge, subtract } from '../base/ip/ranges.js';
+import { readIfPresent } from '../base/system/files.js';
+import { quote } from '../base/text.js';
 import type { Files } from '../exporters/exporter.js';
 import type { Target } from '../exporters/target.js';
-import { cidrsOf, parseRange, prefixOf, toPrefixes } from '../ip/prefix.js';
-import { merge, subtract } from '../ip/ranges.js';
 import type { LiveReading, NamedSet, SetChange } from '../kernel/sets.js';
-import { readIfPresent } from '../system/files.js';
-import { quote } from '../text.js';
 
 export interface FilePlan {
   name: string;

@@ -1,12 +1,12 @@
+import type { Time } from '../base/time.js';
 import { checkChange } from '../guard/guard.js';
 import type { Download, GoodDownload } from '../sources/download.js';
 import { type Feed, isAhead } from '../sources/feed.js';
 import type { JournalEvent } from '../state/journal.js';
+import { filledLists, listOf } from '../state/lists.js';
 import { baselineOf, type SourceHistory, sourceHistory } from '../state/source-history.js';
 import { advance, currentFeed, feedOf, type State } from '../state/state.js';
 import type { Observation } from '../state/state-file.js';
-import { filledLists, listOf } from '../status/lists.js';
-import type { Time } from '../time.js';
 import { changeEvent, diffPrefixes, latestOf } from './changes.js';
 import { gatherEvidence } from './evidence.js';
 import { hubDecision, refuseReplay } from './hub.js';

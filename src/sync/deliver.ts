@@ -1,7 +1,7 @@
-import { messageOf } from '../errors.js';
+import { messageOf } from '../base/errors.js';
+import { removeFile, writeAllAtomic } from '../base/system/files.js';
+import { abbreviateList, oneLine } from '../base/text.js';
 import type { Delivery } from '../state/state-file.js';
-import { removeFile, writeAllAtomic } from '../system/files.js';
-import { abbreviateList, oneLine } from '../text.js';
 import { compareSets, type FilePlan, type SetPlan } from './compare.js';
 import type { TargetPlan } from './plan-target.js';
 

@@ -1,10 +1,10 @@
-import { digestOfLines } from '../digest.js';
-import { cidrsOf, coverageOf, toPrefixes } from '../ip/prefix.js';
-import { subtract } from '../ip/ranges.js';
+import { digestOfLines } from '../base/digest.js';
+import { cidrsOf, coverageOf, toPrefixes } from '../base/ip/prefix.js';
+import { subtract } from '../base/ip/ranges.js';
+import { abbreviateList, plural } from '../base/text.js';
+import { between, HOUR } from '../base/time.js';
 import type { JournalEvent } from '../state/journal.js';
 import { feedOf, type State } from '../state/state.js';
-import { abbreviateList, plural } from '../text.js';
-import { between, HOUR } from '../time.js';
 import type { SetPlan } from './compare.js';
 import type { StartedPlan } from './plan.js';
 import type { TargetPlan } from './plan-target.js';

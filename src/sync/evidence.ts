@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { cidrsOf, coverageOf, toPrefixes } from '../base/ip/prefix.js';
+import { merge, type RangeSet, subtract } from '../base/ip/ranges.js';
+import { abbreviateList, plural } from '../base/text.js';
 import type { AllowList, Files, RenderContext } from '../exporters/exporter.js';
 import { ANY_LIST, filesInPlace, type Holdings, holdingsOf } from '../exporters/read-back.js';
 import { allPrefixes, namedSets } from '../exporters/sets.js';
 import { readExport } from '../exporters/source-exports.js';
 import type { Target } from '../exporters/target.js';
-import { cidrsOf, coverageOf, toPrefixes } from '../ip/prefix.js';
-import { merge, type RangeSet, subtract } from '../ip/ranges.js';
+import { viewOf } from '../health/source-views.js';
+import { filledLists } from '../state/lists.js';
 import type { State } from '../state/state.js';
 import { targetKey } from '../state/state-file.js';
-import { filledLists } from '../status/lists.js';
-import { viewOf } from '../status/source-views.js';
-import { abbreviateList, plural } from '../text.js';
 import type { Survey } from './survey.js';
 import { liveCoverage } from './surviving.js';
 

@@ -1,8 +1,8 @@
+import { quote } from '../base/text.js';
+import type { Clock } from '../base/time.js';
 import type { Config } from '../config/load.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import { targetKey } from '../state/state-file.js';
-import { quote } from '../text.js';
-import type { Clock } from '../time.js';
 import { type RunResult, reconcile } from './pass.js';
 import type { PassDecision, Survey } from './survey.js';
 

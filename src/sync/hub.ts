@@ -1,15 +1,15 @@
 import { hostname } from 'node:os';
+import { oneLine, shortDigest } from '../base/text.js';
+import { minuteOf, type Time } from '../base/time.js';
 import type { Config } from '../config/load.js';
 import type { Target } from '../exporters/target.js';
+import { describeDecider } from '../history/notices.js';
 import type { Download, GoodDownload } from '../sources/download.js';
 import { isAhead } from '../sources/feed.js';
 import type { HubStep, Manifest } from '../sources/manifest.js';
 import type { ChangeEvent } from '../state/journal.js';
 import { sourceHistory } from '../state/source-history.js';
 import { currentFeed, type State } from '../state/state.js';
-import { describeDecider } from '../status/notices.js';
-import { oneLine, shortDigest } from '../text.js';
-import { minuteOf, type Time } from '../time.js';
 
 const BY_A_PERSON = ['approve', 'rollback'];
 

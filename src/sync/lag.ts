@@ -1,6 +1,6 @@
+import { trackLag } from '../history/entries.js';
 import type { JournalEntry, JournalEvent } from '../state/journal.js';
 import type { Delivery } from '../state/state-file.js';
-import { trackLag } from '../status/history/entries.js';
 import type { StartedPlan } from './plan.js';
 import type { TargetPlan } from './plan-target.js';
 

@@ -1,12 +1,12 @@
+import { UsageError } from '../base/errors.js';
+import { quote, shortDigest } from '../base/text.js';
+import type { Clock, Time } from '../base/time.js';
 import type { Config } from '../config/load.js';
-import { UsageError } from '../errors.js';
 import type { Feed } from '../sources/feed.js';
 import type { ChangeEvent } from '../state/journal.js';
 import { sourceHistory } from '../state/source-history.js';
 import { currentFeed, feedOf, type State } from '../state/state.js';
 import type { Observation } from '../state/state-file.js';
-import { quote, shortDigest } from '../text.js';
-import type { Clock, Time } from '../time.js';
 import { changeEvent, diffPrefixes, latestOf } from './changes.js';
 import { type RunResult, reconcile } from './pass.js';
 import type { PassDecision, Survey } from './survey.js';

@@ -1,11 +1,11 @@
 import { textOf } from '../alerts/alert.js';
 import { EMPTY_ALERT_STATE } from '../alerts/alert-state.js';
+import type { Time } from '../base/time.js';
 import type { Config } from '../config/load.js';
+import { healthOf } from '../health/health.js';
+import { viewOf } from '../health/source-views.js';
+import { filledLists } from '../state/lists.js';
 import { advance, type State } from '../state/state.js';
-import { healthOf } from '../status/health.js';
-import { filledLists } from '../status/lists.js';
-import { viewOf } from '../status/source-views.js';
-import type { Time } from '../time.js';
 import { adoptExports } from './adopt.js';
 import { configureEvents } from './configure.js';
 import { isSignedMirror, issueManifest } from './hub.js';

@@ -1,4 +1,4 @@
-import { plural, shortDigest, table } from '../text.js';
+import { plural, shortDigest, table } from '../base/text.js';
 import type { ExporterResult, Outcome } from './outcome.js';
 import type { SourceResult } from './survey.js';
 

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { Clock } from '../base/time.js';
 import { type Config, type ConfigFlags, findHome, loadConfig, SYSTEM_CONFIG } from '../config/load.js';
 import { EXPORTERS } from '../exporters/registry.js';
 import type { Target } from '../exporters/target.js';
@@ -7,7 +8,6 @@ import type { RecordedTarget } from '../state/journal.js';
 import { withLock } from '../state/lock.js';
 import { emptyState, readState, type State } from '../state/state.js';
 import { readStateFile } from '../state/state-file.js';
-import type { Clock } from '../time.js';
 import { applyPlan } from './apply.js';
 import { deliver } from './deliver.js';
 import type { Outcome } from './outcome.js';

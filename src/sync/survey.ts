@@ -1,8 +1,8 @@
+import type { Time } from '../base/time.js';
 import type { Config } from '../config/load.js';
 import type { Target } from '../exporters/target.js';
 import type { LiveReading, NamedSet } from '../kernel/sets.js';
 import type { Decision, State } from '../state/state.js';
-import type { Time } from '../time.js';
 
 /** What one operation decides on. */
 export interface Survey {

@@ -1,17 +1,18 @@
 // What a target still holds when the state does not explain it, as after the state was lost.
+
+import { FAMILIES } from '../base/ip/address.js';
+import { byFamily, coverageOf, toPrefixes } from '../base/ip/prefix.js';
+import type { RangeSet } from '../base/ip/ranges.js';
 import type { Config } from '../config/load.js';
 import type { AllowList, Files } from '../exporters/exporter.js';
 import { ANY_LIST, holdingsOf } from '../exporters/read-back.js';
 import { setName } from '../exporters/sets.js';
 import type { Target } from '../exporters/target.js';
-import { FAMILIES } from '../ip/address.js';
-import { byFamily, coverageOf, toPrefixes } from '../ip/prefix.js';
-import type { RangeSet } from '../ip/ranges.js';
+import { approveCommand } from '../health/source-conditions.js';
 import type { LiveReading } from '../kernel/sets.js';
 import { sourceHistory } from '../state/source-history.js';
 import type { State } from '../state/state.js';
 import type { Delivery } from '../state/state-file.js';
-import { approveCommand } from '../status/source-conditions.js';
 
 /** Its file declares and fills named sets, which a ruleset needs at boot, and can be read back exactly. */
 export function keepsSets({ exporter }: Target): boolean {

@@ -1,4 +1,4 @@
-import { AGENTS, type Agent, findAgent } from '../sources/agents.js';
+import { AGENTS, type Agent, findAgent } from '../catalogue/agents.js';
 
 // The rule is written once, as patterns that JavaScript and nginx's PCRE read alike. Both ignore letter case.
 

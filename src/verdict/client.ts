@@ -1,6 +1,6 @@
-import { type Address, parseAddress, unmapped } from '../ip/address.js';
-import { prefixOf } from '../ip/prefix.js';
-import { merge, overlaps, type RangeSet } from '../ip/ranges.js';
+import { type Address, parseAddress, unmapped } from '../base/ip/address.js';
+import { prefixOf } from '../base/ip/prefix.js';
+import { merge, overlaps, type RangeSet } from '../base/ip/ranges.js';
 
 const DECORATED = /^(?:\[([^\]%]+)(?:%[^\]]*)?\](?::\d+)?|([\d.]+):\d+|([^%]*:[^%]*)%\w+)$/;
 

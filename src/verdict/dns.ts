@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { type Address, familyOf, formatAddress, parseAddress } from '../ip/address.js';
-import { CATALOGUE, type Source } from '../sources/catalogue.js';
-import { HOUR, MINUTE } from '../time.js';
+import { type Address, familyOf, formatAddress, parseAddress } from '../base/ip/address.js';
+import { HOUR, MINUTE } from '../base/time.js';
+import { CATALOGUE } from '../catalogue/catalogue.js';
+import type { Source } from '../sources/source.js';
 import { keyOf } from './client.js';
 import { type DnsResolver, type DnsStep, openResolver } from './resolver.js';
 

@@ -1,5 +1,6 @@
-import { AGENTS, type RobotsHabit } from '../sources/agents.js';
-import { CATALOGUE, PROXY_SOURCES, type Source } from '../sources/catalogue.js';
+import { AGENTS, type RobotsHabit } from '../catalogue/agents.js';
+import { CATALOGUE, PROXY_SOURCES } from '../catalogue/catalogue.js';
+import type { Source } from '../sources/source.js';
 
 const TRUST = ['operator', 'users', 'customers'];
 

@@ -1,9 +1,9 @@
-import { networkAround, prefixOf } from '../ip/prefix.js';
-import { merge, type RangeSet } from '../ip/ranges.js';
-import type { Agent } from '../sources/agents.js';
-import type { Source } from '../sources/catalogue.js';
+import { networkAround, prefixOf } from '../base/ip/prefix.js';
+import { merge, type RangeSet } from '../base/ip/ranges.js';
+import { DAY, type Time } from '../base/time.js';
+import type { Agent } from '../catalogue/agents.js';
 import type { Feed } from '../sources/feed.js';
-import { DAY, type Time } from '../time.js';
+import type { Source } from '../sources/source.js';
 import { PRIVATE } from './client.js';
 import type { Judgement } from './verdict.js';
 

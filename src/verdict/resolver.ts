@@ -1,7 +1,7 @@
 import { Resolver } from 'node:dns/promises';
-import { codeOf, UsageError } from '../errors.js';
-import { parseAddress } from '../ip/address.js';
-import { quote } from '../text.js';
+import { codeOf, UsageError } from '../base/errors.js';
+import { parseAddress } from '../base/ip/address.js';
+import { quote } from '../base/text.js';
 
 /** However many name servers the system tries in turn, a query has failed after this long. */
 const QUERY_MS = 4000;

@@ -1,9 +1,10 @@
-import type { Address } from '../ip/address.js';
-import { networkAround, type Prefix } from '../ip/prefix.js';
-import { overlaps } from '../ip/ranges.js';
-import type { Agent } from '../sources/agents.js';
-import { DEFAULT_SOURCES, type Source } from '../sources/catalogue.js';
+import type { Address } from '../base/ip/address.js';
+import { networkAround, type Prefix } from '../base/ip/prefix.js';
+import { overlaps } from '../base/ip/ranges.js';
+import type { Agent } from '../catalogue/agents.js';
+import { DEFAULT_SOURCES } from '../catalogue/catalogue.js';
 import type { Feed } from '../sources/feed.js';
+import type { Source } from '../sources/source.js';
 import { holds, isPrivate } from './client.js';
 import type { DnsEvidence, DnsStep } from './dns.js';
 import type { Period, SourceRanges } from './period.js';

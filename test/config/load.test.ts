@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { UsageError } from '../../src/base/errors.js';
 import { findHome, loadConfig, SYSTEM_CONFIG } from '../../src/config/load.js';
-import { UsageError } from '../../src/errors.js';
 import { tempDir } from '../support/cleanup.js';
 import { gateway } from '../support/gateway.js';
 import { local } from '../support/host.js';

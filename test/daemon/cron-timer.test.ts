@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
+import { DAY, HOUR } from '../../src/base/time.js';
 import { cronTimer } from '../../src/daemon/cron-timer.js';
-import { DAY, HOUR } from '../../src/time.js';
 import { later } from '../support/cleanup.js';
 
 afterEach(() => vi.unstubAllEnvs().useRealTimers());

@@ -1,8 +1,8 @@
 import { createServer } from 'node:net';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { systemClock } from '../../src/base/time.js';
 import { downloadAll } from '../../src/sources/download.js';
-import { systemClock } from '../../src/time.js';
 import { feedText, SAMPLE } from '../support/feeds.js';
 import { gateway } from '../support/gateway.js';
 import { freePort, listen, serve } from '../support/servers.js';

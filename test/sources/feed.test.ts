@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { cidrsOf } from '../../src/ip/prefix.js';
-import { CATALOGUE, SOURCE_DEFAULTS } from '../../src/sources/catalogue.js';
+import { cidrsOf } from '../../src/base/ip/prefix.js';
+import { CATALOGUE, SOURCE_DEFAULTS } from '../../src/catalogue/catalogue.js';
 import { parseFeed, validateFeed } from '../../src/sources/feed.js';
 import { feedText } from '../support/feeds.js';
 

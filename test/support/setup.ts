@@ -7,7 +7,7 @@ for (const name of Object.keys(process.env)) {
 }
 
 // Code called in this process logs to the console, which shows only for a test that fails.
-vi.mock('../../src/system/log.js', () => ({
+vi.mock('../../src/base/system/log.js', () => ({
   setLogFormat: () => {},
   log: (level, message) => console.log(`${level}: ${message}`),
 }));

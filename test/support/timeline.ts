@@ -1,6 +1,6 @@
+import { DAY } from '../../src/base/time.js';
 import { approve } from '../../src/sync/override.js';
 import { runPass } from '../../src/sync/pass.js';
-import { DAY } from '../../src/time.js';
 import { SAMPLE } from './feeds.js';
 import { gateway } from './gateway.js';
 

@@ -1,10 +1,10 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { systemClock } from '../../src/base/time.js';
 import { EXPORTERS } from '../../src/exporters/registry.js';
 import { approve } from '../../src/sync/override.js';
 import { runPass } from '../../src/sync/pass.js';
-import { systemClock } from '../../src/time.js';
 import { tempDir } from '../support/cleanup.js';
 import { block, SAMPLE } from '../support/feeds.js';
 import { FIREWALL, firewall, standIns } from '../support/firewall.js';

@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readHealth, statusExitCode } from '../../src/status/health.js';
-import { systemClock } from '../../src/time.js';
+import { systemClock } from '../../src/base/time.js';
+import { readHealth, statusExitCode } from '../../src/health/health.js';
 import { cleanUp } from '../support/cleanup.js';
 import { block, SAMPLE } from '../support/feeds.js';
 import { FIREWALL, firewall, standIns } from '../support/firewall.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { run } from '../../system/run.js';
+import { run } from '../../base/system/run.js';
 import { defineChannel, SEND_SECONDS } from '../channel.js';
 
 /** Runs a program with the alert as one line of JSON on its standard input. */

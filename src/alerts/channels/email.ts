@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import * as z from 'zod';
-import { isLoopbackName } from '../../net/url.js';
-import { inTime } from '../../system/deadline.js';
-import { readSecret } from '../../system/secret.js';
+import { isLoopbackName } from '../../base/net/url.js';
+import { inTime } from '../../base/system/deadline.js';
+import { readSecret } from '../../base/system/secret.js';
 import { defineChannel, SEND_SECONDS } from '../channel.js';
 
 const address = z.string().regex(/^[^\r\n]+@[^\r\n]+$/, 'expected an e-mail address');
@@ -31,7 +31,10 @@ export const email = defineChannel({
   async send(alert, { host, port, username, passwordFile, from, to, ...options }, { network }): Promise<void> {
     const tls = options.tls ?? (port === 465 ? 'implicit' : isLoopbackName(host) ? 'none' : 'starttls');
     const timeout = SEND_SECONDS * 1000;
-    const [{ createTransport }, { tlsOptions }] = await Promise.all([import('nodemailer'), import('../../net/tls.js')]);
+    const [{ createTransport }, { tlsOptions }] = await Promise.all([
+      import('nodemailer'),
+      import('../../base/net/tls.js'),
+    ]);
     // nodemailer asks DNS before it reads /etc/hosts, so a silent resolver would stop mail to localhost.
     const connection = connect({ host, port }).on('error', () => {});
     const transport = createTransport({

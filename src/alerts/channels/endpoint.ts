@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { NetworkError } from '../../net/explain.js';
-import { request } from '../../net/http.js';
-import type { PathField } from '../../system/path-field.js';
-import { readSecret } from '../../system/secret.js';
+import { NetworkError } from '../../base/net/explain.js';
+import { request } from '../../base/net/http.js';
+import type { PathField } from '../../base/system/path-field.js';
+import { readSecret } from '../../base/system/secret.js';
 import { BusyError, SEND_SECONDS, type SendContext } from '../channel.js';
 
 /** A URL that may be a secret, given in place or by file. */

@@ -1,13 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { TextDecoder } from 'node:util';
-import { type Allowlist, readAllowlist } from '../../compare/allowlist.js';
-import { compare } from '../../compare/compare.js';
-import { describeComparison } from '../../compare/describe.js';
+import { EXIT, type ExitCode, fileError, UsageError } from '../../base/errors.js';
+import { readBounded } from '../../base/system/stream.js';
+import { quote } from '../../base/text.js';
+import { systemClock } from '../../base/time.js';
 import { loadConfig } from '../../config/load.js';
-import { EXIT, type ExitCode, fileError, UsageError } from '../../errors.js';
-import { readBounded } from '../../system/stream.js';
-import { quote } from '../../text.js';
-import { systemClock } from '../../time.js';
+import { type Allowlist, readAllowlist } from '../../tools/compare/allowlist.js';
+import { compare } from '../../tools/compare/compare.js';
+import { describeComparison } from '../../tools/compare/describe.js';
 import type { GlobalFlags } from '../command.js';
 import { printResult, remark } from '../output.js';
 

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
-import { EXIT, type ExitCode, UsageError } from '../../errors.js';
-import { allAllowed, check, ENGINES, namesRobots } from '../../robots/check.js';
-import { readStart, readUrls } from '../../robots/input.js';
-import { MAX_BYTES } from '../../robots/parse.js';
-import { parseToken } from '../../robots/policy.js';
-import { jsonReport, textReport } from '../../robots/report.js';
-import type { Site } from '../../robots/site.js';
-import { type CheckedUrl, parseUrl, pathOf, webUrl } from '../../robots/url.js';
-import { quote } from '../../text.js';
+import { EXIT, type ExitCode, UsageError } from '../../base/errors.js';
+import { quote } from '../../base/text.js';
+import { allAllowed, check, ENGINES, namesRobots } from '../../tools/robots/check.js';
+import { readStart, readUrls } from '../../tools/robots/input.js';
+import { MAX_BYTES } from '../../tools/robots/parse.js';
+import { parseToken } from '../../tools/robots/policy.js';
+import { jsonReport, textReport } from '../../tools/robots/report.js';
+import type { Site } from '../../tools/robots/site.js';
+import { type CheckedUrl, parseUrl, pathOf, webUrl } from '../../tools/robots/url.js';
 import type { GlobalFlags } from '../command.js';
 import { print, remark } from '../output.js';
 
@@ -52,7 +52,7 @@ async function loadSite(site: URL, checked: readonly CheckedUrl[], flags: Global
   // A local file needs neither the configuration nor HTTP, and loading them would double the time of its check.
   const [{ loadConfig }, { fetchSite }] = await Promise.all([
     import('../../config/load.js'),
-    import('../../robots/site.js'),
+    import('../../tools/robots/site.js'),
   ]);
   const { network, download } = await loadConfig(flags);
   return fetchSite(site, network, download.timeoutSeconds);

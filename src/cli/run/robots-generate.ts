@@ -1,10 +1,10 @@
-import { EXIT, type ExitCode } from '../../errors.js';
-import { check } from '../../robots/check.js';
-import { type GenerateOptions, generate } from '../../robots/generate.js';
-import type { Warning } from '../../robots/lint.js';
-import { parseToken } from '../../robots/policy.js';
-import { describeWarnings } from '../../robots/report.js';
-import { AGENTS, findAgent } from '../../sources/agents.js';
+import { EXIT, type ExitCode } from '../../base/errors.js';
+import { AGENTS, findAgent } from '../../catalogue/agents.js';
+import { check } from '../../tools/robots/check.js';
+import { type GenerateOptions, generate } from '../../tools/robots/generate.js';
+import type { Warning } from '../../tools/robots/lint.js';
+import { parseToken } from '../../tools/robots/policy.js';
+import { describeWarnings } from '../../tools/robots/report.js';
 import type { GlobalFlags } from '../command.js';
 import { print, printJson, remark } from '../output.js';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { jsonText } from '../../text.js';
+import { jsonText } from '../../base/text.js';
 import { type AllowList, defineExporter, type Files } from '../exporter.js';
 import { numberedRules } from '../rules.js';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { jsonText } from '../../text.js';
+import { jsonText } from '../../base/text.js';
 import { defineExporter, type Files, filesOf } from '../exporter.js';
 import { checkQuota } from '../quota.js';
 import { allPrefixes, filledSets } from '../sets.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { hashSchema as digest, digestOfLines } from '../../digest.js';
-import { jsonText } from '../../text.js';
+import { hashSchema as digest, digestOfLines } from '../../base/digest.js';
+import { jsonText } from '../../base/text.js';
 import { type AllowList, defineExporter, type Files, type RenderContext } from '../exporter.js';
 
 const time = z.iso.datetime().nullable();

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { jsonText, plural } from '../../text.js';
+import { jsonText, plural } from '../../base/text.js';
 import { defineExporter, type Files, filesOf } from '../exporter.js';
 import { checkQuota, chunk } from '../quota.js';
 

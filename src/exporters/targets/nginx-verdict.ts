@@ -1,8 +1,8 @@
-import { prefixOf, toPrefixes } from '../../ip/prefix.js';
-import { merge, type Range, type RangeSet } from '../../ip/ranges.js';
-import { AGENTS, type Agent } from '../../sources/agents.js';
+import { prefixOf, toPrefixes } from '../../base/ip/prefix.js';
+import { merge, type Range, type RangeSet } from '../../base/ip/ranges.js';
+import { DAY, dayOf } from '../../base/time.js';
+import { AGENTS, type Agent } from '../../catalogue/agents.js';
 import { parseFeed } from '../../sources/feed.js';
-import { DAY, dayOf } from '../../time.js';
 import { claimPattern, HINT_PATTERN } from '../../verdict/claim.js';
 import { PRIVATE } from '../../verdict/client.js';
 import { crawlerSources } from '../../verdict/operators.js';

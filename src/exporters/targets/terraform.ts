@@ -1,5 +1,5 @@
-import { FAMILIES } from '../../ip/address.js';
-import { jsonText } from '../../text.js';
+import { FAMILIES } from '../../base/ip/address.js';
+import { jsonText } from '../../base/text.js';
 import { defineExporter, type Files } from '../exporter.js';
 
 /** Variables only, since Terraform warns about any key that the module does not declare. */

@@ -1,5 +1,5 @@
-import { coverageOf, parseRange } from '../../ip/prefix.js';
-import { subtract } from '../../ip/ranges.js';
+import { coverageOf, parseRange } from '../../base/ip/prefix.js';
+import { subtract } from '../../base/ip/ranges.js';
 
 /** Whether both sets exist and hold the same addresses, in whatever pieces. */
 export function sameAddresses(a: readonly string[] | undefined, b: readonly string[] | undefined): boolean {

@@ -1,9 +1,9 @@
 // The program of crawlgate-firewalld.service. It answers one request a connection, on the socket that systemd hands it.
 import { createServer, type Socket } from 'node:net';
 import pLimit from 'p-limit';
-import { messageOf } from '../../errors.js';
-import { MIB } from '../../system/files.js';
-import { readBounded } from '../../system/stream.js';
+import { messageOf } from '../../base/errors.js';
+import { MIB } from '../../base/system/files.js';
+import { readBounded } from '../../base/system/stream.js';
 import { answer, requestSchema } from './request.js';
 
 const SYSTEMD_SOCKET = 3;

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readIfPresent, writeAtomic } from '../../system/files.js';
+import { readIfPresent, writeAtomic } from '../../base/system/files.js';
 import type { NamedSet } from '../sets.js';
 
 const HOME = '/etc/firewalld';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { FAMILIES } from '../../ip/address.js';
-import { parsePrefix } from '../../ip/prefix.js';
+import { FAMILIES } from '../../base/ip/address.js';
+import { parsePrefix } from '../../base/ip/prefix.js';
 import { sameAddresses } from './addresses.js';
 import { readPermanent, writePermanent } from './permanent.js';
 import { reloadIfSafe } from './rules.js';

@@ -1,5 +1,5 @@
-import { messageOf } from '../../errors.js';
-import { run } from '../../system/run.js';
+import { messageOf } from '../../base/errors.js';
+import { run } from '../../base/system/run.js';
 import type { NamedSet } from '../sets.js';
 
 /** A zone or a policy: the flag that selects it, and the lines of its listing. */

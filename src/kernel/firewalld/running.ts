@@ -1,6 +1,6 @@
-import { cidrsOf, coverageOf, parseRange, toPrefixes } from '../../ip/prefix.js';
-import { covers, intersect, subtract } from '../../ip/ranges.js';
-import { run } from '../../system/run.js';
+import { cidrsOf, coverageOf, parseRange, toPrefixes } from '../../base/ip/prefix.js';
+import { covers, intersect, subtract } from '../../base/ip/ranges.js';
+import { run } from '../../base/system/run.js';
 import type { NamedSet } from '../sets.js';
 import { whileAdmitting } from './rules.js';
 

@@ -1,0 +1,122 @@
+import type { Worker } from 'node:worker_threads';
+import { UsageError } from '../../base/errors.js';
+import { merge, type RangeSet } from '../../base/ip/ranges.js';
+import type { Time } from '../../base/time.js';
+import type { Config } from '../../config/load.js';
+import { resolveProxies, type TrustedProxies } from '../../config/proxies.js';
+import type { Period } from '../../verdict/period.js';
+import { loadRanges } from '../verify/load-ranges.js';
+import { judgeTally } from './judge.js';
+import { problemsOf } from './problems.js';
+import { describeJudging, readingDescriber } from './progress.js';
+import { buildReport } from './report/build.js';
+import type { Report } from './report/report.js';
+import type { NumberedPeriod, ScanRules } from './scan/claims.js';
+import type { OpenLogs } from './scan/logs.js';
+import { scanLogs } from './scan/scan.js';
+
+export interface AuditOptions extends Pick<ScanRules, 'format' | 'robots' | 'details'> {
+  now: Time;
+  since: Time | undefined;
+  until: Time | undefined;
+  dns: boolean;
+  resolver: string | undefined;
+  /** CIDRs and sources, besides those of the configuration. */
+  trustProxy: readonly string[];
+  notProxies: RangeSet;
+  workers: readonly Worker[];
+  showProgress: (text: string) => void;
+}
+
+/** Scans the logs, judges what was counted, and sums it up. It fails if no log could be read. */
+export async function audit(config: Config, { logs, skipped }: OpenLogs, options: AuditOptions): Promise<Report> {
+  const { now, since, until, format, robots, details, workers, showProgress } = options;
+  const describeReading = readingDescriber(logs);
+  showProgress(describeReading(0));
+  const dns = options.dns ? (await import('../../verdict/dns.js')).openDns(options.resolver) : undefined;
+  const flagged = resolveProxies(
+    options.trustProxy,
+    config.sources,
+    (_, cause) => new UsageError(`--trust-proxy: ${cause}`),
+  );
+  const trusted = [config.trustedProxies, flagged];
+  const history = await loadRanges(config, { now });
+  const rules: ScanRules = {
+    format,
+    robots,
+    details,
+    proxies: await proxyRanges(config, trusted, now),
+    since: since ? Date.parse(since) : -Infinity,
+    until: until ? Date.parse(until) : Infinity,
+    now: Date.parse(now),
+  };
+
+  const periods: Period[] = [];
+  const findPeriod = (time: number): NumberedPeriod => {
+    const period = history.periodAt(time);
+    if (!periods.includes(period)) periods.push(period);
+    return {
+      index: periods.indexOf(period),
+      from: period.from,
+      until: period.until,
+      genuine: details ? ownRanges(period) : new Map(),
+    };
+  };
+  const scanning = scanLogs(logs, {
+    rules,
+    workers,
+    findPeriod,
+    onProgress: (bytes) => showProgress(describeReading(bytes)),
+  });
+  // The ranges are parsed while the workers set up, so that their first question is answered at once.
+  const [{ tally, readings }, today] = await Promise.all([scanning, Promise.resolve(rules.now).then(history.periodAt)]);
+
+  const problems = problemsOf(logs, readings, rules);
+  const isAnyRead = readings.some(({ withAgent, misplaced, claims }) => claims > 0 || withAgent > misplaced);
+  if (problems.length > 0 && !isAnyRead) throw new Error(problems.join('\n'));
+
+  const judged = await judgeTally(tally, {
+    periods,
+    today,
+    dns,
+    notProxies: options.notProxies,
+    onProgress: (done, total) => showProgress(describeJudging(done, total)),
+  });
+  dns?.close();
+  return buildReport(tally, judged, {
+    time: now,
+    dns: options.dns,
+    since: since ?? null,
+    until: until ?? null,
+    skipped,
+    problems: [...history.failures, ...problems],
+    logs,
+    readings,
+    rules,
+    periods: periods.length > 0 ? periods : [today],
+  });
+}
+
+/** Each operator's addresses for its own crawl. */
+function ownRanges({ sources }: Period): Map<string, RangeSet> {
+  const ranges = new Map<string, RangeSet>();
+  for (const { source, feeds } of sources) {
+    if (source.control !== 'operator' || !source.listable) continue;
+    ranges.set(
+      source.operator,
+      merge([...(ranges.get(source.operator) ?? []), ...feeds.flatMap(({ addresses }) => addresses)]),
+    );
+  }
+  return ranges;
+}
+
+/** Without a trusted source's ranges its proxies would be called fake, so that ends the audit. */
+async function proxyRanges(config: Config, trusted: readonly TrustedProxies[], now: Time): Promise<RangeSet> {
+  const sources = [...new Set(trusted.flatMap((each) => each.sources))];
+  const ranges = trusted.flatMap((each) => each.ranges);
+  if (sources.length === 0) return merge(ranges);
+  const { periodAt, failures } = await loadRanges({ ...config, sources }, { now, sources });
+  if (failures.length > 0) throw new Error(`cannot read the ranges of a trusted proxy. ${failures.join('\n')}`);
+  const feeds = periodAt(Date.parse(now)).sources.flatMap((each) => each.feeds);
+  return merge([...ranges, ...feeds.flatMap(({ addresses }) => addresses)]);
+}

@@ -1,0 +1,122 @@
+import type { Address } from '../../base/ip/address.js';
+import type { RangeSet } from '../../base/ip/ranges.js';
+import { AGENTS, type Agent } from '../../catalogue/agents.js';
+import { holds } from '../../verdict/client.js';
+import type { Dns } from '../../verdict/dns.js';
+import { judgeAll } from '../../verdict/judge-all.js';
+import type { Period } from '../../verdict/period.js';
+import type { Judgement, Question, Reason, Verdict } from '../../verdict/verdict.js';
+import { type Kind, type LineDoubt, unpackKind } from './tally/kind.js';
+import { endsInZero } from './tally/peers.js';
+import { CLIENT, cell, KIND, REQUESTS } from './tally/table.js';
+import { entry, type Tally } from './tally/tally.js';
+
+export type AuditReason = Reason | NonNullable<LineDoubt>;
+
+/** A judgement without what is particular to one address, so that rows can share it. */
+export interface Outcome extends Pick<Judgement, 'source' | 'network' | 'sourcesOff'> {
+  verdict: Verdict;
+  reason: AuditReason;
+}
+
+export interface Judged {
+  /** One for each row of the tally. */
+  outcomes: Outcome[];
+  /** The ids of the clients that would be fake, but that the log shows to be proxies. */
+  suspected: Set<number>;
+  /** The ids of the fakes that are some crawler's today, whatever they claimed to be. */
+  spared: Set<number>;
+}
+
+export interface JudgeRules {
+  /** By the numbers that the kinds hold. */
+  periods: readonly Period[];
+  today: Period;
+  dns: Dns | undefined;
+  /** Peers that the user knows to be no proxies. */
+  notProxies: RangeSet;
+  /** Told how many rows are done. */
+  onProgress: (done: number, total: number) => void;
+}
+
+/**
+ * The rows judged together. A small batch's objects die young, which saves memory. With DNS each batch waits for its
+ * slowest lookup, so it is larger, but still fits in the DNS cache.
+ */
+const BATCH = { ranges: 250, dns: 2500 };
+
+/** Judges each row of the merged tally. */
+export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judged> {
+  const { periods, today, dns, notProxies, onProgress } = rules;
+  const { table } = tally;
+  const judged: Judged = { outcomes: new Array(table.size), suspected: new Set(), spared: new Set() };
+  const idAt = (row: number): number => cell(table, row, CLIENT);
+  const kindAt = kindReader(tally);
+  const shared = outcomePool();
+  const isProxy = tally.sample.findProxies((visit) => {
+    for (let row = 0; row < table.size; row++) {
+      if (!kindAt(row).doubt) visit(tally.clientOf(idAt(row)) as Address, cell(table, row, REQUESTS));
+    }
+  });
+  const isAnonymised = tally.sample.isAnonymised();
+  const doubtAbout = (fake: Address): LineDoubt => {
+    if (isAnonymised && endsInZero(fake)) return 'no-address';
+    return isProxy(fake) && !holds(notProxies, fake) ? 'proxy' : undefined;
+  };
+
+  const batch = dns ? BATCH.dns : BATCH.ranges;
+  for (let first = 0; first < table.size; first += batch) {
+    const end = Math.min(table.size, first + batch);
+    const questions: (Question & { row: number })[] = [];
+    for (let row = first; row < end; row++) {
+      const { claim, doubt, period } = kindAt(row);
+      const address = tally.clientOf(idAt(row)) as Address;
+      if (doubt) judged.outcomes[row] = shared({ verdict: 'unknown', reason: doubt });
+      else questions.push({ row, address, claim: AGENTS[claim] as Agent, period: periods[period] as Period });
+    }
+    const judgements = await judgeAll(questions, {
+      dns,
+      onProgress: (done, total) => onProgress(first + Math.floor(((end - first) * done) / total), table.size),
+    });
+    const fakes = questions.filter(({ row, address }, index) => {
+      const judgement = judgements[index] as Judgement;
+      const reason = judgement.verdict === 'fake' ? doubtAbout(address) : undefined;
+      if (reason === 'proxy') judged.suspected.add(idAt(row));
+      judged.outcomes[row] = shared(reason ? { verdict: 'unknown', reason } : judgement);
+      return judgement.verdict === 'fake' && !reason;
+    });
+    const asAnyCrawler = await judgeAll(
+      fakes.map(({ address }) => ({ address, claim: undefined, period: today })),
+      { dns },
+    );
+    fakes.forEach(({ row }, index) => {
+      if (asAnyCrawler[index]?.source) judged.spared.add(idAt(row));
+    });
+  }
+  return judged;
+}
+
+/** Gives a row's kind. There are few kinds, so each is unpacked once. */
+export function kindReader({ table }: Tally): (row: number) => Kind {
+  const kinds = new Map<number, Kind>();
+  return (row) => {
+    const packed = cell(table, row, KIND);
+    return entry(kinds, packed, () => unpackKind(packed));
+  };
+}
+
+/** Gives one object for all outcomes that are alike. */
+function outcomePool(): (outcome: Outcome) => Outcome {
+  const pool: Outcome[] = [];
+  return ({ verdict, reason, source, network, sourcesOff }) => {
+    const known = pool.find(
+      (each) =>
+        each.reason === reason &&
+        each.verdict === verdict &&
+        each.source === source &&
+        each.network === network &&
+        each.sourcesOff?.[0] === sourcesOff?.[0],
+    );
+    return known ?? (pool[pool.push({ verdict, reason, source, network, sourcesOff }) - 1] as Outcome);
+  };
+}

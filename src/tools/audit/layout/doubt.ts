@@ -1,0 +1,32 @@
+import { claimOf } from '../../../verdict/claim.js';
+import { HOLDS_ADDRESS, type Request } from './layout.js';
+
+// Signs that a line fits its layout, and yet a field is not what the layout takes it for.
+
+/** How an agent starts: with a product and its version, or its comment. */
+export const PRODUCT = /^(?!HTTP\/)[\w .-]+\/\d|^[\w-]+ \(/;
+/** X-Forwarded-For ends in a bare address or, from Azure, one with a client's high port. A backend's port is low. */
+const ENDS_AS_FORWARDED =
+  /(?:^|,)\s*(?:[\d.]{7,15}(?::\d{5})?|\[[\da-f:.]+\]:\d{5}|[\da-f]{0,4}:[\da-f]{0,4}:[\da-f:.]{0,40})\s*$/i;
+/** The longest agents of crawlers name them within this many characters. */
+const ENOUGH_OF_AGENT = 200;
+
+/** Whether a line with no claim in the agent's place has one in another field, which may be the real agent. */
+export function hidesClaim({ agent, line, layout }: Request): boolean {
+  if (agent === '') return claimOf(line) !== undefined;
+  return !PRODUCT.test(agent) && claimOf(layout.trailingOf?.(line) ?? '') !== undefined;
+}
+
+/** Whether the fields after the agent hold an address that may not be X-Forwarded-For, for which the first is taken. */
+export function hasStrayAddress({ forwarded, line, layout }: Request): boolean {
+  const trailing = layout.trailingOf?.(line);
+  if (trailing === undefined) return false;
+  if (HOLDS_ADDRESS.test(trailing.slice(trailing.indexOf(forwarded) + forwarded.length))) return true;
+  return !ENDS_AS_FORWARDED.test(forwarded) && HOLDS_ADDRESS.test(forwarded);
+}
+
+/** Whether an agent has a length that captures are often given, or is a browser's that stops in the middle. */
+export function looksCutOff(agent: string): boolean {
+  if (agent.length >= ENOUGH_OF_AGENT) return false;
+  return agent.length === 64 || agent.length === 128 || /^Mozilla\/.*(?:\([^)]*|[^\d)\]])$/.test(agent);
+}

@@ -1,0 +1,54 @@
+import { MINUTE, parseTime } from '../../../base/time.js';
+
+const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
+const CLF_TIME = /^(\d\d)\/([A-Z][a-z]{2})\/(\d{4}):(\d\d:\d\d:\d\d(?:\.\d+)?)(.*)$/;
+/** Where the hour stands in `21/Aug/2026:14:45:42 +0000` and in `2026-08-21T14:45:42Z`. */
+const HOUR_AT = { clf: 12, iso: 11 };
+const [SLASH, DOT, COLON] = [47, 46, 58];
+
+/** The hour last seen, in pieces that are short enough to compare quickly, and when it starts. */
+let last = { day: '', hour: '', zone: '', start: Number.NaN };
+
+/** A logged time in milliseconds since 1970, or NaN. Neighbouring lines share their hour, which is parsed once. */
+export function parseLogTime(text: string): number {
+  const at = text.charCodeAt(2) === SLASH ? HOUR_AT.clf : HOUR_AT.iso;
+  let offset = (sixtieths(text, at + 3) * 60 + sixtieths(text, at + 6)) * 1000;
+  // Apache's %t brings its own brackets.
+  if (Number.isNaN(offset)) return /^\[\d.*\]$/.test(text) ? parseLogTime(text.slice(1, -1)) : parseWhole(text);
+  let zoneAt = at + 8;
+  if (zoneAt < text.length && text.charCodeAt(zoneAt) === DOT) {
+    for (let unit = 100; digitAt(text, ++zoneAt) < 10; unit = Math.floor(unit / 10))
+      offset += unit * digitAt(text, zoneAt);
+  }
+  const day = text.slice(0, at);
+  const hour = text.slice(at, at + 2);
+  const zone = text.slice(zoneAt);
+  if (day !== last.day || hour !== last.hour || zone !== last.zone) {
+    last = { day, hour, zone, start: parseWhole(`${day}${hour}:00:00${zone}`) };
+  }
+  return last.start + offset;
+}
+
+/** The digit, or 10 for anything else. */
+function digitAt(text: string, at: number): number {
+  const digit = at < text.length ? text.charCodeAt(at) - 48 : 10;
+  return digit >= 0 && digit < 10 ? digit : 10;
+}
+
+/** The minutes or seconds that follow a colon, or NaN. */
+function sixtieths(text: string, at: number): number {
+  const [tens, ones] = [digitAt(text, at), digitAt(text, at + 1)];
+  return tens < 6 && ones < 10 && text.charCodeAt(at - 1) === COLON ? tens * 10 + ones : Number.NaN;
+}
+
+function parseWhole(text: string): number {
+  // Seconds since 1970, or milli-, micro- or nanoseconds.
+  const epoch = /^\d{10}((?:\d{3}){0,3})(?:\.\d+)?$/.exec(text);
+  if (epoch) return Math.round(Number(text) * 10 ** (3 - (epoch[1] as string).length));
+  const [, day, name = '', year, clock, zone = ''] = CLF_TIME.exec(text.replaceAll('\\/', '/')) ?? [];
+  const month = String(MONTHS.indexOf(name) / 3 + 1).padStart(2, '0');
+  const iso = (day ? `${year}-${month}-${day}T${clock}${zone}` : text).replace(/ (?=[+-]|$)/, '');
+  const time = Date.parse(parseTime(iso) ?? '');
+  // A server that names no zone writes its local time, which is taken to be this host's.
+  return /(?:Z|[+-]\d\d:?\d\d)$/i.test(iso) ? time : time + new Date(time).getTimezoneOffset() * MINUTE;
+}

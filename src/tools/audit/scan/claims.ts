@@ -1,0 +1,131 @@
+import type { RangeSet } from '../../../base/ip/ranges.js';
+import { HOUR } from '../../../base/time.js';
+import { AGENTS, type Agent } from '../../../catalogue/agents.js';
+import { claimOf } from '../../../verdict/claim.js';
+import { holds } from '../../../verdict/client.js';
+import { isJudgedAlike } from '../../../verdict/verdict.js';
+import { disallowFinder } from '../disallow.js';
+import type { Request } from '../layout/layout.js';
+import { pathOf } from '../layout/target.js';
+import { parseLogTime } from '../layout/time.js';
+import { isRefusal, packKind } from '../tally/kind.js';
+import { type Client, detached, type Sender } from '../tally/sender.js';
+import { cell, REQUESTS } from '../tally/table.js';
+import { Tally } from '../tally/tally.js';
+import type { Reading } from './reading.js';
+
+/** What every thread needs to know before it scans. Times are in milliseconds since 1970. */
+export interface ScanRules {
+  format: string | undefined;
+  proxies: RangeSet;
+  since: number;
+  until: number;
+  /** Stands in for the time of a line that has none. */
+  now: number;
+  robots: Uint8Array | undefined;
+  /** Whether to count lines and keep agents, paths, refusals and hours, which a bare list of fakes does not need. */
+  details: boolean;
+}
+
+/** A period's limits, and the number by which all threads know it. */
+export interface NumberedPeriod {
+  index: number;
+  from: number;
+  until: number;
+  /** For each operator, the addresses that are genuine whatever they claim. No report shows their agents or paths. */
+  genuine: ReadonlyMap<string, RangeSet>;
+}
+
+/** A User-Agent header that claims a crawler. */
+export interface Claim {
+  header: string;
+  /** An index into AGENTS. */
+  agent: number;
+}
+
+const LONGEST_HEADER = 400;
+const AGENT_SLOTS = 4096;
+
+/** Adds the requests that claim a crawler to a tally. */
+export class ClaimCounter {
+  tally = new Tally();
+  readonly #rules: ScanRules;
+  readonly #findPeriod: (time: number) => NumberedPeriod;
+  readonly #findDisallow: ReturnType<typeof disallowFinder> | undefined;
+  readonly #periods: NumberedPeriod[] = [];
+  #period: NumberedPeriod = { index: 0, from: Infinity, until: -Infinity, genuine: new Map() };
+  readonly #agents = new Array<{ logged: string; claim: Claim | null } | undefined>(AGENT_SLOTS).fill(undefined);
+
+  constructor(rules: ScanRules, findPeriod: (time: number) => NumberedPeriod) {
+    this.#rules = rules;
+    this.#findPeriod = findPeriod;
+    this.#findDisallow = rules.robots && disallowFinder(rules.robots);
+  }
+
+  /** Remembers the last agent in each of some slots. A Map would take longer, to hash the whole header. */
+  claimIn({ agent: logged, layout }: Request): Claim | null {
+    let slot = logged.length;
+    for (let at = 0; at < logged.length; at += 8) slot = (slot * 33 + logged.charCodeAt(at)) & (AGENT_SLOTS - 1);
+    const known = this.#agents[slot];
+    if (known?.logged === logged) return known.claim;
+    const header = layout.decodeAgent(logged);
+    const agent = claimOf(header);
+    const claim = agent ? { header: detached(header.slice(0, LONGEST_HEADER)), agent: this.#indexOf(agent) } : null;
+    if (logged.length <= LONGEST_HEADER) this.#agents[slot] = { logged: detached(logged), claim };
+    return claim;
+  }
+
+  count(request: Request, claim: Claim, { client, doubt }: Sender, reading: Reading): void {
+    const { since, until, now, details } = this.#rules;
+    const time = parseLogTime(request.time);
+    const isDated = !Number.isNaN(time);
+    reading.claims++;
+    if (!isDated) reading.withoutTime++;
+    if (isDated ? time < since || time > until : since > -Infinity || until < Infinity) return;
+    const status = statusOf(request.status);
+    if (status < 0) reading.withoutStatus++;
+    if (request.target === '') reading.withoutPath++;
+    if (request.forwarded.length < 7 || request.forwarded.endsWith(request.client)) reading.withoutForwarded++;
+
+    const { tally } = this;
+    const agent = AGENTS[claim.agent] as Agent;
+    const period = this.#periodAt(isDated ? time : now);
+    const refusal = details && isRefusal(status) ? status : 0;
+    const rule = this.#findDisallow?.(agent, request) ?? 0;
+    const kind = packKind({ claim: claim.agent, doubt, period: period.index, refusal, rule });
+    const row = tally.table.rowOf(tally.idOf(client), kind);
+    if (details) {
+      const isNew = cell(tally.table, row, REQUESTS) === 0;
+      const isShown = isNew ? doubt || refusal || rule || !isGenuine(client, agent, period) : tally.table.agents[row];
+      if (isShown) tally.table.describe(row, claim.header, detached(pathOf(request)));
+      if (isDated) tally.countHour(row, Math.floor(time / HOUR), 1);
+    }
+    tally.table.count(row, 1, time, time);
+  }
+
+  /** A list of fakes names no agents, so those that are judged alike share their rows. */
+  #indexOf(agent: Agent): number {
+    return this.#rules.details ? AGENTS.indexOf(agent) : AGENTS.findIndex((other) => isJudgedAlike(other, agent));
+  }
+
+  #periodAt(time: number): NumberedPeriod {
+    if (time < this.#period.from || time >= this.#period.until) {
+      const known = this.#periods.findLast(({ from, until }) => from <= time && time < until);
+      this.#period = known ?? this.#findPeriod(time);
+      if (!known) this.#periods.push(this.#period);
+    }
+    return this.#period;
+  }
+}
+
+function isGenuine(client: Client, { operator }: Agent, { genuine }: NumberedPeriod): boolean {
+  const ranges = genuine.get(operator);
+  return ranges !== undefined && holds(ranges, BigInt(client));
+}
+
+/** -1 if the line has no status, and 0 if the server says that it sent none. */
+function statusOf(text: string): number {
+  if (text.length !== 3) return /^(?:0|-1?)$/.test(text) ? 0 : Number(/^\d{3}\b/.exec(text)?.[0] ?? -1);
+  const status = (text.charCodeAt(0) - 48) * 100 + (text.charCodeAt(1) - 48) * 10 + text.charCodeAt(2) - 48;
+  return status < 1000 ? status : -1;
+}

@@ -1,0 +1,96 @@
+import { AGENTS } from '../../../catalogue/agents.js';
+import { FIELDS_DIRECTIVE } from '../layout/w3c.js';
+
+/** Gives a position in the first likely token between two positions of the block, or -1. */
+export type TokenFinder = (from: number, end: number) => number;
+
+/** How far past a block's end the search reads. */
+export const OVERREAD = 32;
+
+/** Six characters always hold a trigram that starts at a multiple of four. */
+const WINDOW = 6;
+/** How much of a log's start shows which trigrams are common in it. */
+const SAMPLE = 8192;
+/** Keeps the first three bytes of a little-endian word, and folds their letters to one case. */
+const TRIGRAM = 0xdfdfdf;
+
+/** A token that starts with another, such as Googlebot-Image, is found by the shorter one. */
+const TOKENS = AGENTS.map(({ token }) => token.toLowerCase()).filter(
+  (token, _, all) => !all.some((other) => token.startsWith(`${other}-`)),
+);
+/** A letter or digit may come before a token only as the end of an escape, such as %20 or \x22. */
+const TOKEN = new RegExp(String.raw`(?:^|[^a-z\d]|%\w{2,4}|\\\w{1,5}|#\w\w)(?:${TOKENS.join('|')})(?![a-z\d])`, 'i');
+
+/** Whether a line names a crawler, in any field. */
+export function holdsToken(line: string): boolean {
+  return TOKEN.test(line);
+}
+
+/**
+ * Finds every crawler token in any letter case, every W3C `#Fields` line, and a few other places. It is several times
+ * as fast as a regular expression, since it looks up one trigram in four, and the others only where that one is part
+ * of a token's window. It chooses the windows by what the block holds now.
+ */
+export function tokenFinder(block: ArrayBuffer): TokenFinder {
+  // As constants of these closures, the arrays are read twice as fast as arguments would be.
+  const table = trigramTable(Buffer.from(block, 0, SAMPLE).toString('latin1'));
+  const bytes = new DataView(block);
+  const bitsAt = (at: number): number => table[bytes.getInt32(at, true) & TRIGRAM] as number;
+
+  /** The hot loop: the first trigram, in steps of four, that is in the table. */
+  const skip = (from: number, end: number): number => {
+    for (let at = from; at < end; at += 16) {
+      const a = bitsAt(at);
+      const b = bitsAt(at + 4);
+      const c = bitsAt(at + 8);
+      if (a | b | c | bitsAt(at + 12)) return at + (a ? 0 : b ? 4 : c ? 8 : 12);
+    }
+    return -1;
+  };
+
+  return (from, end) => {
+    for (let at = skip(from & ~3, end); at >= 0; at = skip(at + 4, end)) {
+      for (let bits = bitsAt(at); bits !== 0; bits &= bits - 1) {
+        // One character into a window is always within its token. The window's other trigrams must fit too.
+        const inside = at + Math.clz32(bits & -bits) - 30;
+        if (inside < from || inside >= end || !(bitsAt(inside) & 2 && bitsAt(inside + 1) & 4)) continue;
+        if (bitsAt(inside + 2) & 8) return inside;
+      }
+    }
+    return -1;
+  };
+}
+
+/** By trigram: bit n is set if it starts n characters into a window. Only the few pages that are written take memory. */
+function trigramTable(sample: string): Uint8Array {
+  // V8 does not count shared memory, so this size sets off no garbage collection.
+  const table = new Uint8Array(new SharedArrayBuffer(TRIGRAM + 1));
+  const boundaries = [...Array(256).keys()].filter((code) => !(code & 0x20) && (code < 65 || code > 90));
+  for (const window of [...rarestWindows(sample), FIELDS_DIRECTIVE]) {
+    const bytes = Buffer.from(`${window} `);
+    for (let bit = 0; bit < 4; bit++) {
+      // The space folds to zero, so any other boundary can be put in its place.
+      const [trigram, space] = [bytes.readInt32LE(bit) & TRIGRAM, window.slice(bit, bit + 3).indexOf(' ')];
+      for (const boundary of space < 0 ? [0] : boundaries) {
+        const index = trigram | (boundary << (8 * space));
+        table[index] = (table[index] as number) | (1 << bit);
+      }
+    }
+  }
+  return table;
+}
+
+/** For each token, the window whose trigrams are rarest in the sample. A space stands for anything but a letter. */
+function rarestWindows(sample: string): Set<string> {
+  const text = sample.toLowerCase().replace(/[^a-z-]/g, ' ');
+  return new Set(
+    TOKENS.map((token) => {
+      const padded = `${token} `.padStart(WINDOW);
+      const counts = Array.from({ length: padded.length - 2 }, (_, at) => text.split(padded.slice(at, at + 3)).length);
+      const scores = counts.slice(3).map((_, at) => counts.slice(at, at + 4).reduce((a, b) => a + b));
+      // Tokens often start with a common word, so of equal windows the last is the best.
+      const start = scores.lastIndexOf(Math.min(...scores));
+      return padded.slice(start, start + WINDOW);
+    }),
+  );
+}

@@ -1,0 +1,47 @@
+import { AGENTS } from '../../../catalogue/agents.js';
+
+/** Why the line itself does not tell who sent the request. */
+export const LINE_DOUBTS = [undefined, 'proxy', 'two-addresses', 'no-address'] as const;
+export type LineDoubt = (typeof LINE_DOUBTS)[number];
+
+/** What sets one client's requests apart in a tally. */
+export interface Kind {
+  /** An index into AGENTS. */
+  claim: number;
+  doubt: LineDoubt;
+  /** The number that the main thread gave the period. */
+  period: number;
+  /** The status if it is a refusal, or 0. */
+  refusal: number;
+  /** The line of robots.txt that disallows the request, or 0. */
+  rule: number;
+}
+
+const [CLAIMS, DOUBTS, PERIODS, STATUSES] = [AGENTS.length, LINE_DOUBTS.length, 2 ** 14, 1000];
+
+/** A kind as one whole number, which is the same in every thread. */
+export function packKind({ claim, doubt, period, refusal, rule }: Kind): number {
+  const doubtIndex = doubt === undefined ? 0 : LINE_DOUBTS.indexOf(doubt);
+  return claim + CLAIMS * (doubtIndex + DOUBTS * (period + PERIODS * (refusal + STATUSES * rule)));
+}
+
+export function unpackKind(packed: number): Kind {
+  let rest = packed;
+  const take = (count: number): number => {
+    const value = rest % count;
+    rest = (rest - value) / count;
+    return value;
+  };
+  return {
+    claim: take(CLAIMS),
+    doubt: LINE_DOUBTS[take(DOUBTS)],
+    period: take(PERIODS),
+    refusal: take(STATUSES),
+    rule: rest,
+  };
+}
+
+export function isRefusal(status: number): boolean {
+  if (status < 401) return false;
+  return status >= 500 ? status < 600 : [401, 403, 406, 429, 444, 451].includes(status);
+}

@@ -1,0 +1,83 @@
+import { type Address, IPV6_START } from '../../../base/ip/address.js';
+import type { RangeSet } from '../../../base/ip/ranges.js';
+import { holds, parseClient } from '../../../verdict/client.js';
+import { hasStrayAddress } from '../layout/doubt.js';
+import { HOLDS_ADDRESS, type Request } from '../layout/layout.js';
+import type { LineDoubt } from './kind.js';
+
+/** An IPv4 address as a number, an IPv6 address, or the host name that a server logged in place of one. */
+export type Client = number | Address | string;
+
+export interface Sender {
+  client: Client;
+  doubt: LineDoubt;
+}
+
+const HOST_NAME = /^(?:-|unix:|[\w.-]{0,250}[a-z][\w-]{0,60}\.?)$/i;
+
+/** Who sent the request, or nothing if the client's field holds neither an address nor a name. */
+export function senderOf(request: Request, proxies: RangeSet): Sender | undefined {
+  const { client: peer, forwarded, other } = request;
+  const client = clientOf(peer);
+  if (client === undefined) return HOST_NAME.test(peer) ? { client: peer, doubt: 'no-address' } : undefined;
+  const isTrusted = proxies.length > 0 && holds(proxies, BigInt(client));
+  // A second address is settled where the layout knows it for a forwarded one, and the peer is a trusted proxy.
+  if (other.length > 6 && !(isTrusted && forwarded.includes(other)) && HOLDS_ADDRESS.test(other)) {
+    if (clientOf(other) !== client) return { client, doubt: 'two-addresses' };
+  }
+  return isTrusted ? senderBehind(client, request, proxies) : { client, doubt: undefined };
+}
+
+/** Who sent the request that a trusted proxy passed on. */
+function senderBehind(proxy: Client, request: Request, proxies: RangeSet): Sender {
+  let client = proxy;
+  if (hasStrayAddress(request)) return { client, doubt: 'two-addresses' };
+  // From the right, the first hop that is no trusted proxy. What stands left of it, anyone may have written.
+  for (const hop of request.forwarded.split(',').reverse()) {
+    const next = clientOf(hop.replace(/^(?:[\s+]|%20)+/, '').trimEnd());
+    if (next === undefined) break;
+    client = next;
+    if (!holds(proxies, BigInt(client))) return { client, doubt: undefined };
+  }
+  return { client, doubt: 'proxy' };
+}
+
+/** Crawlers return often, and an address that is not plain IPv4 is slow to parse. */
+const parsed = new Map<string, number | Address | undefined>();
+const MOST_PARSED = 20_000;
+
+function clientOf(text: string): number | Address | undefined {
+  const plain = ipv4Of(text);
+  if (plain >= 0) return plain;
+  if (text.length > 80) return undefined;
+  const known = parsed.get(text);
+  if (known !== undefined) return known;
+  const address = parseClient(text);
+  const client = address !== undefined && address < IPV6_START ? Number(address) : address;
+  if (parsed.size === MOST_PARSED) parsed.clear();
+  parsed.set(detached(text), client);
+  return client;
+}
+
+/** The value of a plain IPv4 address, or -1. It runs for every claim, so it makes no bigint. */
+function ipv4Of(text: string): number {
+  let [value, octet, dots] = [0, -1, 0];
+  for (let at = 0; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - 48;
+    if (digit === -2 && octet >= 0) {
+      value = (value << 8) | octet;
+      octet = -1;
+      dots++;
+    } else {
+      if (digit < 0 || digit > 9 || octet === 0) return -1;
+      octet = octet < 0 ? digit : octet * 10 + digit;
+      if (octet > 255) return -1;
+    }
+  }
+  return dots === 3 && octet >= 0 ? ((value << 8) | octet) >>> 0 : -1;
+}
+
+/** A copy that does not keep alive the long string from which it was sliced. */
+export function detached(text: string): string {
+  return [text.slice(0, 1), text.slice(1)].join('');
+}

@@ -1,0 +1,61 @@
+import type { Time } from '../../base/time.js';
+import { CATALOGUE } from '../../catalogue/catalogue.js';
+import type { Config } from '../../config/load.js';
+import { type Downloaded, type Periods, periodsOf } from '../../history/trusted-ranges.js';
+import { downloadAll } from '../../sources/download.js';
+import type { Source } from '../../sources/source.js';
+import { sourceHistory } from '../../state/source-history.js';
+import { readState, type State } from '../../state/state.js';
+import { crawlerSources } from '../../verdict/operators.js';
+
+export interface RangeHistory extends Periods {
+  /** Why sources that had to be downloaded could not be. */
+  failures: string[];
+}
+
+export interface LoadOptions {
+  now: Time;
+  /** By default, every source that plays a part in a verdict. */
+  sources?: readonly Source[];
+  /** Use only the snapshots in force at the time asked about: download nothing, and ignore later snapshots. */
+  strict?: boolean;
+}
+
+/** Reads the state, and downloads the sources that are on and have no snapshot. It writes nothing. */
+export async function loadRanges(config: Config, options: LoadOptions): Promise<RangeHistory> {
+  const { now, strict = false, sources = verdictSources(config) } = options;
+  const state = readState(config);
+  const { feeds, failures } = await download(config, strict ? [] : withoutSnapshot(config, state, sources), now);
+  return { ...periodsOf(config, state, feeds, { sources, strict }), failures };
+}
+
+/** The sources that are on and of which the state has nothing. A download must not stand in for a file that is held. */
+export function withoutSnapshot(config: Config, state: State, sources: readonly Source[]): Source[] {
+  return sources.filter((source) => {
+    const { stack, held } = sourceHistory(state.entries, source.name);
+    return config.sources.includes(source) && stack.length === 0 && !held;
+  });
+}
+
+/** The feeds by source name, and why the others failed. */
+export async function download(
+  config: Config,
+  sources: readonly Source[],
+  now: Time,
+  signal?: AbortSignal,
+): Promise<{ feeds: Map<string, Downloaded>; failures: string[] }> {
+  const results = await downloadAll({ ...config, sources }, () => now, signal);
+  return {
+    feeds: new Map(
+      results.flatMap((each) => ('feed' in each ? [[each.source.name, { feed: each.feed, time: now }]] : [])),
+    ),
+    failures: results.flatMap((each) => ('failure' in each ? `${each.source.name}: ${each.failure.cause}` : [])),
+  };
+}
+
+/** A source that the configuration defines for `trustedProxies` lists proxies, and no crawler. */
+export function verdictSources({ sources, trustedProxies }: Config): Source[] {
+  return crawlerSources(
+    sources.filter((source) => CATALOGUE.has(source.name) || !trustedProxies.sources.includes(source)),
+  );
+}
