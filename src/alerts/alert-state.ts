@@ -30,7 +30,7 @@ const alertStateSchema = z.object({
 /** It has a file of its own, so that damaged state can still be alerted. Losing it costs a repeated alert. */
 export type AlertState = z.output<typeof alertStateSchema>;
 
-export const EMPTY_ALERT_STATE: AlertState = { announced: null, active: [], failures: [], outbox: {}, failing: {} };
+const EMPTY_ALERT_STATE: AlertState = { announced: null, active: [], failures: [], outbox: {}, failing: {} };
 
 const FILE = 'alerts.json';
 /** An empty file, which even a full disk takes. It tells other processes that a failure could not be saved. */

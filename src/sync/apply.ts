@@ -1,7 +1,6 @@
-import { EMPTY_ALERT_STATE } from '../alerts/alert-state.js';
 import { inTime } from '../base/system/deadline.js';
 import { removeFile } from '../base/system/files.js';
-import { healthOf } from '../health/health.js';
+import { assessState } from '../health/assess.js';
 import type { JournalEvent } from '../state/journal.js';
 import { record } from '../state/record.js';
 import { advance, type State } from '../state/state.js';
@@ -76,7 +75,7 @@ function writeVolatile(plan: StartedPlan, state: State, targetPlan: TargetPlan, 
   // A manifest must not name files that could not be written.
   if (!files.some(isVolatile) || (delivery.reason !== undefined && !isJson(targetPlan))) return delivery;
   try {
-    const { fitness } = healthOf(plan.config, state, EMPTY_ALERT_STATE, plan.time);
+    const { fitness } = assessState(plan.config, state, plan.time);
     const rendered = Object.entries(renderTarget({ ...plan, context: { ...plan.context, fitness } }, targetPlan));
     const plans = compareFiles(target, Object.fromEntries(rendered.filter(([name]) => isVolatile({ name }))), []);
     const written = writeFiles(delivery, plans);

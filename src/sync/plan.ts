@@ -1,8 +1,7 @@
 import { textOf } from '../alerts/alert.js';
-import { EMPTY_ALERT_STATE } from '../alerts/alert-state.js';
 import type { Time } from '../base/time.js';
 import type { Config } from '../config/load.js';
-import { healthOf } from '../health/health.js';
+import { assessState } from '../health/assess.js';
 import { viewOf } from '../health/source-views.js';
 import { filledLists } from '../state/lists.js';
 import { advance, type State } from '../state/state.js';
@@ -48,7 +47,7 @@ export async function startPlan(
   };
   const after = advance(decided, { events: configureEvents(config, survey.state, lists), update }, time);
 
-  const { conditions, fitness } = healthOf(config, after, EMPTY_ALERT_STATE, time);
+  const { conditions, fitness } = assessState(config, after, time);
   const warnings = conditions
     .filter(({ kind }) => ['stale', 'moved', 'quiet', 'abandoned'].includes(kind))
     .map((condition) => textOf(condition).replaceAll('\n', ' '));
