@@ -4,21 +4,21 @@ import { log } from '../base/system/log.js';
 import type { Home } from './damage.js';
 import { JOURNAL } from './journal.js';
 import { storedName } from './state.js';
-import { readStateFile, STATE_FILE, writeStateFile } from './state-file.js';
+import { FORMAT, readStateFile, STATE_FILE, writeStateFile } from './state-file.js';
 
 /**
- * Moves state of format 1 to the current format, before its first change. What later passes will replace or prune
- * is first copied to `format-1/`, so that an operator can go back. The state file is copied last.
+ * Moves state of an older format to the current format, before its first change. What later passes will replace or prune
+ * is first copied to `format-N/`, so that an operator can go back. The state file is copied last.
  */
 export function migrate(home: Home): void {
   const stateFile = readStateFile(home);
-  if (stateFile?.format !== 1) return;
-  const backup = join(home.stateDir, 'format-1');
+  if (!stateFile || stateFile.format === FORMAT) return;
+  const backup = join(home.stateDir, `format-${stateFile.format}`);
   const newest = Object.values(stateFile.sources).flatMap(({ latest }) => (latest ? storedName(latest.file) : []));
   for (const name of [...newest, 'alerts.json', JOURNAL, STATE_FILE]) {
     const bytes = readIfPresent(join(home.stateDir, name));
     if (bytes) writeAtomic(join(backup, name), bytes);
   }
   writeStateFile(home, stateFile);
-  log('notice', `The state is moved to a new format. The files of format 1 are kept in ${backup}.`);
+  log('notice', `The state is moved to a new format. The files of format ${stateFile.format} are kept in ${backup}.`);
 }

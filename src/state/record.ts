@@ -6,7 +6,7 @@ import { log } from '../base/system/log.js';
 import { appendToJournal } from './journal.js';
 import { migrate } from './migrate.js';
 import { FILES, namedFiles, type State, storedName } from './state.js';
-import { EMPTY_STATE_FILE, STATE_FILE, type StateFile, writeStateFile } from './state-file.js';
+import { EMPTY_STATE_FILE, FORMAT, STATE_FILE, type StateFile, writeStateFile } from './state-file.js';
 
 /** Stores the step from one state to the next, in an order that leaves valid state wherever it is cut short. */
 export function record(before: State, after: State): void {
@@ -17,7 +17,7 @@ export function record(before: State, after: State): void {
   // It comes first, because a journal or stored files without it are taken for damage.
   if (!existsSync(join(home.stateDir, STATE_FILE))) writeStateFile(home, EMPTY_STATE_FILE);
 
-  if (before.stateFile.format === 1) migrate(home);
+  if (before.stateFile.format !== FORMAT) migrate(home);
 
   const arrivals = [...after.feeds.values()].filter(({ file }) => needed.has(file) && !kept.has(file));
   const copies = arrivals.map(({ file, bytes }) => ({ path: join(home.stateDir, storedName(file)), content: bytes }));

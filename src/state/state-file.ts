@@ -8,7 +8,7 @@ import type { Target } from '../exporters/target.js';
 import { DamagedState, type Home } from './damage.js';
 
 export const STATE_FILE = 'state.json';
-export const FORMAT = 2;
+export const FORMAT = 3;
 
 const time = z.iso.datetime();
 
@@ -42,7 +42,8 @@ const deliverySchema = z.object({
 });
 
 const stateFileSchema = z.object({
-  format: z.literal([1, FORMAT]),
+  /** As read. Each format only adds to the one before, and `migrate` raises it once it has kept the old files. */
+  format: z.literal([1, 2, FORMAT]),
   /** The journal's last entry, so that a shortened journal is noticed. */
   head: z.object({ seq: z.int(), hash: hashSchema }).nullable(),
   lastPass: time.nullable(),
@@ -88,7 +89,7 @@ export function readStateFile(home: Home): StateFile | undefined {
   const text = readIfPresent(join(home.stateDir, STATE_FILE))?.toString();
   if (text === undefined) return undefined;
   const stateFile = parseJsonAs(stateFileSchema, text);
-  if (stateFile) return stateFile.format === FORMAT ? stateFile : fromFormat1(stateFile);
+  if (stateFile) return stateFile.format === 1 ? fromFormat1(stateFile) : stateFile;
   const format = parseJsonAs(z.object({ format: z.number() }), text)?.format ?? FORMAT;
   if (format <= FORMAT) throw new DamagedState(home, `${STATE_FILE} is not what crawlgate wrote`);
   throw new Error(
@@ -97,7 +98,7 @@ export function readStateFile(home: Home): StateFile | undefined {
   );
 }
 
-/** Format 2 only adds keys and journal actions. `format` stays 1 until `record` has kept a copy of the old files. */
+/** Format 1 did not note when a source was read, or how fresh it was. */
 function fromFormat1(stateFile: StateFile): StateFile {
   const sources = Object.entries(stateFile.sources).map(([name, seen]) => [
     name,

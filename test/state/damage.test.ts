@@ -68,7 +68,7 @@ test.each([
 
 test('state from a newer version is refused and left as it is, even by recover', async () => {
   const gate = await synced();
-  writeFileSync(gate.at('state.json'), '{"format":3}');
+  writeFileSync(gate.at('state.json'), '{"format":4}');
   const before = fingerprint(gate.stateDir, 'alerts.json');
   for (const command of ['sync', 'recover', 'restore', 'status']) {
     expect(await gate.run(command)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('newer crawlgate') });

@@ -5,6 +5,15 @@ import { tempDir } from '../support/cleanup.js';
 import { fingerprint } from '../support/gateway.js';
 import { local } from '../support/host.js';
 
+function expectMigrated(dir, format) {
+  expect(JSON.parse(readFileSync(join(dir, 'state/state.json'), 'utf8')).format).toBe(3);
+  for (const name of ['state.json', 'journal.jsonl', 'alerts.json']) {
+    expect(readFileSync(join(dir, `state/format-${format}`, name))).toEqual(
+      readFileSync(`test/fixtures/state-${format}/state/${name}`),
+    );
+  }
+}
+
 test('state of format 1 is read untouched, then migrates with a copy kept, and takes a new entry', async () => {
   const dir = tempDir();
   cpSync('test/fixtures/state-1', dir, { recursive: true });
@@ -37,13 +46,8 @@ test('state of format 1 is read untouched, then migrates with a copy kept, and t
   ]);
   expect((await local.crawlgate(['--config', join(dir, 'config.yaml'), 'history', '--verify'])).exitCode).toBe(0);
 
-  expect(JSON.parse(readFileSync(join(dir, 'state/state.json'), 'utf8')).format).toBe(2);
   expect((await run('status', '--json')).conditions.map(({ kind }) => kind)).not.toContain('abandoned');
-  for (const name of ['state.json', 'journal.jsonl', 'alerts.json']) {
-    expect(readFileSync(join(dir, 'state/format-1', name))).toEqual(
-      readFileSync(join('test/fixtures/state-1/state', name)),
-    );
-  }
+  expectMigrated(dir, 1);
 });
 
 test('state of format 2 opens whole, and takes a new entry', async () => {
@@ -64,4 +68,5 @@ test('state of format 2 opens whole, and takes a new entry', async () => {
     (await json('approve', 'common-crawlers', sources['common-crawlers'].held.digest)).sources['common-crawlers'].added,
   ).toEqual(['9.9.9.0/27']);
   expect((await json('history', '--verify')).ok).toBe(true);
+  expectMigrated(dir, 2);
 });
