@@ -9,12 +9,13 @@ import { MIB, readFile, readIfPresent } from '../base/system/files.js';
 import { pathField } from '../base/system/path-field.js';
 import { shellWord } from '../base/text.js';
 import type { Target } from '../exporters/target.js';
+import { isSecureUrl, SECURE_URL } from '../sources/schema.js';
 import type { Source } from '../sources/source.js';
 import type { Home } from '../state/damage.js';
 import { resolveChannels } from './channels.js';
 import { parseAt, problem } from './problem.js';
 import { resolveProxies, type TrustedProxies } from './proxies.js';
-import { isSecureUrl, SECURE_URL, type Settings, settingsSchema } from './schema.js';
+import { type Settings, settingsSchema } from './schema.js';
 import { resolveLists, resolveSources } from './sources.js';
 import { DEFAULT_EXPORTERS, resolveTargets } from './targets.js';
 import { parseYaml, salvageKey } from './yaml.js';
@@ -51,7 +52,10 @@ export interface Config extends Home {
   network: Network;
   download: Settings['download'];
   metricsFile: string | undefined;
+  /** The sources that are on and have ranges. */
   sources: readonly Source[];
+  /** The sources that are on and have none: crawlers that only DNS can confirm, if anything can. */
+  rangeless: readonly Source[];
   /** Each list's sources. */
   lists: ReadonlyMap<string, readonly string[]>;
   trustedProxies: TrustedProxies;
@@ -118,7 +122,7 @@ async function resolveConfig(
     throw problem(['schedule'], 'expected a cron expression such as "17 */4 * * *"');
   }
   const stateDir = resolve(flags.stateDir ?? settings.stateDir ?? userStateDir());
-  const sources = resolveSources(settings.sources, settings.trustedProxies);
+  const { sources, rangeless } = resolveSources(settings.sources, settings.trustedProxies);
   const lists = resolveLists(settings.lists, sources);
   return {
     file,
@@ -132,6 +136,7 @@ async function resolveConfig(
     download,
     metricsFile: metrics && join(metrics.dir ?? join(stateDir, 'out', 'metrics'), 'crawlgate.prom'),
     sources,
+    rangeless,
     lists,
     trustedProxies: resolveProxies(settings.trustedProxies, sources),
     targets: await resolveTargets(settings.exporters ?? DEFAULT_EXPORTERS, {

@@ -1,7 +1,7 @@
 import { parsePrefix, parseRange } from '../base/ip/prefix.js';
 import { merge, type Range, type RangeSet } from '../base/ip/ranges.js';
 import { quote } from '../base/text.js';
-import { CATALOGUE, PROXY_SOURCES } from '../catalogue/catalogue.js';
+import { CATALOGUE } from '../catalogue/catalogue.js';
 import type { Source } from '../sources/source.js';
 import { problem } from './problem.js';
 
@@ -17,16 +17,18 @@ export function resolveProxies(
   enabled: readonly Source[],
   errorAt = (index: number, message: string): Error => problem(['trustedProxies', index], message),
 ): TrustedProxies {
+  const cdns = [...CATALOGUE.values()].filter(({ cdn }) => cdn);
   const ranges: Range[] = [];
   const sources: Source[] = [];
   entries.forEach((entry, index) => {
     const text = entry.trim();
     const range = parseRange(text);
-    const source = enabled.find(({ name }) => name === text) ?? (PROXY_SOURCES.includes(text) && CATALOGUE.get(text));
+    const source = [...enabled, ...cdns].find(({ name }) => name === text);
     if (range) ranges.push(range);
     else if (source) sources.push(source);
     else {
-      const names = /^[a-z][\w-]*$/i.test(text) ? `, nor ${PROXY_SOURCES.join(', ')}, nor a source that is on` : '';
+      const builtIn = cdns.map(({ name }) => name).join(', ');
+      const names = /^[a-z][\w-]*$/i.test(text) ? `, nor ${builtIn}, nor a source that is on` : '';
       throw errorAt(index, `${quote(text)} ${parsePrefix(text)}${names}`);
     }
   });

@@ -1,43 +1,10 @@
 import * as z from 'zod';
-import { parsePrefix } from '../base/ip/prefix.js';
 import type { Network } from '../base/net/network.js';
 import { parseProxy } from '../base/net/proxy.js';
-import { isSecure } from '../base/net/url.js';
 import type { LogFormat } from '../base/system/log.js';
 import type { PathField } from '../base/system/path-field.js';
+import { type SourceSettings, sourceSchema } from '../sources/schema.js';
 import { listName, sourceName } from './fields.js';
-
-export const SECURE_URL = 'expected an https:// URL (plain http:// is allowed on loopback only)';
-
-export function isSecureUrl(text: string): boolean {
-  const url = URL.parse(text);
-  return url !== null && isSecure(url);
-}
-
-const ipv4Length = z.int().min(8).max(32);
-const ipv6Length = z.int().min(16).max(128);
-
-const guardSchema = z.strictObject({
-  maxRemovedPercent: z.number().min(0).max(100),
-  maxAddedPercent: z.number().min(0).max(1e9),
-  widestNewIpv4: ipv4Length,
-  widestNewIpv6: ipv6Length,
-  holdNewNetworks: z.boolean(),
-  watched: z.array(z.string().refine((text) => typeof parsePrefix(text) !== 'string', 'expected a CIDR prefix')),
-});
-
-const sourceSchema = z
-  .strictObject({
-    enabled: z.boolean(),
-    url: z.string().refine(isSecureUrl, SECURE_URL),
-    widestIpv4: ipv4Length,
-    widestIpv6: ipv6Length,
-    staleAfterDays: z.int().min(0),
-    guard: guardSchema.partial(),
-  })
-  .partial();
-
-export type SourceSettings = z.output<typeof sourceSchema>;
 
 /** The file's keys. Each exporter and alert channel brings the schema of its own entry. */
 export interface Settings extends Network {

@@ -1,22 +1,44 @@
-import { CATALOGUE, DEFAULT_LISTS, DEFAULT_SOURCES, PROXY_SOURCES, SOURCE_DEFAULTS } from '../catalogue/catalogue.js';
-import type { Source } from '../sources/source.js';
+import { BUILT_IN, CATALOGUE, DEFAULT_LISTS, DEFAULT_SOURCES } from '../catalogue/catalogue.js';
+import type { SourceSettings } from '../sources/schema.js';
+import { hasRanges, type Source, toSource } from '../sources/source.js';
 import { problem } from './problem.js';
-import type { Settings, SourceSettings } from './schema.js';
+import type { Settings } from './schema.js';
+
+/**
+ * On these built-in sources, `url` replaces the address and nothing else. Under any other name it makes a source of
+ * the user's own, so that a name which joins the catalogue changes nobody's configuration.
+ */
+const URL_REPLACEABLE = [
+  ...DEFAULT_SOURCES,
+  ...['naverbot', 'daumbot', 'bingbot', 'applebot', 'gptbot', 'oai-searchbot', 'chatgpt-user', 'anthropic'],
+  ...['perplexitybot', 'duckduckbot', 'ccbot', 'goog', 'cloudflare'],
+];
 
 /** The default sources and those of the trusted CDNs, with the configuration's changes and additions. */
-export function resolveSources(settings: Settings['sources'], trustedProxies: readonly string[] = []): Source[] {
-  const defaults = [...DEFAULT_SOURCES.keys(), ...PROXY_SOURCES.filter((name) => trustedProxies.includes(name))];
-  const wanted = new Map<string, SourceSettings | null>(defaults.map((name) => [name, null]));
-  for (const [name, changes] of Object.entries(settings)) wanted.set(name, changes);
-  const sources = [...wanted].flatMap(([name, changes]) => {
-    const { enabled = true, guard, ...rest } = changes ?? {};
-    const base = CATALOGUE.get(name) ?? (rest.url && { ...SOURCE_DEFAULTS, name, operator: name, url: rest.url });
-    if (!base)
-      throw problem(['sources', name], `expected a url, or a built-in name: ${[...CATALOGUE.keys()].join(', ')}`);
-    return enabled ? [{ ...base, ...rest, guard: { ...base.guard, ...guard } }] : [];
+export function resolveSources(
+  settings: Settings['sources'],
+  trustedProxies: readonly string[],
+): { sources: Source[]; rangeless: Source[] } {
+  const defaults = [...DEFAULT_SOURCES, ...trustedProxies.filter((name) => BUILT_IN.get(name)?.cdn)];
+  const wanted = new Map([...defaults.map((name) => [name, null] as const), ...Object.entries(settings)]);
+  const enabled = [...wanted].flatMap(([name, own]) => {
+    const source = resolveSource(name, own ?? {});
+    return own?.enabled === false ? [] : [source];
   });
+  const sources = enabled.filter(hasRanges);
   if (sources.length === 0) throw problem(['sources'], 'expected at least one source that is enabled');
-  return sources;
+  return { sources, rangeless: enabled.filter((source) => !hasRanges(source)) };
+}
+
+function resolveSource(name: string, own: SourceSettings): Source {
+  const isOwn = own.addresses || (own.url && !URL_REPLACEABLE.includes(name));
+  const builtIn = isOwn ? undefined : BUILT_IN.get(name);
+  if (!builtIn && !isOwn && !own.agents) {
+    throw problem(['sources', name], 'expected url, addresses or agents, or a name that "crawlgate sources" lists');
+  }
+  // Either key says how the file is read, and so replaces both.
+  const reading = (own.select || own.format) && { select: undefined, format: undefined };
+  return toSource(name, { ...builtIn, ...reading, ...own, guard: { ...builtIn?.guard, ...own.guard } });
 }
 
 /** The default lists, less any source that is off, with the configuration's own. */
@@ -29,14 +51,13 @@ export function resolveLists(settings: Settings['lists'], sources: readonly Sour
   }
   for (const [name, members] of Object.entries(settings)) {
     members.forEach((member, index) => {
-      const key = ['lists', name, index];
-      if (CATALOGUE.get(member)?.listable === false) {
-        const use = PROXY_SOURCES.includes(member) ? '; it is for trustedProxies' : '';
-        throw problem(key, `${member} has addresses that any customer can use, so it cannot be in a list${use}`);
-      }
-      if (enabled.has(member)) return;
-      if (CATALOGUE.has(member)) throw problem(key, `${member} is off; turn it on with "${member}: {}" under sources`);
-      throw problem(key, `expected a source that is on: ${[...enabled.keys()].join(', ')}`);
+      const refuse = (why: string): Error => problem(['lists', name, index], why);
+      const source = enabled.get(member) ?? CATALOGUE.get(member);
+      if (!source) throw refuse(`expected a source that is on and has addresses: ${[...enabled.keys()].join(', ')}`);
+      if (!hasRanges(source)) throw refuse(`${member} publishes no addresses, so it cannot be in a list`);
+      if (!source.listable)
+        throw refuse(`${member} has addresses that any customer can use, so it cannot be in a list`);
+      if (!enabled.has(member)) throw refuse(`${member} is off; turn it on with "${member}: {}" under sources`);
     });
     lists.set(name, [...new Set(members)]);
   }

@@ -40,7 +40,7 @@ export async function downloadAll(config: DownloadOptions, clock: Clock, signal?
   if (from === undefined || fromKeyFiles.length === 0 || sources.length === 0) {
     return Promise.all(
       sources.map((source) => {
-        const place = from === undefined ? new URL(source.url) : inMirror(from, `${source.name}.json`);
+        const place = from === undefined ? new URL(source.urls[0] ?? '') : inMirror(from, `${source.name}.json`);
         return fetchFile(place, config, signal).then(
           (served) => validate(source, served, place, clock()),
           (error) => failed(source, 'download', error, signal),

@@ -8,6 +8,7 @@ export const FORMAT_NAME = {
   google: "JSON in Google's schema",
   cloudflare: "JSON in Cloudflare's schema",
   plain: 'a plain list',
+  geofeed: 'a geofeed',
 } as const;
 
 export type FeedFormat = keyof typeof FORMAT_NAME;

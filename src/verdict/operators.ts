@@ -1,5 +1,5 @@
 import { AGENTS, type RobotsHabit } from '../catalogue/agents.js';
-import { CATALOGUE, PROXY_SOURCES } from '../catalogue/catalogue.js';
+import { CATALOGUE } from '../catalogue/catalogue.js';
 import type { Source } from '../sources/source.js';
 
 const TRUST = ['operator', 'users', 'customers'];
@@ -10,7 +10,7 @@ const TRUST = ['operator', 'users', 'customers'];
  */
 export function crawlerSources(enabled: readonly Source[]): Source[] {
   return [...new Map([...CATALOGUE, ...enabled.map((source) => [source.name, source] as const)]).values()]
-    .filter(({ name }) => !PROXY_SOURCES.includes(name))
+    .filter(({ cdn }) => !cdn)
     .sort((a, b) => TRUST.indexOf(a.control) - TRUST.indexOf(b.control));
 }
 

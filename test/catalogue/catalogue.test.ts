@@ -1,16 +1,18 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CATALOGUE, DEFAULT_SOURCES } from '../../src/catalogue/catalogue.js';
+import { BUILT_IN, CATALOGUE, DEFAULT_SOURCES } from '../../src/catalogue/catalogue.js';
+import { PUBLISHED } from '../../src/catalogue/published.js';
 import { checkChange } from '../../src/guard/guard.js';
 import { parseFeed } from '../../src/sources/feed.js';
+import { sourceSchema } from '../../src/sources/schema.js';
 import { feedText, SAMPLE } from '../support/feeds.js';
 import { gateway } from '../support/gateway.js';
 import { DATA, LATEST } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { serve } from '../support/servers.js';
 
-const OTHERS = [...CATALOGUE.keys()].filter((name) => !DEFAULT_SOURCES.has(name) && name !== 'cloudflare');
+const OTHERS = [...CATALOGUE.keys()].filter((name) => !DEFAULT_SOURCES.has(name) && !(name in PUBLISHED));
 const CRAWLERS = OTHERS.filter((name) => name !== 'goog');
 
 function realFile(name) {
@@ -28,8 +30,12 @@ test("only Google's five files are on by default", async () => {
   expect((await gateway().config()).sources.map(({ name }) => name)).toEqual(Object.keys(SAMPLE));
 });
 
-test.each(['goog', 'cloudflare'])('%s is refused in a list', async (name) => {
-  const gate = gateway({ sources: { [name]: {} }, lists: { everything: [name] } });
+test.each([...BUILT_IN])('%s is written as a user would write it', (_, settings) => {
+  expect(sourceSchema.parse(settings)).toEqual(settings);
+});
+
+test('goog is refused in a list', async () => {
+  const gate = gateway({ sources: { goog: {} }, lists: { everything: ['goog'] } });
   await expect(gate.config()).rejects.toThrow('cannot be in a list');
 });
 

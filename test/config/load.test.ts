@@ -18,7 +18,7 @@ test.each([
   ['schedule: hourly', 'schedule: expected a cron expression'],
   ['schedule: */5 * * * *', 'put quotes round'],
   ['from: http://mirror.example', 'from: expected an https:// URL'],
-  ['sources: { googlebot: {} }', 'sources.googlebot: expected a url, or a built-in name: common-crawlers,'],
+  ['sources: { googlebot: {} }', 'sources.googlebot: expected url, addresses or agents, or a name'],
   ['sources: { common-crawlers: { guard: { maxAddedPercent: 50% } } }', 'guard.maxAddedPercent: expected number'],
   ['lists: { a: [naverbot] }', 'lists.a[0]: naverbot is off'],
   ['lists: { "a; flush ruleset": [common-crawlers] }', 'expected a list name'],

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { cidrsOf } from '../../src/base/ip/prefix.js';
-import { CATALOGUE, SOURCE_DEFAULTS } from '../../src/catalogue/catalogue.js';
+import { CATALOGUE } from '../../src/catalogue/catalogue.js';
 import { parseFeed, validateFeed } from '../../src/sources/feed.js';
+import { toSource } from '../../src/sources/source.js';
 import { feedText } from '../support/feeds.js';
 
 const NOW = '2027-01-01T00:00:00.000Z';
@@ -108,7 +109,7 @@ test('a mangled file is refused in one printable line, or gives only prefixes th
 });
 
 describe("a source of one's own", () => {
-  const own = (content) => validateFeed(Buffer.from(content), { ...SOURCE_DEFAULTS, name: 'partner' }, NOW);
+  const own = (content) => validateFeed(Buffer.from(content), toSource('partner', {}), NOW);
 
   test.each([
     ['a final line end', `${GOOD.join('\n')}\n`],
