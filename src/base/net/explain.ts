@@ -12,19 +12,23 @@ export class NetworkError extends Error {
   }
 }
 
-export function proxyRefusal(proxy: URL, url: URL, status: number): NetworkError {
+function proxyRefusal(proxy: URL, url: URL, status: number): NetworkError {
   const detail =
     status === 407 || status === 401 ? ': its user or password is missing or wrong' : ` to a request for ${url.host}`;
   return new NetworkError(`the proxy ${proxy.host} answered ${status}${detail}`, status >= 500);
 }
 
-/** Turns an error of Node's into one that an operator can act on. */
+/** Turns an error of Node's or undici's into one that an operator can act on. */
 export function explain(thrown: unknown, url: URL, proxy: URL | undefined): NetworkError {
   if (thrown instanceof NetworkError) return thrown;
   const error = thrown instanceof AggregateError ? thrown.errors[0] : ((thrown as Error).cause ?? thrown);
   const code = codeOf(error) ?? '';
   const message = oneLine(messageOf(error));
   const peer = proxy ? `the proxy ${proxy.host}` : url.host;
+  // undici gives the status of a proxy's refusal only in its message.
+  const refusal = /^Proxy .*?\((\d{3})\)/.exec(message)?.[1];
+  if (proxy && refusal) return proxyRefusal(proxy, url, Number(refusal));
+  if (message === 'bad upgrade') return new NetworkError(`${url.host} sent no HTTP reply`, true);
   if (/^(ENOTFOUND|EAI_)/.test(code)) {
     return new NetworkError(`DNS lookup of ${proxy ? peer : url.hostname} failed (${code})`, code === 'EAI_AGAIN');
   }
@@ -39,10 +43,10 @@ export function explain(thrown: unknown, url: URL, proxy: URL | undefined): Netw
   if (/^E(NETUNREACH|HOSTUNREACH|TIMEDOUT|ADDRNOTAVAIL)/.test(code)) {
     return new NetworkError(`cannot connect to ${peer} (${code})`, true);
   }
-  if (/ECONNRESET|EPIPE|PREMATURE_CLOSE/.test(code) || /ended before/.test(message)) {
+  if (/ECONNRESET|EPIPE|PREMATURE_CLOSE|UND_ERR_SOCKET|LENGTH_MISMATCH/.test(code)) {
     return new NetworkError(`${peer} closed the connection before the reply was complete`, true);
   }
   if (/^(Z_|ERR__ERROR)/.test(code)) return new NetworkError(`the compressed reply is damaged (${message})`, true);
-  if (code.startsWith('HPE_')) return new NetworkError(`${peer} sent a malformed reply (${message})`, true);
+  if (error.name === 'HTTPParserError') return new NetworkError(`${peer} sent a malformed reply (${message})`, true);
   return new NetworkError(message, false);
 }

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import pTimeout from 'p-timeout';
 import { explain, NetworkError } from './explain.js';
 import type { Network } from './network.js';
 import { proxyFor } from './proxy.js';
@@ -31,47 +32,48 @@ export interface Reply {
   body: Buffer;
   /** The body went on past the limit. */
   truncated: boolean;
+  /** Only the closing of the connection ended the body, so a body that was cut off looks the same. */
+  unframed: boolean;
 }
 
 /** One HTTP exchange through the configured proxy. Any status is a reply; no reply is a `NetworkError`. */
 export async function request(start: URL, options: RequestOptions): Promise<Reply> {
-  // Most commands make no request, and Node's HTTP, TLS and zlib take a tenth of their time to load.
+  const { network, timeoutSeconds, limit, signal, json, follow } = options;
+  // Most commands make no request, and undici takes long to load.
   const { readBody, send, STATUS_CODES } = await import('./send.js');
-  const stop = new AbortController();
+  const sockets = new AbortController();
   // Each redirect adds listeners.
-  setMaxListeners(0, stop.signal);
-  const abort = (): void => stop.abort();
-  const deadline = setTimeout(abort, options.timeoutSeconds * 1000);
-  options.signal?.addEventListener('abort', abort);
-  const redirects: number[] = [];
+  setMaxListeners(0, sockets.signal);
   let url = start;
   let proxy: URL | undefined;
-  try {
-    options.signal?.throwIfAborted();
-    for (;;) {
-      proxy = proxyFor(url, options.network);
-      const reply = await send(url, { network: options.network, proxy, signal: stop.signal, json: options.json });
-      const { statusCode: status = 0, headers } = reply;
-      const location = [301, 302, 303, 307, 308].includes(status) ? headers.location : undefined;
-      const target = typeof location === 'string' ? URL.parse(location, url.href) : null;
-      if (!target || redirects.length === MAX_REDIRECTS || !options.follow?.(target, url)) {
-        const body = await readBody(reply, options.limit);
-        // A reply with no stated length ends when its socket closes, which the deadline also does.
-        stop.signal.throwIfAborted();
-        return { url, redirects, status, statusText: STATUS_CODES[status] ?? '', headers, ...body };
-      }
-      reply.destroy();
-      redirects.push(status);
+
+  async function exchange(redirects: number[]): Promise<Reply> {
+    proxy = proxyFor(url, network);
+    const reply = await send(url, { network, proxy, signal: sockets.signal, json });
+    const { statusCode: status, headers } = reply;
+    const location = [301, 302, 303, 307, 308].includes(status) ? headers.location : undefined;
+    const target = typeof location === 'string' ? URL.parse(location, url.href) : null;
+    if (target && redirects.length < MAX_REDIRECTS && follow?.(target, url)) {
       url = target;
+      return exchange([...redirects, status]);
     }
-  } catch (error) {
-    options.signal?.throwIfAborted();
-    if (!stop.signal.aborted) throw explain(error, url, proxy);
+    const body = await readBody(reply, limit);
+    return { url, redirects, status, statusText: STATUS_CODES[status] ?? '', headers, ...body };
+  }
+
+  function timedOut(): never {
     const via = proxy ? ` through the proxy ${proxy.host}` : '';
-    throw new NetworkError(`timed out: no complete reply within ${options.timeoutSeconds} s${via}`, true);
+    throw new NetworkError(`timed out: no complete reply within ${timeoutSeconds} s${via}`, true);
+  }
+
+  try {
+    signal?.throwIfAborted();
+    const milliseconds = timeoutSeconds * 1000;
+    return await pTimeout(exchange([]), { milliseconds, fallback: timedOut, ...(signal && { signal }) });
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw explain(error, url, proxy);
   } finally {
-    clearTimeout(deadline);
-    options.signal?.removeEventListener('abort', abort);
-    abort();
+    sockets.abort();
   }
 }

@@ -1,11 +1,11 @@
-import { type IncomingMessage, request as plainRequest, type RequestOptions } from 'node:http';
-import { request as secureRequest } from 'node:https';
 import { pipeline, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
+import { Client, type Dispatcher, ProxyAgent } from 'undici';
 import manifest from '../../../package.json' with { type: 'json' };
 import { readBounded } from '../system/stream.js';
 import { quote } from '../text.js';
-import { NetworkError, proxyRefusal } from './explain.js';
+import { NetworkError } from './explain.js';
+import type { Reply } from './http.js';
 import type { Network } from './network.js';
 import { tlsOptions } from './tls.js';
 import { basicAuthorization } from './url.js';
@@ -21,12 +21,11 @@ export interface SendOptions {
 }
 
 /** Sends one request on a connection of its own, and resolves when the reply's headers have come. */
-export async function send(url: URL, { network, proxy, signal, json }: SendOptions): Promise<IncomingMessage> {
-  const secure = url.protocol === 'https:';
-  const options: RequestOptions = {
-    ...(secure && tlsOptions(network)),
-    agent: proxy ? await proxyAgent(proxy, secure, network, signal) : false,
-    signal,
+export async function send(url: URL, options: SendOptions): Promise<Dispatcher.ResponseData> {
+  const { json } = options;
+  const reply = await dispatcherFor(url, options).request({
+    origin: url.origin,
+    path: url.pathname + url.search,
     method: json === undefined ? 'GET' : 'POST',
     headers: {
       'user-agent': `crawlgate/${manifest.version}`,
@@ -34,34 +33,32 @@ export async function send(url: URL, { network, proxy, signal, json }: SendOptio
       ...(json !== undefined && { 'content-type': 'application/json' }),
       ...(url.username && { authorization: basicAuthorization(url) }),
     },
-  };
-  return new Promise((resolve, reject) => {
-    (secure ? secureRequest : plainRequest)(url.origin + url.pathname + url.search, options, (reply) => {
-      if (proxy && reply.statusCode === 407) reject(proxyRefusal(proxy, url, 407));
-      else resolve(reply);
-    })
-      .on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
-        if (proxy && secure && statusCode !== 200) reject(proxyRefusal(proxy, url, statusCode));
-      })
-      .on('error', reject)
-      // Node answers a reply that switches protocols by closing, with no error.
-      .on('close', () => reject(new NetworkError(`${url.host} sent no HTTP reply`, true)))
-      .end(json === undefined ? undefined : JSON.stringify(json));
+    body: json === undefined ? null : JSON.stringify(json),
+    // The caller's deadline is the only one.
+    headersTimeout: 0,
+    bodyTimeout: 0,
   });
+  // The body of a redirect is never read, and fails when its socket is closed.
+  reply.body.on('error', () => {});
+  return reply;
 }
 
-/** Plain HTTP is not tunnelled, because proxies commonly allow CONNECT to port 443 alone. */
-async function proxyAgent(
-  proxy: URL,
-  secure: boolean,
-  network: Network,
-  signal: AbortSignal,
-): Promise<RequestOptions['agent']> {
-  const headers = proxy.username ? { 'Proxy-Authorization': basicAuthorization(proxy) } : {};
-  const options = { ...tlsOptions(network), headers, signal };
-  return secure
-    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy.origin, options)
-    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy.origin, options);
+function dispatcherFor(url: URL, { network, proxy, signal }: SendOptions): Dispatcher {
+  // The signal goes to the socket. One given with the request would not end a TLS handshake, or a silent proxy.
+  const connectTo = ({ protocol }: URL): object => ({
+    ...(protocol === 'https:' && tlsOptions(network)),
+    signal,
+    timeout: 0,
+  });
+  if (!proxy) return new Client(url.origin, { connect: connectTo(url) });
+  return new ProxyAgent({
+    uri: proxy.origin,
+    ...(proxy.username && { token: basicAuthorization(proxy) }),
+    // Plain HTTP is not tunnelled, because proxies commonly allow CONNECT to port 443 alone.
+    proxyTunnel: false,
+    proxyTls: connectTo(proxy),
+    requestTls: connectTo(url),
+  });
 }
 
 const DECODERS = new Map<string, () => Transform>([
@@ -72,10 +69,15 @@ const DECODERS = new Map<string, () => Transform>([
 ]);
 
 /** The body, decompressed, up to the limit. */
-export async function readBody(reply: IncomingMessage, limit: number): Promise<{ body: Buffer; truncated: boolean }> {
-  const encoding = (reply.headers['content-encoding'] ?? 'identity').toLowerCase();
+export async function readBody(
+  { headers, body }: Dispatcher.ResponseData,
+  limit: number,
+): Promise<Pick<Reply, 'body' | 'truncated' | 'unframed'>> {
+  const encoding = String(headers['content-encoding'] ?? 'identity').toLowerCase();
   const decoder = DECODERS.get(encoding);
   if (!decoder && encoding !== 'identity') throw new NetworkError(`unknown Content-Encoding ${quote(encoding)}`, false);
-  const { bytes, truncated } = await readBounded(decoder ? pipeline(reply, decoder(), () => {}) : reply, limit);
-  return { body: bytes, truncated };
+  const { bytes, truncated } = await readBounded(decoder ? pipeline(body, decoder(), () => {}) : body, limit);
+  const isChunked = /chunked$/i.test(String(headers['transfer-encoding']));
+  // Compressed data marks its own end.
+  return { body: bytes, truncated, unframed: !decoder && !isChunked && headers['content-length'] === undefined };
 }
