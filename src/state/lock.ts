@@ -1,10 +1,8 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { closeSync, fstatSync, ftruncateSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, UnreadableError } from '../base/errors.js';
+import { UnreadableError } from '../base/errors.js';
 import { openOrCreate, removeFile } from '../base/system/files.js';
-import { childEnvironment } from '../base/system/run.js';
+import { launcher } from '../base/system/run.js';
 import { oneLine } from '../base/text.js';
 import { minuteOf, systemClock } from '../base/time.js';
 
@@ -68,19 +66,16 @@ function ignoringFailure(action: () => void): void {
 
 /** Node has no flock(2). flock(1) locks the open file that it is handed, and the lock stays with us when it exits. */
 async function acquire(file: number, path: string, { waitSeconds, signal }: LockOptions): Promise<void> {
-  const child = spawn('flock', ['0'], {
-    stdio: [file, 'ignore', 'ignore'],
-    env: childEnvironment(),
+  const { failed, code, timedOut } = await (await launcher())('flock', ['0'], {
+    // execa takes any descriptor, though its types know only the first ten.
+    stdio: [file as 0, 'ignore', 'ignore'],
     timeout: waitSeconds * 1000,
-    signal,
+    ...(signal && { cancelSignal: signal }),
   });
-  const [exitCode] = await once(child, 'exit').catch((error) => {
-    throw codeOf(error) === 'ENOENT'
-      ? new Error('flock is not installed, or not in PATH; it comes with util-linux')
-      : error;
-  });
-  if (exitCode === 0) return;
-  if (!child.killed) throw new Error(`cannot lock ${path}: flock failed`);
+  if (!failed) return;
+  signal?.throwIfAborted();
+  if (code === 'ENOENT') throw new Error('flock is not installed, or not in PATH; it comes with util-linux');
+  if (!timedOut) throw new Error(`cannot lock ${path}: flock failed`);
   const holder = oneLine(readFileSync(file, 'utf8')) || 'another process';
   throw new Error(
     `${path} is held by ${holder}.\nIt was not freed within ${waitSeconds} s. If that process hangs or is stopped, end it.`,
