@@ -1,4 +1,5 @@
-import { isIPv4 } from 'node:net';
+import { isIPv4, isIPv6 } from 'node:net';
+import ipaddr from 'ipaddr.js';
 
 export type Family = 'ipv4' | 'ipv6';
 export const FAMILIES: readonly Family[] = ['ipv4', 'ipv6'];
@@ -14,52 +15,22 @@ export type Address = bigint;
 export const IPV6_START: Address = 1n << 128n;
 const MAPPED_START: Address = IPV6_START + (0xffffn << 32n);
 const MAPPED_END: Address = MAPPED_START + (1n << 32n);
-
-/** Groups with at most one "::", and perhaps an IPv4 address last. Node's own test takes several milliseconds to compile. */
-const GROUPS = '[\\da-f]{1,4}(?::[\\da-f]{1,4})*';
-const IPV6 = new RegExp(`^(?:(?:${GROUPS})?::)?(?:${GROUPS}(?:\\.\\d+){0,3})?$`, 'i');
+const GROUP_SHIFTS = [112n, 96n, 80n, 64n, 48n, 32n, 16n, 0n];
 
 export function familyOf(address: Address): Family {
   return address < IPV6_START ? 'ipv4' : 'ipv6';
 }
 
-/** An address exactly as written: four decimal parts with no leading zero, or IPv6 with no zone. */
+/**
+ * An address exactly as written: four decimal parts with no leading zero, or IPv6 with no zone. Node judges the text,
+ * because ipaddr.js also reads octal, hexadecimal and short forms, on which programs disagree.
+ */
 export function parseAddress(text: string): Address | undefined {
-  if (isIPv4(text)) return BigInt(ipv4Number(text));
-  return text.length <= 45 && IPV6.test(text) ? parseIpv6(text) : undefined;
-}
-
-/** Read digit by digit, which is several times as fast as splitting the text. A dot comes before "0" in ASCII. */
-function ipv4Number(text: string): number {
-  let value = 0;
-  let octet = 0;
-  for (let at = 0; at < text.length; at++) {
-    const digit = text.charCodeAt(at) - 48;
-    if (digit < 0) value = (value + octet) * 256;
-    octet = digit < 0 ? 0 : octet * 10 + digit;
-  }
-  return value + octet;
-}
-
-function parseIpv6(text: string): Address | undefined {
-  if (text.includes('.') && !isIPv4(text.slice(text.lastIndexOf(':') + 1))) return undefined;
-  const gap = text.indexOf('::');
-  const head = hexOf(gap < 0 ? text : text.slice(0, gap));
-  const tail = gap < 0 ? '' : hexOf(text.slice(gap + 2));
-  if (gap < 0 ? head.length !== 32 : head.length + tail.length >= 32) return undefined;
-  return BigInt(`0x1${head}${tail.padStart(32 - head.length, '0')}`);
-}
-
-/** Groups with colons between them, of which the last may be an IPv4 address, as hexadecimal digits. */
-function hexOf(groups: string): string {
-  let hex = '';
-  for (let start = 0, end = 0; start < groups.length; start = end + 1) {
-    end = groups.indexOf(':', start);
-    if (end < 0) end = groups.length;
-    const group = groups.slice(start, end);
-    hex += group.length > 4 ? ipv4Number(group).toString(16).padStart(8, '0') : group.padStart(4, '0');
-  }
-  return hex;
+  if (isIPv4(text)) return BigInt(ipaddr.IPv4.parse(text).octets.reduce((value, octet) => value * 256 + octet));
+  if (!text.includes(':') || text.includes('%') || !isIPv6(text)) return undefined;
+  // Without the 0, ipaddr.js would take ::1.2.3.4 for ::ffff:1.2.3.4.
+  const { parts } = ipaddr.IPv6.parse(text.replace(/^::(?=\d+\.)/, '0::'));
+  return IPV6_START + parts.reduce((value, part) => (value << 16n) | BigInt(part), 0n);
 }
 
 /** `::ffff:a.b.c.d`, as a dual-stack server sees an IPv4 client, becomes `a.b.c.d`. */
@@ -69,24 +40,9 @@ export function unmapped(address: Address): Address {
 
 /** The canonical text: RFC 5952 for IPv6. */
 export function formatAddress(address: Address): string {
-  if (address >= IPV6_START) return formatIpv6(address);
-  const value = Number(address);
-  return `${value >>> 24}.${(value >>> 16) & 255}.${(value >>> 8) & 255}.${value & 255}`;
-}
-
-function formatIpv6(address: Address): string {
-  const hex = address.toString(16);
-  const groups: string[] = [];
-  // The longest run of zero groups, and the first of equal ones, becomes "::" if it has two or more.
-  let [run, longest, longestEnd] = [0, 1, 0];
-  for (let end = 5; end <= 33; end += 4) {
-    let start = end - 4;
-    while (start < end - 1 && hex[start] === '0') start++;
-    const group = hex.slice(start, end);
-    groups.push(group);
-    run = group === '0' ? run + 1 : 0;
-    if (run > longest) [longest, longestEnd] = [run, groups.length];
+  if (address >= IPV6_START) {
+    return new ipaddr.IPv6(GROUP_SHIFTS.map((shift) => Number((address >> shift) & 0xffffn))).toRFC5952String();
   }
-  if (longestEnd === 0) return groups.join(':');
-  return `${groups.slice(0, longestEnd - longest).join(':')}::${groups.slice(longestEnd).join(':')}`;
+  const value = Number(address);
+  return new ipaddr.IPv4([value >>> 24, (value >>> 16) & 255, (value >>> 8) & 255, value & 255]).toString();
 }

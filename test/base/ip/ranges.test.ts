@@ -1,6 +1,5 @@
-import { BlockList, isIP, SocketAddress } from 'node:net';
+import { BlockList, isIP } from 'node:net';
 import fc from 'fast-check';
-import ipaddr from 'ipaddr.js';
 import { describe, expect, test } from 'vitest';
 import { formatAddress, IPV6_START, parseAddress, unmapped } from '../../../src/base/ip/address.js';
 import { cidrsOf, parsePrefix, parseRange, prefixAround, prefixOf, toPrefixes } from '../../../src/base/ip/prefix.js';
@@ -66,28 +65,12 @@ test('the families never merge, even when each is whole', () => {
   expect(cidrsOf(toPrefixes(merge(['::/0', '0.0.0.0/0'].map(prefixOf))))).toEqual(['0.0.0.0/0', '::/0']);
 });
 
-test('IPv6 is written as node:net writes it', () => {
-  const groups = fc.array(fc.oneof(fc.constant(0), fc.nat(0xffff)), { minLength: 7, maxLength: 7 });
+test('every spelling of an IPv6 address is read and written as the URL standard does it', () => {
+  const edges = fc.constantFrom('::', '::1', '1::', '::1.2.3.4', '1:0:0:2:0:0:0:3', '1:0:2:3:4:5:6:7');
   fc.assert(
-    fc.property(groups, (rest) => {
-      const text = [0x2001, ...rest].map((group) => group.toString(16).toUpperCase()).join(':');
-      expect(formatAddress(parseAddress(text))).toBe(new SocketAddress({ address: text, family: 'ipv6' }).address);
+    fc.property(fc.oneof(fc.ipV6(), edges), (text) => {
+      expect(`[${formatAddress(parseAddress(text))}]`).toBe(new URL(`http://[${text}]`).hostname);
     }),
-    { ...seeded, numRuns: 2000 },
-  );
-});
-
-test('every spelling of an IPv6 address gives its value, and its text is what ipaddr.js writes', () => {
-  fc.assert(
-    fc.property(
-      fc.oneof(fc.ipV6(), fc.constantFrom('::', '::1', '1::', '1:0:0:2:0:0:0:3', '1:0:2:3:4:5:6:7')),
-      (text) => {
-        // ipaddr.js takes ::1.2.3.4 for ::ffff:1.2.3.4.
-        const expected = ipaddr.IPv6.parse(text.replace(/^::(?=\d+\.)/, '0::'));
-        expect(parseAddress(text)).toBe(BigInt(`0x1${Buffer.from(expected.toByteArray()).toString('hex')}`));
-        expect(formatAddress(parseAddress(text))).toBe(expected.toRFC5952String());
-      },
-    ),
     { ...seeded, numRuns: 3000 },
   );
 });

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { RangeSet } from '../../../base/ip/ranges.js';
 import { HOUR } from '../../../base/time.js';
 import { AGENTS, type Agent } from '../../../catalogue/agents.js';
@@ -44,7 +45,6 @@ export interface Claim {
 }
 
 const LONGEST_HEADER = 400;
-const AGENT_SLOTS = 4096;
 
 /** Adds the requests that claim a crawler to a tally. */
 export class ClaimCounter {
@@ -54,7 +54,7 @@ export class ClaimCounter {
   readonly #findDisallow: ReturnType<typeof disallowFinder> | undefined;
   readonly #periods: NumberedPeriod[] = [];
   #period: NumberedPeriod = { index: 0, from: Infinity, until: -Infinity, genuine: new Map() };
-  readonly #agents = new Array<{ logged: string; claim: Claim | null } | undefined>(AGENT_SLOTS).fill(undefined);
+  readonly #agents = new LRUCache<string, { claim: Claim | null }>({ max: 4096 });
 
   constructor(rules: ScanRules, findPeriod: (time: number) => NumberedPeriod) {
     this.#rules = rules;
@@ -62,16 +62,13 @@ export class ClaimCounter {
     this.#findDisallow = rules.robots && disallowFinder(rules.robots);
   }
 
-  /** Remembers the last agent in each of some slots. A Map would take longer, to hash the whole header. */
   claimIn({ agent: logged, layout }: Request): Claim | null {
-    let slot = logged.length;
-    for (let at = 0; at < logged.length; at += 8) slot = (slot * 33 + logged.charCodeAt(at)) & (AGENT_SLOTS - 1);
-    const known = this.#agents[slot];
-    if (known?.logged === logged) return known.claim;
+    const known = this.#agents.get(logged);
+    if (known) return known.claim;
     const header = layout.decodeAgent(logged);
     const agent = claimOf(header);
     const claim = agent ? { header: detached(header.slice(0, LONGEST_HEADER)), agent: this.#indexOf(agent) } : null;
-    if (logged.length <= LONGEST_HEADER) this.#agents[slot] = { logged: detached(logged), claim };
+    if (logged.length <= LONGEST_HEADER) this.#agents.set(detached(logged), { claim });
     return claim;
   }
 

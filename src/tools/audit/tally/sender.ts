@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { type Address, IPV6_START } from '../../../base/ip/address.js';
 import type { RangeSet } from '../../../base/ip/ranges.js';
 import { holds, parseClient } from '../../../verdict/client.js';
@@ -42,39 +43,18 @@ function senderBehind(proxy: Client, request: Request, proxies: RangeSet): Sende
   return { client, doubt: 'proxy' };
 }
 
-/** Crawlers return often, and an address that is not plain IPv4 is slow to parse. */
-const parsed = new Map<string, number | Address | undefined>();
-const MOST_PARSED = 20_000;
+/** Crawlers return often, and an address is slow to parse. */
+const parsed = new LRUCache<string, number | Address>({ max: 20_000 });
 
 function clientOf(text: string): number | Address | undefined {
-  const plain = ipv4Of(text);
-  if (plain >= 0) return plain;
   if (text.length > 80) return undefined;
   const known = parsed.get(text);
   if (known !== undefined) return known;
   const address = parseClient(text);
-  const client = address !== undefined && address < IPV6_START ? Number(address) : address;
-  if (parsed.size === MOST_PARSED) parsed.clear();
+  if (address === undefined) return undefined;
+  const client = address < IPV6_START ? Number(address) : address;
   parsed.set(detached(text), client);
   return client;
-}
-
-/** The value of a plain IPv4 address, or -1. It runs for every claim, so it makes no bigint. */
-function ipv4Of(text: string): number {
-  let [value, octet, dots] = [0, -1, 0];
-  for (let at = 0; at < text.length; at++) {
-    const digit = text.charCodeAt(at) - 48;
-    if (digit === -2 && octet >= 0) {
-      value = (value << 8) | octet;
-      octet = -1;
-      dots++;
-    } else {
-      if (digit < 0 || digit > 9 || octet === 0) return -1;
-      octet = octet < 0 ? digit : octet * 10 + digit;
-      if (octet > 255) return -1;
-    }
-  }
-  return dots === 3 && octet >= 0 ? ((value << 8) | octet) >>> 0 : -1;
 }
 
 /** A copy that does not keep alive the long string from which it was sliced. */
