@@ -3,7 +3,7 @@ import { chmodSync, rmSync } from 'node:fs';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 
 /** Each library's entry point, by its name in dist. */
-const libraries: Record<string, string> = { 'lib/import-file': './src/base/system/import-file.ts' };
+const libraries: Record<string, string> = {};
 
 /** Makes each library a file of its own, read when it is first imported, so that a command loads only what it uses. */
 const loadOnDemand: Plugin = {
@@ -11,7 +11,6 @@ const loadOnDemand: Plugin = {
   setup({ onResolve, onLoad }): void {
     onResolve({ filter: /./ }, ({ path, namespace }) => {
       if (namespace === 'library') return { external: true };
-      if (path.endsWith('/import-file.js')) return { path: './lib/import-file.cjs', external: true };
       if (/^(node:|\.)/.test(path)) return undefined;
       const name = `lib/${path.replace(/\.js$/, '').replaceAll('/', '-')}`;
       libraries[name] = path;
@@ -56,8 +55,7 @@ rmSync('dist', { recursive: true, force: true });
 await build({
   ...program,
   entryPoints: {
-    crawlgate: './src/cli/launch.ts',
-    main: './src/cli/main.ts',
+    crawlgate: './src/cli/main.ts',
     'scan.worker': './src/tools/audit/scan/scan.worker.ts',
   },
   plugins: [loadOnDemand],
@@ -73,5 +71,4 @@ await build({
   banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
 });
 chmodSync('dist/crawlgate.cjs', 0o755);
-await import('./code-cache.js');
 execFileSync('node_modules/.bin/tsc', ['--project', 'tsconfig.types.json'], { stdio: 'inherit' });

@@ -33,11 +33,7 @@ export function stage(root: string, runtime?: Runtime): void {
     ...UNITS.map((unit) => [`systemd/${unit}`, `/usr/lib/systemd/system/${unit}`]),
     ...(runtime?.files.map((file) => [join(runtime.folder, file), `${HOME}/node/${file}`]) ?? []),
   ] as [string, string][];
-  for (const [from, to] of copies) {
-    cpSync(from, join(root, to), { recursive: true, dereference: true, filter: (file) => !file.endsWith('.cache') });
-  }
-  if (runtime)
-    execaSync(`${runtime.folder}/bin/node`, ['--import', 'tsx', 'scripts/code-cache.ts', `${root}${HOME}/dist`]);
+  for (const [from, to] of copies) cpSync(from, join(root, to), { recursive: true, dereference: true });
 
   const { name, version } = manifest;
   write(`${root}${HOME}/package.json`, `${JSON.stringify({ name, version, type: 'module' })}\n`);

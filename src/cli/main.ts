@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { codeOf, EXIT, messageOf, UsageError } from '../base/errors.js';
 import { remark } from './output.js';

@@ -1,8 +1,8 @@
+import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { codeOf, messageOf } from '../base/errors.js';
 import { inTime } from '../base/system/deadline.js';
 import { readFile } from '../base/system/files.js';
-import { importFile } from '../base/system/import-file.js';
 import { oneLine, quote } from '../base/text.js';
 import type { LiveReading } from '../kernel/sets.js';
 import * as api from './api.js';
@@ -80,7 +80,7 @@ function guardLive(live: LiveTarget<unknown>): LiveTarget<unknown> {
 }
 
 async function evaluate(file: string): Promise<unknown> {
-  const { default: exported } = await importFile(file);
+  const { default: exported } = await import(pathToFileURL(file).href);
   return typeof exported === 'function' ? exported(api) : exported;
 }
 
