@@ -6,6 +6,7 @@ import type { Network } from '../base/net/network.js';
 import { isSecure, shown } from '../base/net/url.js';
 import { MIB, readFile } from '../base/system/files.js';
 import { plural } from '../base/text.js';
+import { SIGNATURE } from './manifest.js';
 
 const MAX_BYTES = 16 * MIB;
 /** A longer Retry-After is left to the next pass. */
@@ -66,7 +67,8 @@ function follow(target: URL, from: URL): boolean {
   throw new NetworkError(`it redirects to ${shown(target)}, which is not HTTPS`, false);
 }
 
-function check({ status, statusText, redirects, truncated }: Reply): void {
+function check(reply: Reply): void {
+  const { status, statusText, redirects, truncated, unframed } = reply;
   if (status >= 300 && status < 400 && redirects.length === MAX_REDIRECTS) {
     throw new NetworkError(`it redirects more than ${MAX_REDIRECTS} times`, false);
   }
@@ -75,6 +77,15 @@ function check({ status, statusText, redirects, truncated }: Reply): void {
     throw new NetworkError(`the server answered HTTP ${status} ${statusText}`.trim(), retryable);
   }
   if (truncated) throw new NetworkError(`the file is too large: the limit is ${MAX_BYTES / MIB} MiB`, false);
+  // Node can report a reset as an ordinary close, and so does any proxy on the way.
+  if (unframed && !showsCut(reply)) {
+    throw new NetworkError('the reply has no Content-Length and is not chunked, so the list may be cut off', false);
+  }
+}
+
+/** JSON, a web page and a signature are all refused later if they are cut. Half a list of lines is still a list. */
+function showsCut({ url, body }: Reply): boolean {
+  return /^\s*[{[<]/.test(body.toString('utf8', 0, 4096)) || url.pathname.endsWith(`/${SIGNATURE}`);
 }
 
 /** Seconds, from either form of the header. */

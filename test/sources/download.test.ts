@@ -1,8 +1,9 @@
 import { createServer } from 'node:net';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { systemClock } from '../../src/base/time.js';
 import { downloadAll } from '../../src/sources/download.js';
+import { fetchFile } from '../../src/sources/fetch.js';
 import { feedText, SAMPLE } from '../support/feeds.js';
 import { gateway } from '../support/gateway.js';
 import { freePort, listen, serve } from '../support/servers.js';
@@ -93,6 +94,36 @@ test.each([
   ['does not speak HTTP', (response) => response.socket.end('220 mail ready\r\n'), 'malformed reply'],
 ])('a server that %s is refused, with the cause', async (_, behave, cause) => {
   expect(await attempt(await serve((_, response) => behave(response)))).toMatch(cause);
+});
+
+describe('a reply that only the end of the connection ends', () => {
+  const LIST = `${SAMPLE['common-crawlers'].join('\n')}\n`;
+  const CUT = LIST.replace(/(.*\n){2}$/, '');
+  const read = async (url) => {
+    const options = { network: {}, download: { retries: 0, timeoutSeconds: 10 } };
+    return String((await fetchFile(new URL(url), options)).body);
+  };
+  const unframed = (body, close = 'end', headers = '') =>
+    serve(({ socket }) => {
+      socket.write(`HTTP/1.1 200 OK\r\nConnection: close\r\n${headers}\r\n`);
+      socket.write(body, () => setTimeout(() => socket[close](), 50));
+    });
+
+  test.each(['resetAndDestroy', 'end'])('is refused if it is a plain list, after %s', async (close) => {
+    await expect(read(await unframed(CUT, close))).rejects.toThrow('the list may be cut off');
+  });
+
+  test('is read if it marks its own end', async () => {
+    expect(await attempt(await unframed(`\ufeff${BODY}`))).toBe(80);
+    expect(await read(await unframed(gzipSync(LIST), 'end', 'Content-Encoding: gzip\r\n'))).toBe(LIST);
+    expect(await read(`${await unframed('signed')}/manifest.sig`)).toBe('signed');
+  });
+
+  test('is not what a chunked list is', async () => {
+    expect(await read(await serve((_, response) => response.write(LIST, () => response.end())))).toBe(LIST);
+    const cut = await serve((_, response) => response.write(CUT, () => response.socket.end()));
+    await expect(read(cut)).rejects.toThrow('closed the connection');
+  });
 });
 
 test.each([
