@@ -6,6 +6,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { proxyFor } from '../../../src/base/net/proxy.js';
 import { fingerprint, gateway } from '../../support/gateway.js';
 import { local, namespace, until } from '../../support/host.js';
+import { CLI } from '../../support/machine.js';
 import { needs } from '../../support/needs.js';
 import { freePort, listen, serve, serveFolder } from '../../support/servers.js';
 import { certificate } from '../../support/tls.js';
@@ -43,6 +44,29 @@ describe('certificates', () => {
     const feed = await secureFeed(gate);
     gate.configure({ ...feed, caFile: certificate().file });
     expect((await runWith(gate, { NODE_EXTRA_CA_CERTS: feed.caFile })).exitCode).toBe(0);
+  });
+
+  test('SSL_CERT_FILE names the store, as for curl', async () => {
+    const gate = gateway();
+    const { caFile, ...feed } = await secureFeed(gate);
+    gate.configure(feed);
+    expect((await runWith(gate, { SSL_CERT_FILE: caFile })).exitCode).toBe(0);
+  });
+
+  describe("the host's store", () => {
+    needs('namespace');
+
+    test('is trusted, with or without caFile', async () => {
+      const gate = gateway();
+      const { caFile, ...feed } = await secureFeed(gate);
+      const script = `mount -t tmpfs none /etc/ssl; mkdir /etc/ssl/certs; cp ${caFile} /etc/ssl/certs/ca-certificates.crt; "$@"`;
+      const onHost = ['unshare', '-rm', 'sh', '-ec', script, 'sh', process.execPath, CLI, '--config', gate.file];
+      for (const settings of [feed, { ...feed, caFile: certificate().file }]) {
+        gate.configure(settings);
+        const { exitCode, all } = await local.exec(onHost);
+        expect(exitCode, all).toBe(0);
+      }
+    });
   });
 
   test('one for another name is refused', async () => {
