@@ -15,9 +15,9 @@ export function quote(text: string, limit?: number): string {
   return `"${oneLine(text, limit)}"`;
 }
 
-/** 5056 as "5,056". Intl would do, at the price of loading its data on every run. */
+/** 5056 as "5,056". Intl takes 20 ms to load its data, which a small number can do without. */
 export function grouped(value: number | bigint): string {
-  return String(value).replace(/\B(?=(\d{3})+$)/g, ',');
+  return value < 1000 ? String(value) : value.toLocaleString('en-US');
 }
 
 export function plural(count: number | bigint, one: string, many = `${one}s`): string {

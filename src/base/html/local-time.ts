@@ -18,7 +18,5 @@ export function hostZone(time: Time): string {
 }
 
 function offsetAt(time: Time): string {
-  const minutes = -new Date(time).getTimezoneOffset();
-  if (minutes === 0) return 'UTC';
-  return `UTC${minutes < 0 ? '-' : '+'}${new Date(Math.abs(minutes) * MINUTE).toISOString().slice(11, 16)}`;
+  return new Date(time).toLocaleString('en-US', { timeZoneName: 'longOffset' }).replace(/.*GMT(\+00:00)?/, 'UTC');
 }

@@ -6,6 +6,7 @@ afterEach(() => vi.unstubAllEnvs());
 test.each([
   ['Asia/Seoul', '2026-08-22 08:45', 'UTC+09:00', 'Asia/Seoul (UTC+09:00)'],
   ['America/St_Johns', '2026-08-21 21:15', 'UTC-02:30', 'America/St_Johns (UTC-02:30)'],
+  ['KST-9', '2026-08-22 08:45', 'UTC+09:00', 'UTC+09:00'],
   ['UTC', '2026-08-21 23:45', 'UTC', 'UTC'],
 ])('a page in %s shows its own clock and names the zone', (zone, clock, offset, name) => {
   vi.stubEnv('TZ', zone);
