@@ -122,7 +122,7 @@ async function resolveConfig(
     throw problem(['schedule'], 'expected a cron expression such as "17 */4 * * *"');
   }
   const stateDir = resolve(flags.stateDir ?? settings.stateDir ?? userStateDir());
-  const { sources, rangeless } = resolveSources(settings.sources, settings.trustedProxies);
+  const { sources, rangeless } = await resolveSources(settings.sources, settings.trustedProxies);
   const lists = resolveLists(settings.lists, sources);
   return {
     file,

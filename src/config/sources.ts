@@ -1,5 +1,10 @@
+import { oneLine } from '../base/text.js';
 import { BUILT_IN, CATALOGUE, DEFAULT_LISTS, DEFAULT_SOURCES } from '../catalogue/catalogue.js';
+import { showInvisible } from '../sources/feed-formats.js';
+import { describeExcess, findExcess } from '../sources/limits.js';
+import { parseOwn } from '../sources/read.js';
 import type { SourceSettings } from '../sources/schema.js';
+import { checkPath } from '../sources/select.js';
 import { hasRanges, type Source, toSource } from '../sources/source.js';
 import { problem } from './problem.js';
 import type { Settings } from './schema.js';
@@ -15,10 +20,11 @@ const URL_REPLACEABLE = [
 ];
 
 /** The default sources and those of the trusted CDNs, with the configuration's changes and additions. */
-export function resolveSources(
+export async function resolveSources(
   settings: Settings['sources'],
   trustedProxies: readonly string[],
-): { sources: Source[]; rangeless: Source[] } {
+): Promise<{ sources: Source[]; rangeless: Source[] }> {
+  for (const [name, own] of Object.entries(settings)) await checkReading(name, own ?? {});
   const defaults = [...DEFAULT_SOURCES, ...trustedProxies.filter((name) => BUILT_IN.get(name)?.cdn)];
   const wanted = new Map([...defaults.map((name) => [name, null] as const), ...Object.entries(settings)]);
   const enabled = [...wanted].flatMap(([name, own]) => {
@@ -28,6 +34,27 @@ export function resolveSources(
   const sources = enabled.filter(hasRanges);
   if (sources.length === 0) throw problem(['sources'], 'expected at least one source that is enabled');
   return { sources, rangeless: enabled.filter((source) => !hasRanges(source)) };
+}
+
+/** Checks the keys that say where a source's addresses are. */
+async function checkReading(name: string, own: SourceSettings): Promise<void> {
+  const refuse = (why: string, ...key: (string | number)[]): Error => problem(['sources', name, ...key], why);
+  if (own.select && own.format) throw refuse('expected select or format, not both');
+  for (const path of [own.select ?? []].flat()) {
+    const fault = await checkPath(path);
+    if (fault) throw refuse(`expected a JSONPath such as $.addresses[*]: ${oneLine(fault)}`, 'select');
+  }
+  if (!own.addresses) return;
+  const unused = (['url', 'select', 'format', 'guard'] as const).find((key) => own[key]);
+  if (unused) throw refuse(`expected addresses or ${unused}, not both`);
+  const refuseEntry = (index: number, why: string): Error =>
+    refuse(`"${showInvisible(own.addresses?.[index] ?? '')}" ${why}`, 'addresses', index);
+  const ranges = own.addresses.map(parseOwn).map((range, index) => {
+    if (typeof range === 'string') throw refuseEntry(index, range);
+    return range;
+  });
+  const excess = findExcess(ranges, toSource(name, own));
+  if (excess) throw refuseEntry(excess.index, describeExcess(excess));
 }
 
 function resolveSource(name: string, own: SourceSettings): Source {

@@ -1,12 +1,12 @@
 import { FAMILIES, FAMILY_NAME, type Family, familyOf, parseAddress } from '../base/ip/address.js';
-import { cidrsOf, type Prefix, prefixAround, prefixOf } from '../base/ip/prefix.js';
+import { cidrsOf, coverageOf, type Prefix, prefixAround } from '../base/ip/prefix.js';
 import { covers, inFamily, intersect, merge, overlaps, type RangeSet, sizeOf, subtract } from '../base/ip/ranges.js';
 import { abbreviateList, grouped } from '../base/text.js';
 import { dayOf, minuteOf, type Time } from '../base/time.js';
 import type { Feed } from '../sources/feed.js';
 import type { GuardLimits } from '../sources/source.js';
 
-type Ranges = Pick<Feed, 'bytes' | 'prefixes' | 'addresses' | 'created'>;
+type Ranges = Pick<Feed, 'openEnds' | 'prefixes' | 'addresses' | 'created'>;
 
 export interface Change {
   before: Ranges;
@@ -31,7 +31,7 @@ export function checkChange({ before, after, baseline }: Change, limits: GuardLi
     ...step,
     ...creep,
     ...inspectAdditions(before, after, limits),
-    ...checkCut(before, after),
+    ...after.openEnds.flatMap((last) => checkCut(before, after, last)),
     ...checkAge(before, after),
   ];
 }
@@ -74,7 +74,7 @@ function inspectAdditions(before: Ranges, after: Ranges, limits: GuardLimits): s
   const adding = after.prefixes.filter((prefix) => overlaps(added, prefix));
   const widest = { ipv4: limits.widestNewIpv4, ipv6: limits.widestNewIpv6 };
   const strange = new Set(inNewNetworks(adding, before.addresses));
-  const watched = intersect(added, merge(limits.watched.map(prefixOf)));
+  const watched = intersect(added, coverageOf(limits.watched));
   const rules: [string, (prefix: Prefix) => boolean][] = [
     [`wider than /${widest.ipv4} or /${widest.ipv6}`, ({ family, length }) => length < widest[family]],
     ['in a /16 or /32 network where the source had nothing', (p) => limits.holdNewNetworks && strange.has(p)],
@@ -105,10 +105,9 @@ function networksOf(set: RangeSet): RangeSet {
 }
 
 /** A plain list that ends inside its last address is still valid, with another address: 1.2.3.4 for 1.2.3.45. */
-function checkCut(before: Ranges, after: Ranges): string[] {
-  const last = /(?<=^|\s)[\da-f.:]+$/i.exec(Buffer.from(after.bytes.subarray(-50)).toString())?.[0].toLowerCase();
-  const address = parseAddress(last ?? '');
-  if (!last || address === undefined || covers(before.addresses, { first: address, last: address })) return [];
+function checkCut(before: Ranges, after: Ranges, last: string): string[] {
+  const address = parseAddress(last);
+  if (address === undefined || covers(before.addresses, { first: address, last: address })) return [];
   const whole = before.prefixes.find((prefix) => prefix.cidr.startsWith(last) && !covers(after.addresses, prefix));
   return whole ? [`It ends in ${last}, where it had ${whole.cidr}, so it may be cut off.`] : [];
 }

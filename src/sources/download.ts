@@ -3,9 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sha256 } from '../base/digest.js';
 import { messageOf } from '../base/errors.js';
 import { type Clock, minuteOf, type Time } from '../base/time.js';
-import { type Feed, isAhead, validateFeed } from './feed.js';
+import { type Feed, isAhead, NeedsSetting } from './feed.js';
 import { type FetchOptions, fetchFile, originOf, type Served } from './fetch.js';
 import { MANIFEST, type Manifest, SIGNATURE, verifyManifest } from './manifest.js';
+import { readMirrored, readOwn, readPublished, type SourceFile } from './read.js';
 import type { Source } from './source.js';
 
 export interface DownloadOptions extends FetchOptions {
@@ -29,20 +30,42 @@ export interface GoodDownload extends Omit<Served, 'body'> {
   manifest?: Manifest;
 }
 
-export type Download = GoodDownload | { source: Source; failure: Failure; skew?: number | undefined };
+export interface FailedDownload extends Pick<Served, 'skew'> {
+  source: Source;
+  failure: Failure;
+  /** The cause names a setting that would admit the file. */
+  needsSetting?: boolean;
+}
+
+export type Download = GoodDownload | FailedDownload;
 
 /** Time for a hub to finish writing its mirror. */
 const REREAD_AFTER = 2000;
 
 /** Fetches and validates every source at once. A source that fails is a result like any other. */
 export async function downloadAll(config: DownloadOptions, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
+  const sources = config.sources.filter(({ addresses }) => !addresses);
+  const downloads = await downloadPublished({ ...config, sources }, clock, signal);
+  return config.sources.map((source) =>
+    source.addresses
+      ? { source, feed: readOwn(source.addresses), origin: 'the configuration' }
+      : (downloads[sources.indexOf(source)] as Download),
+  );
+}
+
+function downloadPublished(config: DownloadOptions, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
   const { sources, from, fromKeyFiles } = config;
   if (from === undefined || fromKeyFiles.length === 0 || sources.length === 0) {
     return Promise.all(
       sources.map((source) => {
-        const place = from === undefined ? new URL(source.urls[0] ?? '') : inMirror(from, `${source.name}.json`);
-        return fetchFile(place, config, signal).then(
-          (served) => validate(source, served, place, clock()),
+        const places =
+          from === undefined ? source.urls.map((url) => new URL(url)) : [inMirror(from, `${source.name}.json`)];
+        const fetched = places.map(async (place) => ({
+          ...(await fetchFile(place, config, signal)),
+          origin: originOf(place),
+        }));
+        return Promise.all(fetched).then(
+          (files) => validate(source, files, from !== undefined, clock()),
           (error) => failed(source, 'download', error, signal),
         );
       }),
@@ -61,16 +84,21 @@ function failed(source: Source, stage: Failure['stage'], error: unknown, signal?
   return { source, failure: { stage, cause: messageOf(error) } };
 }
 
-function validate(source: Source, { body, ...rest }: Served, place: URL | string, now: Time): Download {
-  const origin = originOf(place);
+async function validate(
+  source: Source,
+  files: (Served & SourceFile)[],
+  isMirrored: boolean,
+  now: Time,
+): Promise<Download> {
+  const [first] = files;
+  const skew = first?.skew;
   try {
-    return { source, origin, feed: validateFeed(body, source, now), ...rest };
+    const feed = await (isMirrored && first ? readMirrored(source, first, now) : readPublished(source, files, now));
+    const origin = files.map((file) => file.origin).join(' and ');
+    return { source, origin, feed, skew, movedTo: files.find((file) => file.movedTo)?.movedTo };
   } catch (error) {
-    return {
-      source,
-      failure: { stage: 'invalid', cause: `${origin} is invalid: ${messageOf(error)}` },
-      skew: rest.skew,
-    };
+    const needsSetting = (error as Error).cause instanceof NeedsSetting;
+    return { source, failure: { stage: 'invalid', cause: messageOf(error) }, skew, needsSetting };
   }
 }
 
@@ -114,7 +142,7 @@ async function readSignedMirror(
       if (sha256(served.body) !== listed.file) {
         throw new Error(`${name} is not the file that the manifest names: the mirror was altered, or is half copied`);
       }
-      const download = validate(source, served, inMirror(mirror, name), clock());
+      const download = await validate(source, [{ ...served, origin: originOf(inMirror(mirror, name)) }], true, clock());
       return 'feed' in download ? { ...download, manifest } : download;
     }),
   );

@@ -1,9 +1,10 @@
 import { digestOfLines, sha256 } from '../base/digest.js';
 import { cidrsOf, type Prefix } from '../base/ip/prefix.js';
-import { isPublic } from '../base/ip/public.js';
 import { byAddress, merge, type RangeSet } from '../base/ip/ranges.js';
+import { jsonText } from '../base/text.js';
 import { between, DAY, minuteOf, type Time } from '../base/time.js';
 import { type FeedEntries, FORMAT_NAME, readEntries } from './feed-formats.js';
+import { describeExcess, findExcess } from './limits.js';
 import type { Source } from './source.js';
 
 /** One range file, read. */
@@ -17,45 +18,72 @@ export interface Feed {
   prefixes: readonly Prefix[];
   addresses: RangeSet;
   created: Time | undefined;
+  /** The address in which each published text ends, where no line end shows that it is whole. */
+  openEnds: readonly string[];
 }
+
+/** A file's entries, each of which is a prefix. */
+export interface ValidEntries extends FeedEntries {
+  entries: readonly Prefix[];
+}
+
+/** A file is refused, and a setting of its source would admit it. */
+export class NeedsSetting extends Error {}
 
 /** Reads a range file, whole or not at all. A stored file is read this way, so a change of limits cannot void it. */
 export function parseFeed(bytes: Uint8Array): Feed {
-  return toFeed(bytes, readEntries(bytes));
+  return toFeed([checkEntries(readEntries(bytes))], bytes);
 }
 
-/** Reads a download, and checks it against its source's format and limits. */
+/** Reads a file that needs no selection, and checks it against its source's format and limits. */
 export function validateFeed(bytes: Uint8Array, source: Source, now: Time): Feed {
-  const content = readEntries(bytes);
-  if (source.format && source.format !== content.format) {
-    throw new Error(`it is ${FORMAT_NAME[content.format]}, and this source publishes ${FORMAT_NAME[source.format]}`);
+  return toFeed([validateEntries(readEntries(bytes), source, now)], bytes);
+}
+
+export function validateEntries(content: FeedEntries, source: Source, now: Time): ValidEntries {
+  const { format, created } = content;
+  if (format && source.format && source.format !== format) {
+    throw new Error(`it is ${FORMAT_NAME[format]}, and this source publishes ${FORMAT_NAME[source.format]}`);
   }
-  const widest = { ipv4: source.widestIpv4, ipv6: source.widestIpv6 };
-  const feed = toFeed(bytes, content, (prefix) => {
-    if (prefix.length < widest[prefix.family]) return `is wider than /${widest[prefix.family]}`;
-    return isPublic(prefix) ? undefined : 'is not public unicast (it holds private or reserved addresses)';
-  });
-  if (feed.created && isAhead(feed.created, now)) {
-    const times = `${minuteOf(feed.created)}, is in the future: this host's clock says ${minuteOf(now)}`;
+  if (content.entries.length === 0) throw new Error('its "prefixes" list is empty');
+  const valid = checkEntries(content);
+  const excess = findExcess(valid.entries, source);
+  if (excess)
+    throw new (excess.lift ? NeedsSetting : Error)(`${content.describe(excess.index)}, ${describeExcess(excess)}`);
+  if (created && isAhead(created, now)) {
+    const times = `${minuteOf(created)}, is in the future: this host's clock says ${minuteOf(now)}`;
     throw new Error(`its creationTime, ${times}`);
   }
-  return feed;
+  return valid;
 }
 
 export function isAhead(created: Time, now: Time): boolean {
   return between(now, created) > 2 * DAY;
 }
 
-/** `refuse` may give a reason against a well-formed entry. */
-function toFeed(bytes: Uint8Array, content: FeedEntries, refuse?: (prefix: Prefix) => string | undefined): Feed {
-  const prefixes = content.entries
-    .map((entry, index) => {
-      const fault = typeof entry === 'string' ? entry : refuse?.(entry);
-      if (fault) throw new Error(`${content.describe(index)}, ${fault}`);
-      return entry as Prefix;
-    })
+function checkEntries(content: FeedEntries): ValidEntries {
+  const index = content.entries.findIndex((entry) => typeof entry === 'string');
+  if (index >= 0) throw new Error(`${content.describe(index)}, ${content.entries[index]}`);
+  return content as ValidEntries;
+}
+
+/** Joins the parts. Without `published` bytes to keep, the feed's bytes are its prefixes in Google's schema. */
+export function toFeed(
+  parts: readonly Pick<ValidEntries, 'entries' | 'created' | 'openEnd'>[],
+  published?: Uint8Array,
+): Feed {
+  const prefixes = parts
+    .flatMap(({ entries }) => entries)
     .sort(byAddress)
     .filter(({ cidr }, index, sorted) => cidr !== sorted[index - 1]?.cidr);
+  const [created] = parts.flatMap((part) => part.created ?? []).sort();
+  const bytes = published ?? inGoogleSchema(prefixes, created);
+  const openEnds = parts.flatMap(({ openEnd }) => openEnd?.toLowerCase() ?? []);
   const digest = digestOfLines(cidrsOf(prefixes));
-  return { bytes, file: sha256(bytes), digest, prefixes, addresses: merge(prefixes), created: content.created };
+  return { bytes, file: sha256(bytes), digest, prefixes, addresses: merge(prefixes), created, openEnds };
+}
+
+function inGoogleSchema(prefixes: readonly Prefix[], creationTime: Time | undefined): Uint8Array {
+  const entries = prefixes.map(({ family, cidr }) => ({ [`${family}Prefix`]: cidr }));
+  return Buffer.from(jsonText({ creationTime, prefixes: entries }));
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { parsePrefix } from '../base/ip/prefix.js';
 import { isSecure } from '../base/net/url.js';
+import { parseEntry } from './feed-formats.js';
 
 export const SECURE_URL = 'expected an https:// URL (plain http:// is allowed on loopback only)';
 
@@ -13,9 +13,11 @@ function oneOrMore(item: z.ZodString, what: string): z.ZodUnion<[z.ZodString, z.
   return z.union([item, z.array(item).min(1)], `expected ${what}, or a list of them`);
 }
 
-const ipv4Length = z.int().min(8).max(32);
-const ipv6Length = z.int().min(16).max(128);
-const cidrs = z.array(z.string().refine((text) => typeof parsePrefix(text) !== 'string', 'expected a CIDR prefix'));
+export const WIDEST_EVER = { ipv4: 8, ipv6: 16 };
+
+const ipv4Length = z.int().min(WIDEST_EVER.ipv4).max(32);
+const ipv6Length = z.int().min(WIDEST_EVER.ipv6).max(128);
+const cidrs = z.array(z.string().refine((text) => typeof parseEntry(text) !== 'string', 'expected a CIDR prefix'));
 const proof = z.enum(['complete', 'partial']);
 
 /** When a change is sharp. Shares are of one address family. */

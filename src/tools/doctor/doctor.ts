@@ -38,10 +38,11 @@ function checkSource(download: Download): Finding {
   if ('feed' in download)
     return { check, ...ok(`read and valid, with ${plural(download.feed.prefixes.length, 'prefix', 'prefixes')}`) };
   const { stage, cause } = download.failure;
+  const otherwise = download.needsSetting ? 'check the file, and make that setting' : 'wait for the publisher';
   const fix =
     stage === 'download'
       ? 'Let this host reach it, or set "proxy", "caFile" or "from" in the configuration.'
-      : 'If a proxy or mirror altered the file, correct that. Otherwise wait for the publisher.';
+      : `If a proxy or mirror altered the file, correct that. Otherwise ${otherwise}.`;
   return { check, status: 'failed', message: cause, fix };
 }
 
