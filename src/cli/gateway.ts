@@ -44,9 +44,12 @@ export function gatewayCommands(program: Command): void {
 
   const rollback = addCommand(
     program,
-    'rollback <source>',
-    'return to the snapshot before, and hold every change until the next approve',
-    ['sudo crawlgate rollback common-crawlers'],
+    'rollback <source> [digest]',
+    'withdraw the snapshot in force, and hold every change until the next approve',
+    [
+      'sudo crawlgate rollback common-crawlers',
+      'sudo crawlgate rollback common-crawlers 3fa9c1d2e07b  # only that snapshot',
+    ],
   );
   onRun(withNote(rollback), gateway('rollbackCommand'));
 

@@ -9,7 +9,7 @@ import { currentFeed, feedOf, type State } from '../state/state.js';
 import type { Observation } from '../state/state-file.js';
 import { changeEvent, diffPrefixes, latestOf } from './changes.js';
 import { type RunResult, reconcile } from './pass.js';
-import type { PassDecision, Survey } from './survey.js';
+import type { PassDecision, SourceResult, Survey } from './survey.js';
 
 /** Who stands behind a decision, and why. */
 export type Note = Pick<ChangeEvent, 'by' | 'reason'>;
@@ -26,10 +26,13 @@ export function approve(
   note: Note = {},
 ): Promise<RunResult> {
   checkSource(config, source);
-  if (!/^[0-9a-f]{4,64}$/i.test(start)) {
-    throw new UsageError(`${quote(start)} is not a digest; give at least its first 4 hexadecimal digits`);
-  }
-  return reconcile(config, clock, 'command', (survey) => decideApproval(survey, source, start.toLowerCase(), note));
+  const given = parseDigest(start);
+  return reconcile(config, clock, 'command', (survey) => decideApproval(survey, source, given, note));
+}
+
+function parseDigest(start: string): string {
+  if (/^[0-9a-f]{4,64}$/i.test(start)) return start.toLowerCase();
+  throw new UsageError(`${quote(start)} is not a digest; give at least its first 4 hexadecimal digits`);
 }
 
 function decideApproval({ config, state }: Survey, source: string, start: string, note: Note): PassDecision {
@@ -59,17 +62,39 @@ function decideApproval({ config, state }: Survey, source: string, start: string
   return { ...decision, sources: { [source]: { ...observation, lastSuccess: observation.lastRead ?? held.time } } };
 }
 
-/** Steps one snapshot back. */
-export function rollBack(config: Config, clock: Clock, source: string, note: Note = {}): Promise<RunResult> {
+/** Steps one snapshot back. Given the start of the digest to withdraw, it is safe to repeat. */
+export function rollBack(
+  config: Config,
+  clock: Clock,
+  source: string,
+  note: Note = {},
+  start?: string,
+): Promise<RunResult> {
   checkSource(config, source);
-  return reconcile(config, clock, 'command', ({ state }) => {
-    const previous = sourceHistory(state.entries, source).stack.at(-2);
-    if (!previous) throw new Error(`${source} has no earlier snapshot to roll back to.`);
-    return putInForce(state, source, feedOf(state, previous.file), previous.time, {
-      action: 'rollback',
-      origin: previous.origin,
-      ...note,
-    });
+  const given = start === undefined ? undefined : parseDigest(start);
+  return reconcile(config, clock, 'command', (survey) => decideRollback(survey, source, given, note));
+}
+
+function decideRollback({ state }: Survey, source: string, start: string | undefined, note: Note): PassDecision {
+  const { stack, rolledBack } = sourceHistory(state.entries, source);
+  const [current, previous] = [stack.at(-1), stack.at(-2)];
+  if (current && start !== undefined) {
+    const matches = [current.digest, ...rolledBack].filter((digest) => digest.startsWith(start));
+    if (matches.length !== 1) {
+      const fault = matches.length === 0 ? 'is not in force' : 'is ambiguous';
+      throw new Error(`${source}: ${start} ${fault}. The snapshot in force is ${shortDigest(current.digest)}.`);
+    }
+    if (matches[0] !== current.digest) {
+      const reasons = [`${start} has been rolled back already.`];
+      const result: SourceResult = { status: 'unchanged', digest: current.digest, added: [], removed: [], reasons };
+      return { events: [], results: { [source]: result } };
+    }
+  }
+  if (!previous) throw new Error(`${source} has no earlier snapshot to roll back to.`);
+  return putInForce(state, source, feedOf(state, previous.file), previous.time, {
+    action: 'rollback',
+    origin: previous.origin,
+    ...note,
   });
 }
 

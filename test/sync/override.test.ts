@@ -47,6 +47,16 @@ test('a newer held change replaces the older, alerts anew, and alone can be appr
   expect(gate.dropped()).toBe(0);
 });
 
+test('a rollback that names its snapshot withdraws that one, once', async () => {
+  const gate = await started();
+  const [first, second] = [await gate.drop(1), await gate.drop(2)];
+  const rollBack = async (digest) => [(await gate.run('rollback', SOURCE, digest)).exitCode, gate.dropped()];
+  expect(await rollBack(first.digest)).toEqual([1, 2]);
+  expect(await rollBack('latest')).toEqual([2, 2]);
+  expect(await rollBack(second.digest.slice(0, 12))).toEqual([0, 1]);
+  expect(await rollBack(second.digest)).toEqual([0, 1]);
+});
+
 test('a feed that turns normal ends the hold', async () => {
   const gate = await started();
   const { digest } = await gate.drop(20);

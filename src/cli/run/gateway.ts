@@ -74,8 +74,8 @@ export async function approveCommand(
   return printOutcome(outcome, flags);
 }
 
-export async function rollbackCommand(flags: GlobalFlags & Note, [source = '']: string[]): Promise<ExitCode> {
-  const { outcome } = await rollBack(await configFor(flags), systemClock, source, noteFrom(flags));
+export async function rollbackCommand(flags: GlobalFlags & Note, [source = '', digest]: string[]): Promise<ExitCode> {
+  const { outcome } = await rollBack(await configFor(flags), systemClock, source, noteFrom(flags), digest);
   return printOutcome(outcome, flags);
 }
 
