@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import { describeDefinitions, describeTargets } from './describe.js';
+import { describeDefinitions, describeSettings, describeTargets } from './describe.js';
 import type { DetailedEntry } from './entries.js';
 
 /** Scripts read these by position, so a new one goes last. */
@@ -15,13 +15,14 @@ export function entriesCsv(entries: readonly DetailedEntry[], withPrefixes: bool
     ...(entry.action === 'configure' && {
       lists: describeDefinitions(entry).join(' '),
       targets: describeTargets(entry).join(' '),
+      settings: describeSettings(entry).join(' '),
     }),
     addedPrefixes: entry.prefixes?.added.join(' '),
     removedPrefixes: entry.prefixes?.removed.join(' '),
   }));
   return stringify(rows, {
     header: true,
-    columns: withPrefixes ? [...COLUMNS, 'addedPrefixes', 'removedPrefixes'] : COLUMNS,
+    columns: [...COLUMNS, ...(withPrefixes ? ['addedPrefixes', 'removedPrefixes'] : []), 'settings'],
     eof: false,
     // A spreadsheet may skip spaces before a formula, and may split a cell at a semicolon or a tab.
     escape_formulas: true,

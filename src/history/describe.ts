@@ -1,4 +1,4 @@
-import { oneLine, plural, shortDigest, table } from '../base/text.js';
+import { abbreviateList, oneLine, plural, shortDigest, table } from '../base/text.js';
 import { minuteOf, type Time } from '../base/time.js';
 import type { Configuration } from '../state/configuration.js';
 import { type DetailedEntry, type Interval, subjectOf } from './entries.js';
@@ -32,10 +32,31 @@ function detailsOf(entry: DetailedEntry): string[] {
   return [
     ...entry.reasons.map((reason) => oneLine(reason, Number.POSITIVE_INFINITY)),
     ...('file' in entry && (entry.by || entry.reason) ? [`By ${describeDecider(entry)}.`] : []),
-    ...(entry.action === 'configure' ? [...describeDefinitions(entry), ...describeTargets(entry)] : []),
+    ...(entry.action === 'configure' ? describeConfiguration(entry) : []),
     ...added.map((cidr) => `+ ${cidr}`),
     ...removed.map((cidr) => `- ${cidr}`),
   ];
+}
+
+export function describeConfiguration(configuration: Configuration, words = ENGLISH): string[] {
+  return [describeDefinitions, describeTargets, describeSettings].flatMap((describe) => describe(configuration, words));
+}
+
+export function describeSettings({ settings }: Configuration, words = ENGLISH): string[] {
+  if (!settings) return [];
+  const { from, fromKeys, sources } = settings;
+  const mirror = from === null ? [] : [words.mirror(describeValue(from), fromKeys.map(shortDigest).join(', '))];
+  const each = Object.entries(sources).map(([name, values]) => {
+    const pairs = Object.entries(values).map(([key, value]) => `${key} ${describeValue(value)}`);
+    return words.settings(name, pairs.join('; '));
+  });
+  return [...mirror, ...each];
+}
+
+/** A recorded setting, on one line. */
+export function describeValue(value: unknown): string {
+  const items = [value ?? []].flat().map((item) => oneLine(String(item), 2000));
+  return abbreviateList(items, 50) || 'none';
 }
 
 export function describeDefinitions({ lists }: Configuration, words = ENGLISH): string[] {

@@ -88,6 +88,8 @@ export const KOREAN: Words = {
   abandoned: (place) => `갱신이 중단되어 이전 내용이 남아 있는 대상: ${place}.`,
   definition: (list, sources) => `목록 ${list}: ${sources}.`,
   delivery: (target, lists) => `내보내기 대상 ${target}: ${lists}.`,
+  mirror: (place, keys) => `미러 ${place}: ${keys ? `서명 키 ${keys}` : '서명 없음'}.`,
+  settings: (source, values) => `출처 ${source}: ${values}.`,
   live: '방화벽에 직접 적용',
   onBehalf: (name) => `결정자: ${name}`,
   atHub: '허브에서 결정',

@@ -91,6 +91,8 @@ export const ENGLISH = {
   abandoned: (place: string): string => `No longer updated, and left as they were: ${place}.`,
   definition: (list: string, sources: string): string => `List ${list}: ${sources}.`,
   delivery: (target: string, lists: string): string => `Exporter ${target}: ${lists}.`,
+  mirror: (place: string, keys: string): string => `Mirror ${place}: ${keys ? `signed by key ${keys}` : 'unsigned'}.`,
+  settings: (source: string, values: string): string => `Source ${source}: ${values}.`,
   live: 'applied to the firewall',
   onBehalf: (name: string): string => `for ${name}`,
   atHub: 'at the hub',

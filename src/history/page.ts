@@ -5,7 +5,7 @@ import { type Column, htmlTable } from '../base/html/table.js';
 import { grouped, shortDigest } from '../base/text.js';
 import type { Time } from '../base/time.js';
 import { sizeCharts } from './chart.js';
-import { describeDefinitions, describeTargets } from './describe.js';
+import { describeConfiguration } from './describe.js';
 import { type DetailedEntry, subjectOf } from './entries.js';
 import { KOREAN } from './korean.js';
 import type { ListsAt } from './lookup.js';
@@ -131,8 +131,7 @@ function detailsOf(entry: DetailedEntry, words: Words): Content {
   const { added = [], removed = [] } = entry.prefixes ?? {};
   return [
     paragraphs(entry.reasons),
-    entry.action === 'configure' &&
-      paragraphs([...describeDefinitions(entry, words), ...describeTargets(entry, words)]),
+    entry.action === 'configure' && paragraphs(describeConfiguration(entry, words)),
     'file' in entry && paragraphs([entry.by && words.onBehalf(entry.by), entry.reason]),
     prefixBlock(added, '+', 'added'),
     prefixBlock(removed, '−', 'removed'),

@@ -1,7 +1,7 @@
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { hashSchema } from '../base/digest.js';
+import { hashSchema, sha256 } from '../base/digest.js';
 import { parseJsonAs } from '../base/json.js';
 import { MIB, readFile } from '../base/system/files.js';
 import { readSecret } from '../base/system/secret.js';
@@ -52,8 +52,17 @@ export function signManifest(manifest: Manifest, keyFile: string): Record<string
 
 /** The manifest, if one of the keys has signed it. */
 export function verifyManifest(bytes: Uint8Array, signature: Uint8Array, keyFiles: readonly string[]): Manifest {
-  const keys = keyFiles.map((path) => parseKey(path, readFile(path, MIB).toString(), 'public'));
+  const keys = keyFiles.map(readPublicKey);
   return checkSigned(bytes, signature, keys);
+}
+
+/** The SHA-256 of a public key in DER. */
+export function fingerprintOf(keyFile: string): string {
+  return sha256(readPublicKey(keyFile).export({ type: 'spki', format: 'der' }));
+}
+
+function readPublicKey(path: string): KeyObject {
+  return parseKey(path, readFile(path, MIB).toString(), 'public');
 }
 
 function checkSigned(bytes: Uint8Array, signature: Uint8Array, keys: readonly KeyObject[]): Manifest {

@@ -4,7 +4,10 @@ import type { JournalEntry, RecordedTarget } from './journal.js';
 import type { State } from './state.js';
 
 /** What each list was made of and which targets got it, as the journal last recorded. */
-export type Configuration = Pick<Extract<JournalEntry, { action: 'configure' }>, 'lists' | 'targets' | 'abandoned'>;
+export type Configuration = Pick<
+  Extract<JournalEntry, { action: 'configure' }>,
+  'lists' | 'targets' | 'abandoned' | 'settings'
+>;
 
 export function recordedConfiguration(state: State): Configuration {
   const { entries } = state;
@@ -13,7 +16,7 @@ export function recordedConfiguration(state: State): Configuration {
   if (entry?.action !== 'configure') return fromStateFile(state);
   const forgotten = entries.slice(index).flatMap((later) => (later.action === 'forget' ? later.target : []));
   const abandoned = entry.abandoned.filter(({ label }) => !forgotten.includes(label));
-  return { lists: entry.lists, targets: entry.targets, abandoned };
+  return { lists: entry.lists, targets: entry.targets, abandoned, settings: entry.settings };
 }
 
 /** A journal of format 1, or one begun anew by `recover`, has no such entry. The record of deliveries stands in. */

@@ -37,6 +37,14 @@ const placeSchema = z.object({
   target: targetSchema,
 });
 
+const settingsSchema = z.object({
+  /** The mirror that stands in for every source's own URL. */
+  from: z.string().nullable(),
+  /** The SHA-256 of each public key that may sign the mirror. */
+  fromKeys: z.array(hashSchema),
+  sources: z.record(z.string(), z.record(z.string(), z.unknown())),
+});
+
 /** What a person adds to a decision. `by` stands beside `actor`, which the system vouches for. */
 const noteShape = { by: z.string().optional(), reason: z.string().optional() };
 
@@ -82,16 +90,19 @@ const entrySchema = z.discriminatedUnion('action', [
   }),
   z.object({
     ...common,
-    /** The lists or the targets changed. It holds them all, as they are from now on. */
+    /** The lists, the targets or the settings changed. It holds them all, as they are from now on. */
     action: z.literal('configure'),
     /** The sources of each list that is filled. */
     lists: z.record(z.string(), z.array(z.string())),
     targets: z.array(targetSchema),
     /** What a target once filled, and nothing updates now. */
     abandoned: z.array(placeSchema),
+    /** As of the last pass. Missing before the first pass of format 3. */
+    settings: settingsSchema.optional(),
   }),
 ]);
 
+export type RecordedSettings = z.output<typeof settingsSchema>;
 export type Place = z.output<typeof placeSchema>;
 export type RecordedTarget = z.output<typeof targetSchema>;
 

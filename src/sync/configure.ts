@@ -6,23 +6,34 @@ import type { JournalEvent, RecordedTarget } from '../state/journal.js';
 import { sourceHistory } from '../state/source-history.js';
 import type { State } from '../state/state.js';
 import { keeps, placesOf, recordOf } from './places.js';
+import { describeChanges, settingsOf } from './settings.js';
 
-/** The journal's record of a change in what the lists are made of, or in which targets get them. */
-export function configureEvents(config: Config, before: State, filled: ReadonlyMap<string, AllowList>): JournalEvent[] {
+/**
+ * The journal's record of a change in what the lists are made of, which targets get them, or how the sources are read.
+ * Only a pass reads the sources, so only a pass records their settings.
+ */
+export function configureEvents(
+  config: Config,
+  before: State,
+  filled: ReadonlyMap<string, AllowList>,
+  isPass: boolean,
+): JournalEvent[] {
   const old = recordedConfiguration(before);
   const targets = config.targets.map((target) => recordOf(config, target));
   const lists = Object.fromEntries([...filled].map(([name, { sources }]) => [name, [...sources]]));
+  const settings = isPass ? settingsOf(config, old.settings) : old.settings;
   const isRecorded = before.entries.some(({ action }) => action === 'configure');
-  if (isRecorded && isDeepStrictEqual([lists, targets], [old.lists, old.targets])) return [];
+  if (isRecorded && isDeepStrictEqual([lists, targets, settings], [old.lists, old.targets, old.settings])) return [];
 
   const once = old.targets.filter((target) => target.lists.some((name) => name in old.lists));
   const places = [...old.abandoned, ...once.flatMap((target) => placesOf(config, target))];
   const abandoned = places.filter((place) => !targets.some((target) => keeps(config, target, place)));
   const reasons = [
+    ...(old.settings && settings ? describeChanges(before, old.settings, settings) : []),
     ...describeLists(config, before, old.lists, lists),
     ...describeTargets(config, old.targets, targets),
   ];
-  return [{ action: 'configure', lists, targets, abandoned, reasons }];
+  return [{ action: 'configure', lists, targets, abandoned, settings, reasons }];
 }
 
 function describeLists(

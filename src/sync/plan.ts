@@ -45,7 +45,8 @@ export async function startPlan(
     configDigest: config.digest,
     ...(manifest && { manifestSigned: manifest.issued }),
   };
-  const after = advance(decided, { events: configureEvents(config, survey.state, lists), update }, time);
+  const events = configureEvents(config, survey.state, lists, decision.update?.lastPass !== undefined);
+  const after = advance(decided, { events, update }, time);
 
   const { conditions, fitness } = assessState(config, after, time);
   const warnings = conditions

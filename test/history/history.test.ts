@@ -95,7 +95,7 @@ test('history tells who did what, when, why and from where, as text, JSON and CS
 
 test('no cell of the CSV is a formula, or breaks its row', () => {
   const entry = { seq: 1, actor: '=cmd|x', action: 'drift', target: ' @a', reasons: ['+1,"2"'], reason: 'a;=1' };
-  expect(entriesCsv([entry as never], false).split('\n')[1]).toBe(`1,,'=cmd|x,drift,,'@a,,,,,"'+1,""2""",,,"a;=1",,,`);
+  expect(entriesCsv([entry as never], false).split('\n')[1]).toBe(`1,,'=cmd|x,drift,,'@a,,,,,"'+1,""2""",,,"a;=1",,,,`);
 });
 
 test('a question that cannot be meant is refused', async () => {

@@ -20,6 +20,14 @@ test.each([
     { exporters: [{ type: 'text', lists: ['google_crawlers', 'google_customer_fetchers'] }] },
     'get google_crawlers, google_customer_fetchers',
   ],
+  [
+    { sources: { 'common-crawlers': { guard: { holdNewNetworks: false } } } },
+    'For common-crawlers, guard.holdNewNetworks is now false; it was true.',
+  ],
+  [
+    { sources: { 'common-crawlers': { url: 'https://me:hunter2@mirror.example/a.json?token=hunter2' } } },
+    'url is now https://mirror.example/a.json (query ',
+  ],
 ])('%j is journalled and alerted, once', async (change, text) => {
   const hook = await webhook();
   const settings = { exporters: [{ type: 'text' }], alerts: [{ type: 'webhook', url: hook.url }] };
@@ -30,6 +38,7 @@ test.each([
   await gate.run();
   expect(hook.received.slice(5)).toMatchObject([{ kind: 'configure', text: expect.stringContaining(text) }]);
   expect((await gate.json('history')).data.entries.at(-1).reasons.join()).toContain(text);
+  expect((await gate.run('history')).stdout).not.toContain('hunter2');
 });
 
 describe('in the kernel', () => {

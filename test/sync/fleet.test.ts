@@ -257,6 +257,21 @@ test('a dry run and a repair need no key, and a pass without it leaves the mirro
   expect((await read()).status).toBe('changed');
 });
 
+test('the journal tells when a key is replaced, or no longer asked for, and a repair records neither', async () => {
+  const { keys, mirror, clock, gate } = await fleet();
+  cpSync(keyPair().pub, keys.pub);
+  await gate.pass();
+  expect((await gate.lastEntry()).reasons).toEqual([expect.stringMatching(/fromKeyFile is now \w{12}; it was \w{12}/)]);
+  gate.configure({ from: mirror, exporters: [{ type: 'json' }] });
+  await reconcile(await gate.config(), clock, 'check', NO_DECISION);
+  expect((await gate.lastEntry()).settings.fromKeys).toHaveLength(1);
+  await gate.pass();
+  expect(await gate.lastEntry()).toMatchObject({
+    settings: { from: mirror, fromKeys: [] },
+    reasons: [expect.stringContaining('fromKeyFile is now none')],
+  });
+});
+
 test('a key of another kind is refused by name', async () => {
   const { hub, signedBy } = await fleet();
   hub.configure(signedBy(keyPair('P-384').key));
