@@ -104,21 +104,21 @@ describe("with Google's real files", () => {
       SOURCES.map((source) => published(JSON.parse(readFileSync(join(LATEST, `${source}.json`), 'utf8')))),
     );
   });
-
-  test('every exporter works with no options, and takes customers of Google into no allow rule', async () => {
-    const gate = gateway({ from: LATEST, exporters: [...EXPORTERS.keys()].map((type) => ({ type })) });
-    expect((await gate.run('sync')).exitCode).toBe(0);
-    const customers = JSON.parse(gate.out('json/ranges.json')).lists.google_customer_fetchers.ipv4[0];
-    const holders = [...EXPORTERS.keys()].filter((type) =>
-      decodeURIComponent(Object.values(filesIn(join(gate.stateDir, 'out', type))).join()).includes(customers),
-    );
-    expect(holders.filter((type) => type !== 'mirror')).toEqual(['json', 'nftables', 'ipset', 'nginx-verdict']);
-    expect(gate.out('nginx-verdict/verdict.conf')).toContain(`${customers} "Googlebot=customer `);
-    expect(JSON.parse(gate.out('ncloud-acg/acg.json')).groups).toHaveLength(2);
-  });
 });
 
-test('so does every exporter with generated lists, whose prefixes overlap and touch', {
+test('every exporter works with no options, and takes customers of Google into no allow rule', async () => {
+  const gate = gateway({ exporters: [...EXPORTERS.keys()].map((type) => ({ type })) });
+  expect((await gate.run('sync')).exitCode).toBe(0);
+  const customers = JSON.parse(gate.out('json/ranges.json')).lists.google_customer_fetchers.ipv4[0];
+  const holders = [...EXPORTERS.keys()].filter((type) =>
+    decodeURIComponent(Object.values(filesIn(join(gate.stateDir, 'out', type))).join()).includes(customers),
+  );
+  expect(holders.filter((type) => type !== 'mirror')).toEqual(['json', 'nftables', 'ipset', 'nginx-verdict']);
+  expect(gate.out('nginx-verdict/verdict.conf')).toContain(`${customers} "Googlebot=customer `);
+  expect(JSON.parse(gate.out('ncloud-acg/acg.json')).groups).toHaveLength(2);
+});
+
+test('every exporter gives back the addresses of generated lists, whose prefixes overlap and touch', {
   timeout: 180_000,
 }, async () => {
   const block = (bits, format) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { block, SAMPLE } from '../support/feeds.js';
+import { block, SAMPLE, TOUCHING } from '../support/feeds.js';
 import { timeline } from '../support/timeline.js';
 
 const BASE = SAMPLE['common-crawlers'];
@@ -112,4 +112,42 @@ test('a plain list that is cut inside its last address is held', async () => {
     'It ends in 45.1.1.15, where it had 45.1.1.159/32, so it may be cut off.',
   ]);
   expect((await line.pass(`${list}\n45.1.1.15`)).status).toBe('changed');
+});
+
+test.each([
+  ['emptying', [], 'failed', 'is empty'],
+  ['halving', TOUCHING.filter((_, index) => index % 2), 'held', /removes \d+.*% of IPv4 addresses/],
+  ['losing IPv6', TOUCHING.filter((cidr) => cidr.includes('.')), 'held', 'removes 100% of IPv6'],
+  ['0.0.0.0/0', [...TOUCHING, '0.0.0.0/0'], 'failed', 'wider than /16'],
+  ['a foreign /32', [...TOUCHING, '94.102.55.17/32'], 'held', 'where the source had nothing'],
+  ['a new /19', [...TOUCHING, '66.249.0.0/19'], 'held', 'wider than /24'],
+  ["a Google Cloud customer's range", [...TOUCHING, '34.22.86.0/28'], 'held', 'where anyone can rent'],
+  ['a notice that the file has moved', '{"Action needed": "use the new address"}', 'failed', 'Action needed'],
+])('%s changes no export', async (_, tampered, status, reason) => {
+  const line = await timeline();
+  await line.pass(TOUCHING);
+  const before = line.exported();
+  line.wait(1);
+  const result = await line.pass(tampered);
+  expect([result.status, result.reasons.join(' ')]).toEqual([status, expect.stringMatching(reason)]);
+  expect(line.exported()).toEqual(before);
+});
+
+test('a shrink of 2% a day is held from the third day on, however long it waits', async () => {
+  const line = await timeline();
+  const ipv4 = TOUCHING.filter((cidr) => cidr.endsWith('/27'));
+  const statuses = [];
+  for (const [wait, day] of [
+    [0, 0],
+    [1, 1],
+    [1, 2],
+    [1, 3],
+    [1, 4],
+    [60, 3],
+  ]) {
+    line.wait(wait);
+    const gone = ipv4.slice(0, day * 3);
+    statuses.push((await line.pass(TOUCHING.filter((cidr) => !gone.includes(cidr)))).status);
+  }
+  expect(statuses).toEqual(['new', 'changed', 'changed', 'held', 'held', 'held']);
 });

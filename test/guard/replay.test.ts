@@ -1,10 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { googleHistory } from '../support/google-history.js';
-import { DATA } from '../support/machine.js';
 import { needs } from '../support/needs.js';
-import { realPrefixes } from '../support/ranges.js';
 import { timeline } from '../support/timeline.js';
 
 needs('data');
@@ -37,49 +33,4 @@ test("of Google's 155 real changes, the 7 that entered a new network are held, a
     'user-triggered-fetchers 2024-05-28',
     'user-triggered-fetchers-google 2026-07-28',
   ]);
-});
-
-const real = () => realPrefixes('common-crawlers');
-const notice = (index: number) => {
-  const folder = join(DATA, 'google/moved-notices');
-  return readFileSync(join(folder, readdirSync(folder)[index]));
-};
-
-test.each([
-  ['emptying', () => [], 'failed', 'is empty'],
-  ['halving', () => real().filter((_, index) => index % 2), 'held', /removes \d+.*% of IPv4 addresses/],
-  ['losing IPv6', () => real().filter((cidr) => cidr.includes('.')), 'held', 'removes 100% of IPv6'],
-  ['0.0.0.0/0', () => [...real(), '0.0.0.0/0'], 'failed', 'wider than /16'],
-  ['a foreign /32', () => [...real(), '94.102.55.17/32'], 'held', 'where the source had nothing'],
-  ['a new /19', () => [...real(), '66.249.0.0/19'], 'held', 'wider than /24'],
-  ["a Google Cloud customer's range", () => [...real(), '34.22.86.0/28'], 'held', 'where anyone can rent'],
-  ['the first moved notice', () => notice(0), 'failed', 'Action needed'],
-  ['the second moved notice', () => notice(1), 'failed', 'update the location'],
-])("%s in Google's real file changes no export", async (_, tamper, status, reason) => {
-  const line = await timeline();
-  await line.pass(real());
-  const before = line.exported();
-  line.wait(1);
-  const result = await line.pass(tamper());
-  expect([result.status, result.reasons.join(' ')]).toEqual([status, expect.stringMatching(reason)]);
-  expect(line.exported()).toEqual(before);
-});
-
-test('a shrink of 2% a day is held from the third day on, however long it waits', async () => {
-  const line = await timeline();
-  const ipv4 = real().filter((cidr) => cidr.endsWith('/27'));
-  const statuses = [];
-  for (const [wait, day] of [
-    [0, 0],
-    [1, 1],
-    [1, 2],
-    [1, 3],
-    [1, 4],
-    [60, 3],
-  ]) {
-    line.wait(wait);
-    const gone = ipv4.slice(0, day * 3);
-    statuses.push((await line.pass(real().filter((cidr) => !gone.includes(cidr)))).status);
-  }
-  expect(statuses).toEqual(['new', 'changed', 'changed', 'held', 'held', 'held']);
 });

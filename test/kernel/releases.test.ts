@@ -1,14 +1,12 @@
-import { cpSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
-import { writeFeeds } from '../support/feeds.js';
+import { TOUCHING, writeFeeds } from '../support/feeds.js';
 import { firewall, NFT_RELEASES, useNft } from '../support/firewall.js';
 import { gateway } from '../support/gateway.js';
 import { local } from '../support/host.js';
-import { CLI, LATEST } from '../support/machine.js';
+import { CLI } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 
-needs('namespace', 'root', 'debootstrap', 'data');
+needs('namespace', 'root', 'debootstrap');
 
 const [V4, V6] = ['google_crawlers_v4', 'google_crawlers_v6'];
 
@@ -18,7 +16,7 @@ describe.each(NFT_RELEASES)('nft %s', (release) => {
   async function synced(before = 'true') {
     const gate = await firewall(['nftables']);
     expect(await gate.host.sh(`${before}; nft --version`)).toContain(`v${/\d\.\d\.\d/.exec(release)[0]} `);
-    cpSync(LATEST, gate.feeds, { recursive: true });
+    gate.publish({ 'common-crawlers': TOUCHING });
     expect(await gate.run()).toMatchObject({ exitCode: 0 });
     return { ...gate, both: async () => [...(await gate.entries(V4)), ...(await gate.entries(V6))].sort() };
   }
@@ -29,19 +27,18 @@ describe.each(NFT_RELEASES)('nft %s', (release) => {
       "a table with the operator's sets",
       `nft 'table inet filter { set ${V4} { typeof ip saddr; flags interval; size 9000; }; set ssh { type inet_service; }; }'`,
     ],
-  ])("Google's files sync, change and are repaired in %s", async (_, before) => {
+  ])('the sets are filled, changed and repaired in %s', async (_, before) => {
     const gate = await synced(before);
     const first = await gate.both();
-    expect(first).toHaveLength(58 + 47);
+    expect(first).toHaveLength(140 + 80);
     expect((await gate.json()).data.exporters[0].status).toBe('unchanged');
 
     // One prefix leaves a merged range, which splits it, and one arrives.
-    const { prefixes } = JSON.parse(readFileSync(join(LATEST, 'common-crawlers.json'), 'utf8'));
-    const kept = prefixes.flatMap(Object.values).filter((prefix) => prefix !== '66.249.66.32/27');
+    const kept = TOUCHING.filter((prefix) => prefix !== '66.249.66.32/27');
     gate.publish({ 'common-crawlers': [...kept, '2001:4860:4801:f00::/64'] });
     expect(await gate.run()).toMatchObject({ exitCode: 0 });
     const changed = await gate.both();
-    expect(changed).toEqual(expect.arrayContaining(['66.249.66.0/27', '66.249.66.64/26', '2001:4860:4801:f00::/64']));
+    expect(changed).toEqual(expect.arrayContaining(['66.249.66.0/27', '66.249.66.64/27', '2001:4860:4801:f00::/64']));
     expect(first.filter((prefix) => !changed.includes(prefix))).toEqual([expect.stringMatching(/^66\.249\./)]);
 
     await gate.host.sh(`nft 'delete element inet filter ${V4} { 66.249.66.0/27 }'

@@ -1,28 +1,28 @@
 import { expect, test } from 'vitest';
 import { startDaemon } from '../support/daemon.js';
-import { SAMPLE } from '../support/feeds.js';
+import { SAMPLE, TOUCHING } from '../support/feeds.js';
 import { FIREWALL, firewall, webServer, wire } from '../support/firewall.js';
 import { until } from '../support/host.js';
-import { LATEST } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { serveFolder } from '../support/servers.js';
 
-needs(...FIREWALL, 'curl', 'sysctl', 'data');
+needs(...FIREWALL, 'curl', 'sysctl');
 
 const TYPES = ['nftables', 'ipset'];
 
-test.each(TYPES)("with Google's files in %s, the example rules admit a crawler and nobody else", async (type) => {
+test.each(TYPES)('with %s, the example rules admit a crawler and nobody else', async (type) => {
   const gate = await firewall([type]);
-  gate.configure({ from: await serveFolder(gate.host, LATEST) });
+  gate.publish({ 'common-crawlers': TOUCHING });
+  gate.configure({ from: await serveFolder(gate.host, gate.feeds) });
   expect((await gate.run()).exitCode).toBe(0);
-  expect(await gate.entries('google_crawlers_v4')).toHaveLength(58);
-  expect(await gate.entries('google_crawlers_v6')).toHaveLength(47);
+  expect(await gate.entries('google_crawlers_v4')).toHaveLength(140);
+  expect(await gate.entries('google_crawlers_v6')).toHaveLength(80);
   await gate.loadRules();
 
   const [crawlers, strangers] = [
     ['66.249.66.1', '2001:4860:4801:10::1'],
     // The last is in user-triggered-fetchers, whose set no rule uses.
-    ['203.0.113.9', '2001:db8::9', '107.178.192.1'],
+    ['203.0.113.9', '2001:db8::9', '107.178.0.1'],
   ];
   const client = await wire(gate.host, 1, [...crawlers, ...strangers]);
   await Promise.all([webServer(gate.host), webServer(await wire(gate.host, 2))]);

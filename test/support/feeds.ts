@@ -19,6 +19,12 @@ export const SAMPLE = {
   'user-triggered-agents': block('74.125', '4805', 4),
 };
 
+/** A made-up common-crawlers whose /27s touch, as Google's do: 150 that merge into 100, and 40 IPv6 prefixes. */
+export const TOUCHING = [
+  ...Array.from({ length: 150 }, (_, index) => `66.249.${64 + Math.floor(index / 3)}.${(index % 3) * 32}/27`),
+  ...SAMPLE['common-crawlers'].filter((prefix) => prefix.includes(':')),
+];
+
 /** A file in Google's schema. */
 export function feedText(prefixes: string[], created: string | null = new Date().toISOString()) {
   return JSON.stringify({

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { between, DAY, dayOf, HOUR } from '../../src/base/time.js';
 import { listsAt } from '../../src/history/lookup.js';
 import { timelineOf } from '../../src/history/periods.js';
@@ -11,18 +11,27 @@ import { sourceHistory } from '../../src/state/source-history.js';
 import { readState } from '../../src/state/state.js';
 import { approve, rollBack } from '../../src/sync/override.js';
 import { runPass } from '../../src/sync/pass.js';
-import { SAMPLE } from '../support/feeds.js';
+import { block, SAMPLE } from '../support/feeds.js';
 import { gateway } from '../support/gateway.js';
 import { googleHistory } from '../support/google-history.js';
 import { needs } from '../support/needs.js';
 
-needs('data');
-
 const later = (time, milliseconds) => new Date(Date.parse(time) + milliseconds).toISOString();
 
-/** One step for each day on which Google published, with the settings that turn off the files still to come. */
-function publishingDays() {
-  const history = googleHistory();
+/** Two years in which three files appear and grow, one every week. Each enters a new network once. */
+function madeUpHistory() {
+  const sources = Object.keys(SAMPLE).slice(0, 3);
+  return Array.from({ length: 100 }, (_, week) => {
+    const source = sources[week < 10 ? 0 : week % 3];
+    const growth = block(`66.${249 + sources.indexOf(source)}`, `490${sources.indexOf(source)}`, 100 + week);
+    const feed =
+      week < 40 + 20 * sources.indexOf(source) ? growth : [...growth, `64.233.${sources.indexOf(source)}.0/27`];
+    return { source, feed, time: later('2024-01-01T09:00:00.000Z', week * 7 * DAY) };
+  });
+}
+
+/** One step for each day of a history, with the settings that turn off the files still to come. */
+function publishingDays(history) {
   return [...new Set(history.map(({ time }) => dayOf(time)))].map((day) => {
     const files = history.filter(({ time }) => dayOf(time) === day);
     const { time } = files.at(-1);
@@ -41,9 +50,7 @@ async function pass(config, time) {
   return results.filter(([, { status }]) => status === 'held').map(([source, { digest }]) => ({ source, digest }));
 }
 
-test("Google's history needs 7 approvals in a fleet, all at the hub, and every gateway ends equal to it", {
-  timeout: 180_000,
-}, async () => {
+async function replayInFleet(history, expected) {
   const hub = gateway();
   const keys = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const [keyFile, fromKeyFile] = [join(hub.dir, 'hub.key'), join(hub.dir, 'hub.pub')];
@@ -52,7 +59,7 @@ test("Google's history needs 7 approvals in a fleet, all at the hub, and every g
   const from = join(hub.stateDir, 'out/mirror');
   const fleet = [0, 30, 90].map((days) => ({ ...gateway(), days, updated: '2000-01-01' }));
 
-  const steps = publishingDays();
+  const steps = publishingDays(history);
   let approvals = 0;
   for (const step of steps) {
     const { time, files, sources } = step;
@@ -71,16 +78,28 @@ test("Google's history needs 7 approvals in a fleet, all at the hub, and every g
     }
   }
 
-  expect(approvals).toBe(7);
+  expect(approvals).toBe(expected);
   for (const gate of fleet) {
     const { decisions } = makeReport(await gate.config(), {}, gate.updated).history;
     const reasons = decisions.map(({ atHub, reason }) => atHub && reason);
     expect(gate.updated).toBe(steps.at(-1).time);
-    expect(reasons.sort(), `every ${gate.days} days`).toEqual([1, 2, 3, 4, 5, 6, 7].map((number) => `CHG-${number}`));
+    expect(reasons.sort(), `every ${gate.days} days`).toEqual(
+      Array.from({ length: expected }, (_, index) => `CHG-${index + 1}`),
+    );
   }
+}
+
+test('a fleet needs each approval once, at the hub, and every gateway ends equal to it', { timeout: 180_000 }, () =>
+  replayInFleet(madeUpHistory(), 3),
+);
+
+describe("with Google's real history", () => {
+  needs('data');
+
+  test('a fleet needs 7 approvals', { timeout: 180_000 }, () => replayInFleet(googleHistory(), 7));
 });
 
-test('at any time in that history, with rollbacks and redefined lists, history --at gives what had been exported', {
+test('at any time in a history, with rollbacks and redefined lists, history --at gives what had been exported', {
   timeout: 180_000,
 }, async () => {
   let seed = 20211110;
@@ -94,7 +113,7 @@ test('at any time in that history, with rollbacks and redefined lists, history -
   const note = (time) => exported.push({ time, lists: JSON.parse(hub.out('json/ranges.json')).lists });
   let [lists, wanted, config] = [{}, undefined, undefined];
 
-  for (const { time, files, published, sources } of publishingDays()) {
+  for (const { time, files, published, sources } of publishingDays(madeUpHistory())) {
     if (random() < 0.2) {
       lists = { google_crawlers: some(published), ...(random() < 0.6 && { partners: some(published.toReversed()) }) };
       wanted = random() < 0.5 ? undefined : some(Object.keys(lists).reverse());
