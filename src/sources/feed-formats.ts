@@ -138,7 +138,8 @@ function readLines(text: string, format: 'plain' | 'geofeed'): FeedEntries {
 
 /** A prefix, or an address as a prefix of one. Anything else gives the reason why it is neither. */
 export function parseEntry(value: unknown): Prefix | string {
-  if (typeof value === 'string' && value.includes('/')) return parsePrefix(value);
-  const address = typeof value === 'string' ? parseAddress(value) : undefined;
+  const text = typeof value === 'string' ? value.replace(/^ +|(?<! ) +$/g, '') : '';
+  if (text.includes('/')) return parsePrefix(text);
+  const address = parseAddress(text);
   return address === undefined ? 'is not an address or a CIDR prefix' : prefixAround(address, BITS[familyOf(address)]);
 }

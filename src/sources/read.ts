@@ -62,7 +62,7 @@ function invalid(origin: string, cause: unknown): Error {
 
 /** One of a source's own `addresses`, or the reason why the text is not one. */
 export function parseOwn(text: string): Range | string {
-  if (!text.includes('-')) return parseEntry(text.trim());
+  if (!text.includes('-')) return parseEntry(text);
   return parseRange(text.trim().replace(/\s*-\s*/, '-')) ?? 'is not a range from one address to a higher one';
 }
 
