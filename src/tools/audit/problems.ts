@@ -64,7 +64,8 @@ function diagnose(line: string, format: string | undefined): string {
   if (/\r[^\r]/.test(line)) return 'its lines end in carriage returns alone; save it with line feeds';
   const example = `as in ${shown(line)}`;
   if (format !== undefined) return `its lines do not fit --log-format, ${example}`;
-  if (/\[(?:\w*:)?(?:emerg|alert|crit|error|warn|notice)\]/.test(line)) return `it is an error log, ${example}`;
+  if (/\[(?:\w*:)?(?:emerg|alert|crit|error|warn|notice)\]|"logger": ?"http\.log\.error/.test(line))
+    return `it is an error log, ${example}`;
   if (/\] ".*" \d{3} [\d-]+(?: "[^"]*")?\s*$/.test(line) && !/"[\w-]+\/\d[^"]*"\s*$/.test(line)) {
     return `it has no User-Agent field, ${example}; have the server log the combined format`;
   }

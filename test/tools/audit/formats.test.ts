@@ -137,11 +137,19 @@ describe('Apache', () => {
         ['%{X-Forwarded-For}i'],
         ['%{User-Agent}i', '%{user-agent}i'],
         ['%>s', '%s'],
-        ['%t', '%{sec}t', '%{end:usec}t', '%{%FT%T%z}t', '%{%a %d %b %Y %H:%M:%S}t.%{msec_frac}t %{%z}t'],
+        [
+          '%t',
+          '%{sec}t',
+          '%{end:usec}t',
+          '%{%FT%T%z}t',
+          '%{%F %R:%S %z}t',
+          '%{%c %z}t',
+          '%{%a %d %b %Y %H:%M:%S}t.%{msec_frac}t %{%z}t',
+        ],
         ['%r', '%U%q', '%m %U%q %H', '%U'],
       ],
       extra:
-        '%l %u %{Referer}i %b %O %I %D %{ms}T %v %A %p %P %{Cookie}i %{id}C %{Accept-Language}i %X %k %q %{Content-Type}o %f %%'.split(
+        '%l %u %^FB %{Referer}i %b %O %I %D %{ms}T %v %A %p %P %{Cookie}i %{id}C %{Accept-Language}i %X %k %q %{Content-Type}o %f %%'.split(
           ' ',
         ),
       free: /Cookie|Language|Type/,

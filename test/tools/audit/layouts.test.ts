@@ -117,6 +117,116 @@ const LAYOUTS = [
     ({ client, status, path, agent }) =>
       `${client}:50 [21/Aug/2026:23:45:42.000] in~ web/s1 1/0/3/6/9 ${status} 27 - - ---- 1/1/1/1/0 0/0 {a.test|${agent}|https://b.test/?q=Yeti} {text/html} "GET ${path} HTTP/1.1"`,
   ],
+  [
+    'haproxy',
+    ({ client, status, path, agent }) =>
+      `${client} - - [21/Aug/2026:14:45:42 +0000] "GET ${path} HTTP/1.1" ${status} 27 "" "" 50 001 "in" "web" "s1" 1 0 3 6 9 ---- 1 1 1 1 0 0 0 "" "" "a.test" "${agent}" `,
+  ],
+  [
+    'envoy',
+    ({ client, status, path, agent }) =>
+      `[${ISO}] "GET ${path} HTTP/2" ${status} - 0 9 3 2 "45.0.0.7,${client}" "${agent}" "id" "a.test" "10.0.0.1:80"`,
+  ],
+  [
+    'istio',
+    ({ client, status, path, agent }) =>
+      `[${ISO}] "GET ${path} HTTP/2" ${status} - via_upstream - "-" 0 9 3 2 "45.0.0.7" "${agent}" "id" "a.test" "10.0.0.1:80" outbound|80||web 10.0.0.2:50 10.0.0.2:443 ${client.includes(':') ? `[${client}]` : client}:50 a.test -`,
+  ],
+  [
+    'w3c',
+    ({ client, status, path, agent }) =>
+      `2026.08.21 23:45:42 192.0.2.1 ${path} ${client} ${agent.replaceAll(' ', '+')} ${status} TCP_HIT`,
+    '#Fields: date time s-ip cs-uri-stem c-ip cs(User-Agent) sc-status sc-cachehit',
+  ],
+  [
+    'azure-front-door',
+    json(({ client, status, path, agent }) => ({
+      time: ISO,
+      properties: {
+        clientIp: '45.0.0.7',
+        socketIp: client,
+        httpStatusCode: `${status}`,
+        requestUri: `https://a.test:443${path}`,
+        userAgent: agent,
+      },
+    })),
+  ],
+  [
+    'azure-front-door',
+    json(({ client, status, path, agent }) => ({
+      time: ISO,
+      clientIp: '45.0.0.7',
+      socketIp: client,
+      httpStatusCode: status,
+      requestUri: path,
+      userAgent: agent,
+    })),
+  ],
+  [
+    'azure-app-gateway',
+    json(({ client, status, path, agent }) => ({
+      timeStamp: ISO,
+      properties: {
+        clientIP: client,
+        httpStatus: status,
+        requestUri: path,
+        userAgent: agent,
+        serverRouted: '10.0.0.4:80',
+      },
+    })),
+  ],
+  [
+    'aws-waf',
+    json(({ client, status, path, agent }) => ({
+      timestamp: time,
+      webaclId: 'arn:aws:wafv2:1',
+      action: status === 403 ? 'BLOCK' : 'ALLOW',
+      responseCodeSent: null,
+      httpRequest: {
+        clientIp: client,
+        // Each client sends its headers in its own order and letter case.
+        headers: [{ name: 'Host', value: 'a.test' }].toSpliced(status % 2, 0, {
+          name: status % 2 ? 'User-Agent' : 'user-agent',
+          value: agent,
+        }),
+        uri: path.split('?')[0],
+      },
+    })),
+  ],
+  [
+    'tomcat',
+    json(({ client, status, path, agent }) => ({
+      host: client,
+      logicalUserName: '-',
+      time: '[21/Aug/2026:23:45:42 +0900]',
+      request: `GET ${path} HTTP/1.1`,
+      statusCode: `${status}`,
+      requestHeaders: { 'User-Agent': agent },
+    })),
+  ],
+  [
+    'json',
+    json(({ client, status, path, agent }) => ({
+      timestamp: ISO,
+      client_ip: client,
+      url: path,
+      request_user_agent: agent,
+      response_status: status,
+    })),
+  ],
+  [
+    'json',
+    json(({ client, status, path, agent }) => ({
+      start_time: ISO,
+      downstream_local_address: '10.0.0.2:443',
+      downstream_remote_address: client,
+      upstream_host: '10.0.0.1:80',
+      ':authority': '192.0.2.1',
+      response_code: status,
+      'user-agent': agent,
+      'x-envoy-origin-path': path,
+    })),
+  ],
 ];
 
 const WRAPPERS = [
@@ -128,6 +238,85 @@ const WRAPPERS = [
   [' in Docker', (line) => JSON.stringify({ log: `${line}\n`, stream: 'stdout', time: '2026-08-01T10:00:00Z' })],
   [' in Docker', (line) => `web-1  | ${line}`],
 ];
+
+test('a line that LiteSpeed has left in quotes is read', () => {
+  const text = VISITS.map((visit) => `"${combined(visit)}"`).join('\r\n');
+  expect(scanned(text)).toMatchObject({ rows: ROWS, unparsed: 0 });
+});
+
+test('a layout reads its lines whatever layout came before', () => {
+  vi.stubEnv('TZ', 'Asia/Seoul');
+  const writers = LAYOUTS.flatMap(([, write, header]) => (header ? [] : write));
+  for (const before of writers) {
+    const text = writers.flatMap((write) => [before(VISITS[0]), write(VISITS[1])]).join('\n');
+    expect(scanned(text).rows, text).toMatchObject([{ ...ROWS[0], requests: writers.length }]);
+  }
+});
+
+test('a time of any length does not fit', () => {
+  expect(scanned(combined({ client: CRAWLER }).replace(' +0000', ' '.repeat(50))).unparsed).toBe(1);
+});
+
+test("Caddy's error line about a request is not counted again", () => {
+  const access = caddyJson({ client: CRAWLER, status: 502 });
+  const error = access.replace('http.log.access', 'http.log.error.log0');
+  expect(scanned([error, access, error, access].join('\n'))).toMatchObject({
+    rows: [{ refusal: 502, requests: 2 }],
+    unparsed: 0,
+    unreadable: 0,
+  });
+});
+
+describe('a request that got no ordinary status', () => {
+  const haproxy = (status, state) =>
+    `${CRAWLER}:50 [21/Aug/2026:23:45:42.000] in web/s1 1/0/3/6/9 ${status} 0 - - ${state} 1/1/1/1/0 0/0 {${GOOGLEBOT}} "GET / HTTP/1.1"`;
+  const waf = (action, responseCodeSent = null) =>
+    JSON.stringify({
+      webaclId: 'a',
+      action,
+      responseCodeSent,
+      httpRequest: { clientIp: CRAWLER, headers: [{ name: 'user-agent', value: GOOGLEBOT }] },
+    });
+
+  test.each([
+    [haproxy(-1, 'PR--'), -1],
+    [haproxy(404, 'PR--'), 404],
+    [waf('BLOCK'), 403],
+    [waf('BLOCK', 429), 429],
+    [waf('CHALLENGE'), 202],
+  ])('is a refusal in %s', (line, refusal) => {
+    expect(scanned(line)).toMatchObject({ rows: [{ refusal }], withoutStatus: 0 });
+  });
+
+  test.each([
+    haproxy(-1, 'CD--'),
+    waf('ALLOW'),
+    caddyJson({ client: CRAWLER, status: 0 }),
+    ...['-', '000'].map((status) => combined({ client: CRAWLER, status: status as never })),
+  ])('is not known to have been served in %s', (line) => {
+    expect(scanned(line)).toMatchObject({ rows: [{ refusal: 0 }], withoutStatus: 1 });
+  });
+});
+
+test('a JSON --log-format needs only the keys that matter, in any order', () => {
+  const lines = VISITS.map(({ client, status, path, agent }) =>
+    JSON.stringify({
+      via: '45.0.0.7',
+      누가: { ip: client, browser: [agent] },
+      code: status,
+      n: 1,
+      what: `GET ${path}`,
+      at: ISO,
+    }),
+  );
+  for (const format of [
+    '{"at":"$time_iso8601","what":"$request_method $request_uri","code":$status,"누가":{"browser":"$http_user_agent","ip":"$remote_addr"}}',
+    '{"누가.ip": "%a", "누가.browser": "%{User-Agent}i", "code": %>s, "what": "%m %U%q", "at": "%{%FT%T}tZ"}',
+  ]) {
+    vi.stubEnv('TZ', 'UTC');
+    expect(scanned(Buffer.from(lines.join('\n')).toString('latin1'), { format }).rows, format).toMatchObject(ROWS);
+  }
+});
 
 test.each(LAYOUTS)('%s is recognised, alone and within the lines of any collector (%#)', (name, write, header) => {
   vi.stubEnv('TZ', 'Asia/Seoul');
@@ -184,14 +373,28 @@ describe('a line with two addresses', () => {
 
   test.each([
     { real_ip: CRAWLER, remote: STRANGER },
+    { client_ip: CRAWLER, conn: { from: `${STRANGER}:50` } },
     { remote_addr: CRAWLER, remote_ip: STRANGER },
     { ip: CRAWLER, downstream_remote_address: `${STRANGER}:50` },
     { source: { ip: CRAWLER }, client: { ip: STRANGER } },
     { remote_addr: CRAWLER, client_ip: CRAWLER, ip: STRANGER, remote: '-' },
-  ])('under any two client keys, as in %j, is unknown', (entry) => {
+  ])('under two keys that may name the client, as in %j, is unknown', (entry) => {
     // The first line is parsed, and the second is read by the pattern made from it.
     const line = JSON.stringify({ ...entry, agent: GOOGLEBOT });
     expect(scanned(`${line}\n${line}`).rows).toMatchObject([{ doubt: 'two-addresses', requests: 2 }]);
+  });
+
+  test('in a W3C column that is not known is unknown, until the peer is trusted', () => {
+    const rows = [`${PROXY} ${CRAWLER}`, `${STRANGER} -`].map((addresses) => `192.0.2.1 Googlebot/2.1 ${addresses}`);
+    const text = ['#Fields: s-ip cs(User-Agent) c-ip RealClient', ...rows].join('\n');
+    const direct = { client: STRANGER, doubt: undefined };
+    expect(scanned(text).rows).toMatchObject([{ client: PROXY, doubt: 'two-addresses' }, direct]);
+    expect(scanned(text, { proxies: [PROXY] }).rows).toMatchObject([{ client: CRAWLER, doubt: undefined }, direct]);
+  });
+
+  test("in CloudFront's X-Forwarded-For, which escapes its spaces, is from the last", () => {
+    const text = `#Fields: x-edge-location c-ip cs(User-Agent) x-forwarded-for\nICN1\t${PROXY}\tGooglebot/2.1\t45.0.0.7,\\x20${CRAWLER}`;
+    expect(scanned(text, { proxies: [PROXY] }).rows).toMatchObject([{ client: CRAWLER, doubt: undefined }]);
   });
 
   test.each([

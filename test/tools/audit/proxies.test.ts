@@ -36,7 +36,7 @@ test.each([
 });
 
 test.each([
-  ['with X-Forwarded-For', (index) => ({ forwarded: `45.0.0.${index}` })],
+  ['with X-Forwarded-For and one agent', (index) => ({ forwarded: `45.0.0.${index % 5}`, agent: FIREFOX })],
   ['without X-Forwarded-For', () => ({})],
   ['among others in its /24', (index) => ({ client: `198.51.100.${100 + index}` })],
   ['of a CDN that spreads its requests over many /24s', (index) => ({ client: `198.51.${index}.1` })],
@@ -55,11 +55,19 @@ test('--not-proxy removes the doubt', async () => {
 });
 
 test.each([
-  ['X-Forwarded-For and a few agents', visitors(200, 19, (index) => ({ forwarded: `45.0.0.${index}` }))],
+  ['a few agents and forwarded addresses', visitors(200, 19, (index) => ({ forwarded: `45.0.0.${index % 4}` }))],
+  ["the site's backends after the agent", visitors(50, 1, (index) => ({ forwarded: `45.0.0.${index}:80` }))],
+  ['private forwarded addresses', visitors(50, 1, (index) => ({ forwarded: `10.0.0.${index}` }))],
   ['many agents in a minority of its requests', visitors(25, 25, () => ({}))],
 ])('a fake cannot pass for a proxy with %s', async (_, ordinary) => {
   const claims = Array.from({ length: 30 }, (_, index) => combined({ client: PROXY, forwarded: `66.249.1.${index}` }));
   expect((await audited([...ordinary, ...claims])).clients).toEqual([`${PROXY} fake 30`]);
+});
+
+test('a proxy that forwards for visitors is one, though most of its requests are claims', async () => {
+  const ordinary = visitors(10, 10, (index) => ({ forwarded: `45.0.0.${index}` }));
+  const claims = Array(30).fill(combined({ client: PROXY, forwarded: CRAWLER }));
+  expect((await audited([...ordinary, ...claims])).clients).toEqual([`${PROXY} unknown 30`]);
 });
 
 test('a proxy is seen though it appears only at the end of a long log', async () => {

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { AGENTS } from '../../../src/catalogue/agents.js';
+import { refusalOf } from '../../../src/tools/audit/layout/status.js';
 import { shownLine } from '../../../src/tools/audit/report/log-text.js';
-import { isRefusal } from '../../../src/tools/audit/tally/kind.js';
 import { local } from '../../support/host.js';
 import { caddyJson, combined, FIREFOX, GOOGLEBOT, nginxJson, YETI } from '../../support/logs.js';
 import { CRAWLER, CUSTOMER, FETCHER, laptop, STRANGER } from '../verify/support.js';
@@ -76,7 +76,10 @@ test("one operator's crawler that claims to be another's stays off the blocklist
 });
 
 test.each([401, 403, 406, 429, 444, 451, 500, 503])('%i is a refusal', (status) => {
-  expect([status, 200, 301, 400, 404, 499].map(isRefusal)).toEqual([true, false, false, false, false, false]);
+  const refusals = [status, 200, 301, 400, 404, 499].map((each) =>
+    refusalOf({ status: `${each}`, action: '' } as never),
+  );
+  expect(refusals).toEqual([status, 0, 0, 0, 0, 0]);
 });
 
 test('a crawler whose source is off is unknown, with the line that turns it on and no all-clear', async () => {
@@ -96,7 +99,7 @@ test('good news needs the field that would show bad news', async () => {
   const mixed = await textOf([common, common, combined({ client: CRAWLER })].join('\n'));
   expect([mixed.includes('Most lines of standard input fit no layout'), /^No /m.test(mixed)]).toEqual([true, false]);
   const withoutStatus = await textOf(`{"ip":"${CRAWLER}","agent":"Googlebot"}`);
-  expect(withoutStatus).toContain('no status field for 1 request');
+  expect(withoutStatus).toContain('no status for 1 request');
   expect(withoutStatus).not.toContain('No genuine crawler');
 });
 

@@ -86,6 +86,28 @@ describe('nginx', () => {
   });
 });
 
+describe('HAProxy', () => {
+  needs('haproxy');
+
+  test.each(['httplog', 'httplog clf'])('with option %s, a dropped crawler was refused', async (option) => {
+    const host = await namespace();
+    const gate = laptop({}, host);
+    await host.sh(`ip address add ${CRAWLER} dev lo`);
+    const config = gate.save('haproxy.cfg', [
+      ...['global', 'log stdout format raw local0', 'frontend web', 'mode http', 'bind :8080', 'timeout client 5s'],
+      ...['log global', `option ${option}`, 'capture request header Host len 64'],
+      ...['capture request header User-Agent len 256', 'http-request reject'],
+    ]);
+    const server = host.start(['haproxy', '-db', '-f', config]);
+    await until(() => host.sh('ss -Hltn'));
+    await host.exec(['curl', '-s', '--interface', CRAWLER, '-A', GOOGLEBOT, 'http://127.0.0.1:8080/']);
+    await until(() => server.output().includes('GET'));
+    expect((await gate.pipe(server.output(), 'audit', '--no-dns')).stdout).toContain(
+      'Googlebot got no response 1 time',
+    );
+  });
+});
+
 describe('Apache', () => {
   needs('apache2');
 

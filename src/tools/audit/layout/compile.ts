@@ -1,54 +1,42 @@
 import { UsageError } from '../../../base/errors.js';
-import { type Part, parseFormat } from './format.js';
-import { HOLDS_ADDRESS, type Layout, LINE_START, literal, patternLayout, QUOTED } from './layout.js';
+import type { Part } from './format.js';
+import { fieldLayout, type Groups, HOLDS_ADDRESS, type Layout, literal, QUOTED, splitter } from './layout.js';
 import { VARIABLES, type Variable } from './variables.js';
-
-type GroupNumbers = Partial<Record<NonNullable<Variable['role']>, number>>;
 
 /** The variables that hold a header or a part of the URL, and so may hold a few separators. */
 const FREE_TEXT =
   /^(?:(?:sent_)?http_|host|cookie_|arg|_?query|remote_user|request$|request_uri|request_body|(?:document_)?uri)/;
 
 /** Turns a server's format string into a layout. */
-export function compileFormat(name: string, format: string, decodeAgent?: Layout['decodeAgent']): Layout {
-  const parts = parseFormat(format);
+export function compileFormat(name: string, parts: readonly Part[], decodeAgent?: Layout['decodeAgent']): Layout {
   const used = chooseVariables(parts);
-  const groups: GroupNumbers = {};
+  const groups: Groups = [];
   let [pattern, quotes, groupCount, bareAgent] = ['', 0, 0, false];
-  let trailingOf: Layout['trailingOf'];
   parts.forEach((part, index) => {
     if ('text' in part) {
       pattern += literal(part.text);
       quotes += part.text.split('"').length - 1;
       return;
     }
-    const { role, pattern: known } = variableNamed(part.variable);
+    const { role, secondRole, pattern: known } = variableNamed(part.variable);
     const inQuotes = quotes % 2 === 1;
     const value = known ?? textPattern(part.variable, parts.slice(index + 1), inQuotes);
     const hasGroup = /(?<!\\)\((?!\?)/.test(known ?? '');
-    const isUsed = role !== undefined && used.get(role) === part;
-    if (part.variable === '_forwarded_and_more') trailingOf = textAfter(pattern);
+    const isUsed = role !== undefined && (role === 'other' || used.get(role) === part);
     // The field before must not take the start of the list.
     if (role === 'forwarded' && !known && !pattern.endsWith(', ')) pattern += '(?<![\\da-f], )';
     pattern += isUsed && !hasGroup ? `(${value})` : `(?:${value})`;
     if (isUsed || hasGroup) groupCount++;
-    if (isUsed) groups[role] = groupCount;
+    if (isUsed) groups.push([role, groupCount]);
+    if (secondRole) groups.push([secondRole, ++groupCount]);
     if (isUsed && role === 'agent') bareAgent = !inQuotes && !known;
   });
-  if (!groups.agent) throw lacks('User-Agent', '$http_user_agent or %{User-Agent}i');
-  if (!groups.client && !groups.forwarded) throw lacks("client's address", '$remote_addr or %a');
+  const hasClient = used.has('client');
+  if (!used.has('agent')) throw lacks('User-Agent', '$http_user_agent or %{User-Agent}i');
+  if (!hasClient && !used.has('forwarded')) throw lacks("client's address", '$remote_addr or %a');
 
-  const layout = patternLayout(name, pattern, groups, { decodeAgent, trailingOf, timeOf: timeFromParts(groups) });
-  return bareAgent || !groups.client ? checked(layout, bareAgent, !groups.client) : layout;
-}
-
-/** Few lines need this, so its pattern is compiled at the first. */
-function textAfter(pattern: string): (line: string) => string {
-  let start: RegExp | undefined;
-  return (line) => {
-    start ??= new RegExp(`${LINE_START}${pattern}`);
-    return line.replace(start, '');
-  };
+  const layout = fieldLayout(name, splitter(pattern), groups, { decodeAgent });
+  return bareAgent || !hasClient ? checked(layout, bareAgent, !hasClient) : layout;
 }
 
 function variableNamed(name: string): Variable {
@@ -105,18 +93,6 @@ function textPattern(name: string, rest: readonly Part[], inQuotes: boolean): st
   if (VARIABLES[name]?.role === 'forwarded') return `${anyBut(`, ${separator}`)}(?:, ?${anyBut(`, ${separator}`)})*`;
   if (name.startsWith('upstream_')) return `${word}(?:(?:(?<=,) |, | : )${word}){0,9}?`;
   return FREE_TEXT.test(name) ? `${word}(?:${separator}${word}){0,4}?` : word;
-}
-
-/** Joins a time that the format logs in pieces. */
-function timeFromParts(groups: GroupNumbers): ((match: RegExpExecArray) => string) | undefined {
-  const { time, date, year, month, day, clock, hour, minute, second, zone } = groups;
-  if (time || !(date || (year && month && day)) || !(clock || (hour && minute))) return undefined;
-  return (match) => {
-    const at = (group = 0): string => match[group]?.replace(' ', '0') ?? '';
-    const rest = `${at(clock) || `${at(hour)}:${at(minute)}:${at(second) || '00'}`}`;
-    if (at(month).length === 3) return `${at(day)}/${at(month)}/${at(year)}:${rest} ${at(zone)}`;
-    return `${at(date) || `${at(year)}-${at(month)}-${at(day)}`}T${rest}${at(zone)}`;
-  };
 }
 
 /** What a pattern alone cannot do. */

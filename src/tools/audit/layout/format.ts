@@ -1,21 +1,22 @@
 import { UsageError } from '../../../base/errors.js';
-import { APACHE_DIRECTIVES, STRFTIME } from './variables.js';
+import { APACHE_DIRECTIVES, STRFTIME, STRFTIME_SHORTHANDS } from './variables.js';
 
 /** A format string as its fixed text and its variables, by nginx's names. */
 export type Part = { text: string } | { variable: string };
 
 const NGINX_VARIABLE = /\$(\w+|\{\w+\})/;
-const APACHE_DIRECTIVE = /(%[!\d,<>]*(?:\{[^}]*\})?[<>]?(?:\^t[io]|[a-zA-Z%]))/;
+const APACHE_DIRECTIVE = /(%[!\d,<>]*(?:\{[^}]*\})?[<>]?(?:\^[a-zA-Z]{2}|[a-zA-Z%]))/;
 /** A word of a server's configuration: a comment, text in either kind of quotes, bare text, or nginx's ";". */
 const WORD = /#.*|'(?:[^'\\]|\\[\s\S])*'|"(?:[^"\\]|\\[\s\S])*"|[^\s;]+|;/g;
 
 /** Reads nginx's `log_format` or Apache's `LogFormat`: the string alone, or the whole directive. */
 export function parseFormat(input: string): Part[] {
   const format = stringOf(input.trim()).replace(/\\(["'\\t])/g, (_, char) => (char === 't' ? '\t' : char));
-  const parts = NGINX_VARIABLE.test(format)
-    ? split(format, NGINX_VARIABLE, (name) => [{ variable: name.replace(/[{}]/g, '').toLowerCase() }])
-    : split(format, APACHE_DIRECTIVE, apacheParts);
-  return parts.filter((part) => !('text' in part) || part.text !== '');
+  return NGINX_VARIABLE.test(format) ? nginxParts(format) : split(format, APACHE_DIRECTIVE, apacheParts);
+}
+
+export function nginxParts(format: string): Part[] {
+  return split(format, NGINX_VARIABLE, (name) => [{ variable: name.replace(/[{}]/g, '').toLowerCase() }]);
 }
 
 /** The format within a directive, or within the quoted pieces that were copied from one. */
@@ -47,7 +48,10 @@ function joined(words: readonly string[]): string {
 
 /** `separator` has one group, which `partsOf` is given. */
 function split(format: string, separator: RegExp, partsOf: (found: string) => Part[]): Part[] {
-  return format.split(separator).flatMap((piece, index) => (index % 2 === 0 ? [{ text: piece }] : partsOf(piece)));
+  return format.split(separator).flatMap((piece, index) => {
+    if (index % 2 === 1) return partsOf(piece);
+    return piece === '' ? [] : [{ text: piece }];
+  });
 }
 
 function apacheParts(directive: string): Part[] {
@@ -60,5 +64,6 @@ function apacheParts(directive: string): Part[] {
   if (letter === 'i') return [{ variable: `http_${argument.toLowerCase().replaceAll('-', '_')}` }];
   if (letter !== 't') return [{ variable: 'Co'.includes(letter) ? 'sent_http_' : 'unused' }];
   if (argument === '') return [{ text: '[' }, { variable: 'time_local' }, { text: ']' }];
-  return split(argument, /%(.)/, (code) => [{ variable: STRFTIME[code] ?? 'unused' }]);
+  const expanded = argument.replace(/%./g, (code) => STRFTIME_SHORTHANDS[code] ?? code);
+  return split(expanded, /%(.)/, (code) => [{ variable: STRFTIME[code] ?? 'unused' }]);
 }

@@ -1,49 +1,74 @@
-import { type Field, JSON_LAYOUTS, type JsonKeys } from './builtin.js';
+import { compileFormat } from './compile.js';
+import { mayNameClient } from './doubt.js';
+import { nginxParts, type Part } from './format.js';
+import { JSON_LAYOUTS, type JsonLayout } from './json-layouts.js';
 import {
-  HOLDS_ADDRESS,
+  type Field,
+  fieldLayout,
   type Layout,
   LINE_START,
   literal,
-  patternLayout,
   QUOTED,
   type Request,
+  type Split,
+  splitter,
   unescaped,
 } from './layout.js';
 
-type JsonObject = Record<string, unknown>;
-/** The keys that lead to a value. */
-type Path = readonly string[];
-/** Only `other` can have more than one. */
-type Paths = Partial<Record<Field, Path[]>>;
+/** The text of each value in an object, by its keys with dots between. */
+type Values = Map<string, string>;
+/** The keys that hold each field. Only `other` can have more than one. */
+type Keys = [Field, string][];
 
 const OBJECT_START = new RegExp(`${LINE_START}\\{`);
 /** How many arrangements of keys get a pattern of their own. */
 const MOST_PATTERNS = 6;
+const MOST_DEPTH = 6;
 
 /**
  * Reads JSON lines by their keys, in any order. Most logs repeat one arrangement of keys, so it makes a pattern from
  * each of the first few, which reads a line several times as fast as `JSON.parse`.
  */
 export function jsonReader(only: string | undefined): Layout['read'] {
-  const rows = JSON_LAYOUTS.filter(([name]) => only === undefined || name === only);
+  const rows = JSON_LAYOUTS.filter(({ name }) => only === undefined || name === only);
   const patterns: Layout[] = [];
-  const read = (line: string): Request | undefined => {
+  return (line) => {
     for (const pattern of patterns) {
       const request = pattern.read(line);
       if (request) return request;
     }
-    const entry = OBJECT_START.test(line) && parseObject(line.slice(line.indexOf('{')));
-    if (!entry) return undefined;
-    const keys = Object.keys(entry);
-    for (const [name, marker, wanted, decodeAgent] of rows) {
-      const paths = keys.some((key) => marker.test(key)) ? locate(entry, wanted) : {};
-      if (!paths.client) continue;
-      if (patterns.length < MOST_PATTERNS && isSimple(line)) patterns.push(patternFor(name, entry, paths, decodeAgent));
-      return requestOf(line, entry, paths, { name, read, decodeAgent: decodeAgent ?? String });
+    const entry = parseObject(line);
+    const values = valuesOf(entry);
+    const present = [...values.keys()];
+    for (const row of rows) {
+      const keys = present.some((key) => row.marker.test(key)) ? locate(values, row) : [];
+      if (keys[0]?.[0] !== 'client') continue;
+      if (patterns.length < MOST_PATTERNS && isSimple(line)) patterns.push(patternFor(entry, row, keys));
+      const used = ['', ...keys.map(([, key]) => key)];
+      return layoutOf(row, keys, used, () => used.map((key) => values.get(key) ?? ''), String).read(line);
     }
     return undefined;
   };
-  return read;
+}
+
+/** Reads lines by a format that is a JSON object, whatever their order of keys and whatever else they hold. */
+export function jsonFormatReader(name: string, parts: readonly Part[]): Layout['read'] {
+  const template = parts.map((part) => ('text' in part ? part.text : `\${${part.variable}}`)).join('');
+  // A number's variable stands outside quotes.
+  const quoted = template.replace(new RegExp(`"${QUOTED}"|(\\$[^\\s,\\]]*?\\})(?=[\\s,\\]}])`, 'g'), (all, bare) =>
+    bare ? `"${bare}"` : all,
+  );
+  const fields = [...valuesOf(parseObject(Buffer.from(quoted).toString('latin1')))].filter(([, format]) =>
+    format.includes('$'),
+  );
+  if (fields.length === 0) return () => undefined;
+  const { read } = compileFormat(name, nginxParts(fields.map(([, format]) => `"${format}"`).join(' ')));
+  return (line): Request | undefined => {
+    const values = valuesOf(parseObject(line));
+    if (values.size === 0) return undefined;
+    const request = read(`${fields.map(([key]) => JSON.stringify(values.get(key) ?? '')).join(' ')}\n`);
+    return request && Object.assign(request, { line });
+  };
 }
 
 /** Whether a line is short and shallow enough for a pattern. Deep nesting would overflow the stack. */
@@ -51,9 +76,10 @@ function isSimple(line: string): boolean {
   return line.length < 8000 && line.split(/[[{]/, 200).length < 200;
 }
 
-function parseObject(line: string): JsonObject | undefined {
+function parseObject(line: string): unknown {
+  if (!OBJECT_START.test(line)) return undefined;
   // Some formats end in a comma, to be wrapped in an array later.
-  const text = line.trimEnd().replace(/,$/, '');
+  const text = line.slice(line.indexOf('{')).trimEnd().replace(/,$/, '');
   try {
     // Without `escape=json`, nginx writes \xHH, and a client could hide its requests by sending one quote.
     return JSON.parse(text.replace(/\\(\\|x)/g, (all, char) => (char === 'x' ? '\\u00' : all)));
@@ -62,106 +88,82 @@ function parseObject(line: string): JsonObject | undefined {
   }
 }
 
-function valueAt(entry: JsonObject, path: Path): unknown {
-  return path.reduce<unknown>((value, key) => (value as JsonObject | undefined)?.[key], entry);
+function join(path: string, key: string): string {
+  return path === '' ? key : `${path}.${key}`;
 }
 
-/** Text or a number, or a list of them, as for a header that was sent several times. */
-function isText(value: unknown): boolean {
-  if (Array.isArray(value)) return value.length > 0 && value.every((item) => typeof item !== 'object');
-  return typeof value === 'string' || typeof value === 'number';
+/** A header that was sent several times has commas between its values. A list of `{name, value}` is as an object. */
+function valuesOf(entry: unknown): Values {
+  const values: Values = new Map();
+  const visit = (value: unknown, path: string, depth: number): void => {
+    if (typeof value === 'string' || typeof value === 'number') {
+      values.set(path, values.has(path) ? `${values.get(path)},${value}` : String(value));
+    } else if (depth > MOST_DEPTH || typeof value !== 'object' || value === null) {
+      return;
+    } else if (Array.isArray(value)) {
+      for (const item of value) {
+        if (typeof item?.name === 'string') visit(item.value, join(path, item.name.toLowerCase()), depth + 1);
+        else visit(item, path, depth + 1);
+      }
+    } else {
+      for (const [key, item] of Object.entries(value)) visit(item, join(path, key), depth + 1);
+    }
+  };
+  visit(entry, '', 0);
+  return values;
 }
 
 function plainKey(key: string): string {
   return key.toLowerCase().replace(/[_@-]/g, '');
 }
 
-/** Where this entry has each field. */
-function locate(entry: JsonObject, wanted: JsonKeys): Paths {
-  let byPlainKey: Map<string, string> | undefined;
-  const pathTo = (name: string): Path => {
-    if (name in entry) return [name];
-    if (name.includes('.')) return name.split('.');
-    byPlainKey ??= new Map(Object.keys(entry).map((key) => [plainKey(key), key]));
-    return [byPlainKey.get(plainKey(name)) ?? name];
-  };
-  const paths: Paths = {};
-  for (const [field, names] of Object.entries(wanted)) {
-    const found: Path[] = [];
-    for (const name of names) {
-      const path = pathTo(name);
-      if (!isText(valueAt(entry, path)) || path.join() === paths.client?.join()) continue;
-      found.push(path);
-      if (field !== 'other') break;
-    }
-    if (found.length > 0) paths[field as Field] = found;
-    if (!paths.client) break;
+/** Where an entry has each of a layout's fields, the client first. */
+function locate(values: Values, { keys: wanted, isOpen }: JsonLayout): Keys {
+  const byPlainKey = new Map([...values.keys()].map((key) => [plainKey(key), key]));
+  const unknown = new Set(values.keys());
+  const keys: Keys = [];
+  for (const [field, names] of Object.entries(wanted) as [Field, string[]][]) {
+    const found = names
+      .flatMap((name) => (values.has(name) ? name : (byPlainKey.get(plainKey(name)) ?? [])))
+      .filter((key) => key !== keys[0]?.[1]);
+    for (const key of found) unknown.delete(key);
+    for (const key of field === 'other' ? found : found.slice(0, 1)) keys.push([field, key]);
   }
-  return paths;
+  if (isOpen) for (const key of unknown) if (mayNameClient(key)) keys.push(['other', key]);
+  return keys;
 }
 
-function requestOf(line: string, entry: JsonObject, paths: Paths, layout: Layout): Request {
-  // A header that was sent several times is an array, whose text is its values with commas between.
-  const texts = (field: Field): string[] => paths[field]?.map((path) => String(valueAt(entry, path))) ?? [];
-  const text = (field: Field): string => texts(field)[0] ?? '';
-  return {
-    client: text('client'),
-    forwarded: text('forwarded'),
-    other: otherAddresses(texts('other'), text('client')),
-    agent: text('agent'),
-    time: paths.date && paths.clock ? `${text('date')}T${text('clock')}Z` : text('time'),
-    status: text('status'),
-    target: text('target'),
-    query: text('query'),
-    line,
-    layout,
-  };
-}
-
-/** The values that hold an address and are not the client's, each once. */
-function otherAddresses(values: readonly string[], client: string | undefined): string {
-  return values
-    .filter((value, at) => value !== client && values.indexOf(value) === at && HOLDS_ADDRESS.test(value))
-    .join(' ');
+/** `split` gives the values of the `used` keys, and `decode` gives the text that such a value stands for. */
+function layoutOf(row: JsonLayout, keys: Keys, used: string[], split: Split, decode: Layout['decodeAgent']): Layout {
+  const { name, decodeAgent = String, repeats } = row;
+  return fieldLayout(
+    name,
+    split,
+    keys.map(([field, key]) => [field, used.lastIndexOf(key)]),
+    { decodeAgent: (agent) => decodeAgent(decode(agent)), repeats, zone: 'Z' },
+  );
 }
 
 /** A layout for the lines that have this entry's keys, in its order, with values of the same types. */
-function patternFor(name: string, entry: JsonObject, paths: Paths, decode?: Layout['decodeAgent']): Layout {
-  const groups: Partial<Record<Field, number>> = {};
-  const others: number[] = [];
-  let groupCount = 0;
-  const patternOf = (value: unknown, path: Path): string => {
-    if (Array.isArray(value)) return `\\[${value.map((item) => patternOf(item, path)).join(', ?')}\\]`;
+function patternFor(entry: unknown, row: JsonLayout, keys: Keys): Layout {
+  const used = [''];
+  const patternOf = (value: unknown, path: string): string => {
+    const isUsed = keys.some(([, key]) => key === path);
+    if (Array.isArray(value)) {
+      // A group holds one value, so the rest is left to `JSON.parse`.
+      if ((isUsed && value.length > 1) || value.some((item) => typeof item === 'object')) return '(?!)';
+      return `\\[${value.map((item) => patternOf(item, path)).join(', ?')}\\]`;
+    }
     if (typeof value === 'object' && value !== null) {
       const members = Object.entries(value).map(
-        ([key, item]) => `${literal(JSON.stringify(key))} ?: ?${patternOf(item, [...path, key])}`,
+        ([key, item]) => `${literal(JSON.stringify(key))} ?: ?${patternOf(item, join(path, key))}`,
       );
       return `\\{ ?${members.join(', ?')} ?\\}`;
     }
-    const fields = (Object.keys(paths) as Field[]).filter((field) =>
-      paths[field]?.some((each) => each.join() === path.join()),
-    );
-    if (fields.length > 0) groupCount++;
-    for (const field of fields) groups[field] = groupCount;
-    if (fields.includes('other')) others.push(groupCount);
-    const open = fields.length > 0 ? '(' : '(?:';
+    if (isUsed) used.push(path);
+    const open = isUsed ? '(' : '(?:';
     if (typeof value === 'string') return `"${open}${QUOTED})"`;
     return typeof value === 'number' ? `${open}[\\d.eE+-]+)` : `${open}${value === null ? 'null' : 'true|false'})`;
   };
-  // A group holds one value, so a header that was sent twice is left to `JSON.parse`.
-  const hasList = Object.values(paths)
-    .flat()
-    .some((path) => [valueAt(entry, path)].flat().length > 1);
-  const pattern = hasList ? '(?!)' : `${patternOf(entry, [])},?`;
-  const { client = 0, date, clock } = groups;
-  const otherOf = (match: RegExpExecArray): string =>
-    otherAddresses(
-      others.map((group) => match[group] ?? ''),
-      match[client],
-    );
-  return patternLayout(name, pattern, groups, {
-    decodeAgent: decode ? (agent): string => decode(unescaped(agent)) : unescaped,
-    timeOf: date && clock ? (match): string => `${match[date]}T${match[clock]}Z` : undefined,
-    otherOf: others.length > 1 ? otherOf : undefined,
-  });
+  return layoutOf(row, keys, used, splitter(`${patternOf(entry, '')},?`), unescaped);
 }

@@ -1,14 +1,20 @@
+import { type TimePart, timeJoiner } from './time.js';
+
 /** The fields of one log line, as logged: one character a byte, escapes included. A missing field is empty. */
 export interface Request {
   /** The peer, or the client that the server itself has resolved. */
   client: string;
   /** X-Forwarded-For. */
   forwarded: string;
-  /** A field of uncertain meaning. If it holds a second address, the line does not say which is the peer. */
+  /** The fields of uncertain meaning. If one holds a second address, the line does not say which is the peer. */
   other: string;
+  /** What follows the first field after the agent, in a layout that only takes that field for X-Forwarded-For. */
+  trailing: string | undefined;
   agent: string;
   time: string;
   status: string;
+  /** What a firewall or a proxy says that it did with the request. */
+  action: string;
   /** A path, a URL or a whole request line. */
   target: string;
   /** The query, where it has a field of its own. */
@@ -18,7 +24,8 @@ export interface Request {
   layout: Layout;
 }
 
-export type Role = Exclude<keyof Request, 'line' | 'layout'>;
+/** What a line can hold: a part of a request, or a part of its time. */
+export type Field = Exclude<keyof Request, 'line' | 'layout'> | TimePart;
 
 /** One way to write requests as lines. */
 export interface Layout {
@@ -27,8 +34,8 @@ export interface Layout {
   read(line: string): Request | undefined;
   /** The header that a logged agent stands for. */
   decodeAgent(agent: string): string;
-  /** What follows the agent in a line that it has read, if it allows fields there that it does not name. */
-  trailingOf?: ((line: string) => string) | undefined;
+  /** Matches a line about a request that has a line of its own too. */
+  repeats: RegExp | undefined;
 }
 
 /** The text between double quotes, where a backslash escapes the next character. */
@@ -39,43 +46,58 @@ export const LINE_END = String.raw`[ \t\r]*\n`;
 /** Finds an address that stands as a word, as a version such as Chrome/130.0.0.0 does not. */
 export const HOLDS_ADDRESS = /(?<![\w/.:])(?:\d{1,3}(?:\.\d{1,3}){3}(?![\w.])|[\da-f]{4}:[\da-f]{0,4}:)/i;
 
-/** For each role, the number of the pattern's group that holds it. */
-export type Groups = Partial<Record<Role | 'user', number>>;
+/** Gives the values in a line from index 1 on, as a regular expression does, or null if the line does not fit. */
+export type Split = (line: string) => (string | undefined)[] | null;
+/** The index of each field's value. Only `other` can have more than one. */
+export type Groups = [Field, number][];
 
-interface PatternOptions extends Partial<Pick<Layout, 'decodeAgent' | 'trailingOf'>> {
-  /** For a time that several groups hold. */
-  timeOf?: ((match: RegExpExecArray) => string) | undefined;
-  /** For several fields of uncertain meaning. */
-  otherOf?: ((match: RegExpExecArray) => string) | undefined;
+interface LayoutOptions {
+  decodeAgent?: Layout['decodeAgent'] | undefined;
+  repeats?: Layout['repeats'];
+  /** The zone of a time that is logged in parts, and has none. */
+  zone?: string;
+  /** Whether the only `other` field that holds an address stands in for a missing X-Forwarded-For. */
+  isOtherForwarded?: boolean;
 }
 
-/** A layout that one regular expression reads. */
-export function patternLayout(name: string, pattern: string, groups: Groups, options: PatternOptions = {}): Layout {
-  const { decodeAgent = unescaped, trailingOf, timeOf, otherOf } = options;
+export function splitter(pattern: string): Split {
   const regex = new RegExp(`${LINE_START}${pattern}${LINE_END}`);
-  const { client = 0, forwarded = 0, other = 0, agent = 0, time = 0, status = 0, target = 0, query = 0 } = groups;
-  const { user = 0 } = groups;
+  return (line) => regex.exec(line);
+}
+
+export function fieldLayout(name: string, split: Split, groups: Groups, options: LayoutOptions): Layout {
+  const { decodeAgent = unescaped, repeats, zone = '', isOtherForwarded } = options;
+  const indexes: Partial<Record<Field, number>> = Object.fromEntries(groups);
+  const { client = 0, forwarded = 0, agent = 0, time = 0, status = 0, action = 0, target = 0, query = 0 } = indexes;
+  const { trailing } = indexes;
+  const others = groups.flatMap(([field, index]) => (field === 'other' ? index : []));
+  const joinTime = time ? undefined : timeJoiner(indexes, zone);
   const layout: Layout = {
     name,
     decodeAgent,
-    trailingOf,
+    repeats,
     read(line: string): Request | undefined {
-      const match = regex.exec(line);
-      if (!match) return undefined;
-      // A role with no group reads this one.
-      match[0] = '';
-      // Some servers are set to log X-Forwarded-For in the user's place.
-      const userName = match[user] ?? '';
-      const second = otherOf ? otherOf(match) : (match[other] ?? '');
+      const values = split(line);
+      if (!values) return undefined;
+      // A field that the layout lacks reads this one.
+      values[0] = '';
+      let [other, count] = ['', 0];
+      for (const index of others) {
+        const value = values[index] ?? '';
+        if (value.length < 7 || value === other || !HOLDS_ADDRESS.test(value)) continue;
+        other = count++ === 0 ? value : `${other} ${value}`;
+      }
       return {
-        client: match[client] ?? '',
-        forwarded: match[forwarded] ?? '',
-        other: userName.length > 2 ? `${second} ${userName}`.trimStart() : second,
-        agent: match[agent] ?? '',
-        time: timeOf ? timeOf(match) : (match[time] ?? ''),
-        status: match[status] ?? '',
-        target: match[target] ?? '',
-        query: match[query] ?? '',
+        client: values[client] ?? '',
+        forwarded: isOtherForwarded && !forwarded && count === 1 ? other : (values[forwarded] ?? ''),
+        other,
+        trailing: trailing ? (values[trailing] ?? '') : undefined,
+        agent: values[agent] ?? '',
+        time: joinTime ? joinTime(values) : (values[time] ?? ''),
+        status: values[status] ?? '',
+        action: values[action] ?? '',
+        target: values[target] ?? '',
+        query: values[query] ?? '',
         line,
         layout,
       };

@@ -1,15 +1,19 @@
 import { UsageError } from '../../../base/errors.js';
 import { quote } from '../../../base/text.js';
 import { claimOf } from '../../../verdict/claim.js';
-import { JSON_LAYOUTS, PREFIXES, TEXT_LAYOUTS } from './builtin.js';
+import { PREFIXES, TEXT_LAYOUTS } from './builtin.js';
 import { compileFormat } from './compile.js';
 import { PRODUCT } from './doubt.js';
-import { jsonReader } from './json.js';
+import { nginxParts, type Part, parseFormat } from './format.js';
+import { jsonFormatReader, jsonReader } from './json.js';
+import { JSON_LAYOUTS } from './json-layouts.js';
 import { type Layout, LINE_START, QUOTED, type Request, unescaped } from './layout.js';
 import { FIELDS_DIRECTIVE, w3cLayout } from './w3c.js';
 
 const W3C_NAMES = ['w3c', 'iis', 'cloudfront'];
-export const LAYOUT_NAMES = [...new Set([...TEXT_LAYOUTS, ...JSON_LAYOUTS].map(([name]) => name).concat(W3C_NAMES))];
+export const LAYOUT_NAMES = [
+  ...new Set([...TEXT_LAYOUTS.map(([name]) => name), ...JSON_LAYOUTS.map(({ name }) => name), ...W3C_NAMES]),
+];
 
 type Read = Layout['read'];
 
@@ -38,6 +42,8 @@ const WRAPPERS: readonly Wrapper[] = [
       return inner === undefined ? undefined : `${parseString(inner).trimEnd().replaceAll('\n', ' ')}\n`;
     },
   },
+  // LiteSpeed keeps the quotes around its format.
+  { name: 'quotes', unwrap: (line) => (line.startsWith('"') ? line.slice(1).replace(/"\r?\n/, '\n') : undefined) },
 ];
 /** As in Kubernetes around syslog. */
 const MOST_WRAPPERS = 2;
@@ -61,13 +67,14 @@ export class LineReader {
           `--log-format: ${quote(format)} is no format string, nor one of ${LAYOUT_NAMES.join(', ')}`,
         );
       }
-      this.#reads = [compileFormat('--log-format', format).read];
+      const parts = parseFormat(format);
+      this.#reads = [compileFormat('--log-format', parts).read, jsonFormatReader('--log-format', parts)];
       return;
     }
     this.#reads = [
       ...(W3C_NAMES.some(wants) ? [(line: string) => this.#w3c?.read(line)] : []),
       ...TEXT_LAYOUTS.filter(([name]) => wants(name)).map(([name, text]) =>
-        name === 'haproxy' ? haproxyReader(text) : compileFormat(name, text).read,
+        name === 'haproxy' ? haproxyReader(nginxParts(text)) : compileFormat(name, nginxParts(text)).read,
       ),
       jsonReader(format),
     ];
@@ -116,14 +123,14 @@ function parseString(escaped: string): string {
 }
 
 /** HAProxy logs the captured headers without their names, so each is told by its form. */
-function haproxyReader(format: string): Read {
+function haproxyReader(format: readonly Part[]): Read {
   const { read } = compileFormat('haproxy', format, (agent) =>
     agent.replace(/#([\dA-F]{2})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16))),
   );
   return (line) => {
     const request = read(line);
     if (!request) return undefined;
-    const headers = request.agent.split('|');
+    const headers = request.agent.split(/\||" "/);
     const lists = headers.filter((header) => /^(?:.*, ?)?(?:[\d.]{7,15}|[\da-f]*:[\da-f]*:[\da-f:.]*)$/i.test(header));
     const products = headers.filter((header) => PRODUCT.test(header));
     const only = products.length === 1 ? products[0] : undefined;

@@ -1,5 +1,8 @@
 import { MINUTE, parseTime } from '../../../base/time.js';
 
+/** The parts of a time that is logged piece by piece. */
+export type TimePart = 'date' | 'year' | 'month' | 'day' | 'clock' | 'hour' | 'minute' | 'second' | 'zone';
+
 const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
 const CLF_TIME = /^(\d\d)\/([A-Z][a-z]{2})\/(\d{4}):(\d\d:\d\d:\d\d(?:\.\d+)?)(.*)$/;
 /** Where the hour stands in `21/Aug/2026:14:45:42 +0000` and in `2026-08-21T14:45:42Z`. */
@@ -41,13 +44,31 @@ function sixtieths(text: string, at: number): number {
   return tens < 6 && ones < 10 && text.charCodeAt(at - 1) === COLON ? tens * 10 + ones : Number.NaN;
 }
 
+/** Joins a time from the values at these indexes, if they are enough for one. */
+export function timeJoiner(
+  { date, year, month, day, clock, hour, minute, second, zone }: Partial<Record<TimePart, number>>,
+  usualZone: string,
+): ((values: readonly (string | undefined)[]) => string) | undefined {
+  if (!(date || (year && month && day)) || !(clock || (hour && minute))) return undefined;
+  return (values) => {
+    const at = (index = 0): string => values[index] ?? '';
+    const padded = (index = 0): string => at(index).replace(' ', '0');
+    const rest = clock ? at(clock) : `${padded(hour)}:${at(minute)}:${at(second) || '00'}`;
+    if (at(month).length === 3) return `${padded(day)}/${at(month)}/${at(year)}:${rest} ${at(zone)}`;
+    return `${date ? at(date) : `${at(year)}-${at(month)}-${padded(day)}`}T${rest}${at(zone) || usualZone}`;
+  };
+}
+
 function parseWhole(text: string): number {
   // Seconds since 1970, or milli-, micro- or nanoseconds.
   const epoch = /^\d{10}((?:\d{3}){0,3})(?:\.\d+)?$/.exec(text);
   if (epoch) return Math.round(Number(text) * 10 ** (3 - (epoch[1] as string).length));
   const [, day, name = '', year, clock, zone = ''] = CLF_TIME.exec(text.replaceAll('\\/', '/')) ?? [];
   const month = String(MONTHS.indexOf(name) / 3 + 1).padStart(2, '0');
-  const iso = (day ? `${year}-${month}-${day}T${clock}${zone}` : text).replace(/ (?=[+-]|$)/, '');
+  const iso = (day ? `${year}-${month}-${day}T${clock}${zone}` : text.replace(/^(\d+)\.(\d+)\./, '$1-$2-')).replace(
+    / (?=[+-]|$)/,
+    '',
+  );
   const time = Date.parse(parseTime(iso) ?? '');
   // A server that names no zone writes its local time, which is taken to be this host's.
   return /(?:Z|[+-]\d\d:?\d\d)$/i.test(iso) ? time : time + new Date(time).getTimezoneOffset() * MINUTE;

@@ -1,13 +1,12 @@
-import { QUOTED, type Role } from './layout.js';
-
-/** The parts of a time that is logged piece by piece. */
-export const TIME_PARTS = ['date', 'year', 'month', 'day', 'clock', 'hour', 'minute', 'second', 'zone'] as const;
+import { type Field, QUOTED } from './layout.js';
 
 /** What a variable of a format string holds. One that is not listed is any text up to the next separator. */
 export interface Variable {
-  role?: Role | 'user' | (typeof TIME_PARTS)[number];
+  role?: Field;
   /** What it looks like. If the pattern has a group, that is the value. */
   pattern?: string;
+  /** What the pattern's second group holds. */
+  secondRole?: Field;
 }
 
 const ADDRESS = String.raw`[\w:[][\w.:%[\]-]*`;
@@ -61,18 +60,23 @@ export const VARIABLES: Readonly<Record<string, Variable>> = {
   server_port: { pattern: NUMBER },
   scheme: { pattern: '[a-z]*' },
 
-  _any_time: { role: 'time', pattern: String.raw`\d\d[\w/:.+ -]+` },
+  _any_time: { role: 'time', pattern: String.raw`\d\d[\w/:.+ -]{1,38}` },
   _ident: { pattern: '-|[a-z]+' },
   // A client can send any name. But " - " shows a cut-off line that runs into the next, whose agent is another's.
-  _user: { role: 'user', pattern: String.raw`-|""|(?:(?! - (?!\[))[^"\n])*?` },
+  // Some servers are set to log X-Forwarded-For in its place.
+  _user: { role: 'other', pattern: String.raw`-|""|(?:(?! - (?!\[))[^"\n])*?` },
   // An address with a web server's port is the server's own. Any other address may be the peer's.
   _virtual_host: { role: 'other', pattern: String.raw`[\w.-]+:(?:80|443|8\d{3})|([^ ,\n]+)` },
   _address_list: { role: 'other', pattern: String.raw`[^"[\n]{1,400}, ?` },
   _forwarded_and_more: {
     role: 'forwarded',
-    pattern: String.raw`(?:[ \t]+"?((?<=")${QUOTED}|[^"\r\n]*)[^\r\n]*)?`,
+    secondRole: 'trailing',
+    // HAProxy's form of this layout has a port and milliseconds here.
+    pattern: String.raw`(?:(?! \d+ \d{3} "(?<="" "" \d+ \d{3} "))[ \t]+"?((?<=")${QUOTED}|[^"\r\n]*)([^\r\n]*))?`,
   },
   _more: { pattern: String.raw`(?: [^\r\n]*)?` },
+  _end_state: { role: 'action' },
+  _quoted_captures: { role: 'agent', pattern: String.raw`(?: "([^\r\n]*)")?` },
   _captures: { role: 'agent', pattern: String.raw`(?:\{([^}\n]*)\} (?:\{[^}\n]*\} )?)?` },
 };
 
@@ -100,6 +104,9 @@ export const APACHE_DIRECTIVES: Readonly<Record<string, string>> = {
   '%{msec_frac}t': 'request_time',
   '%{usec_frac}t': 'request_time',
 };
+
+/** The letters of strftime that stand for several others. */
+export const STRFTIME_SHORTHANDS: Readonly<Record<string, string>> = { '%R': '%H:%M', '%c': '%a %b %e %T %Y' };
 
 /** The letters of strftime, which Apache's %{...}t takes. */
 export const STRFTIME: Readonly<Record<string, string>> = {

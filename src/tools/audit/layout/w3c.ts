@@ -1,31 +1,44 @@
-import { W3C_FIELDS } from './builtin.js';
-import { cloudFrontDecoded, type Layout, patternLayout } from './layout.js';
+import { mayNameClient } from './doubt.js';
+import { cloudFrontDecoded, type Field, fieldLayout, type Groups, type Layout, splitter } from './layout.js';
 
 /** Starts the line that names the fields of the lines after it. */
 export const FIELDS_DIRECTIVE = '#Fields:';
 
-/** A word, or text in quotes that holds a space. */
-const FIELD = String.raw`[^ \t\r\n]+|"[^" \n]* [^"\n]*"`;
+/** The fields of that line, in lower case. */
+const FIELDS = new Map<string, Field>([
+  ['c-ip', 'client'],
+  ['x-forwarded-for', 'forwarded'],
+  ['cs(x-forwarded-for)', 'forwarded'],
+  ['cs(user-agent)', 'agent'],
+  ['date', 'date'],
+  ['time', 'clock'],
+  ['sc-status', 'status'],
+  ['cs-uri', 'target'],
+  ['cs-uri-stem', 'target'],
+  ['cs-uri-query', 'query'],
+]);
 
-/** The layout that a `#Fields` line describes, as IIS and CloudFront write it. */
+/** A word, or text in quotes that holds a space. */
+const VALUE = String.raw`[^ \t\r\n]+|"[^" \n]* [^"\n]*"`;
+
+/** The layout that a `#Fields` line describes, as IIS, CloudFront and STON write it. */
 export function w3cLayout(fields: string): Layout {
-  const groups: Partial<Record<(typeof W3C_FIELDS)[string], number>> = {};
-  let groupCount = 0;
-  const patterns = fields
-    .toLowerCase()
-    .trim()
-    .split(/\s+/, 200)
-    .map((name) => {
-      const role = Object.hasOwn(W3C_FIELDS, name) ? W3C_FIELDS[name] : undefined;
-      if (role) groups[role] = ++groupCount;
-      return role ? `(${role === 'date' ? '[\\d-]+' : FIELD})` : `(?:${FIELD})`;
-    });
-  const { date = 0, clock = 0 } = groups;
-  return patternLayout('w3c', `(?!#)${patterns.join('[ \\t]')}`, groups, {
+  const names = fields.toLowerCase().trim().split(/\s+/, 200);
+  const groups: Groups = [];
+  const patterns = names.map((name) => {
+    const field = FIELDS.get(name) ?? (mayNameClient(name) ? 'other' : undefined);
+    if (!field) return `(?:${VALUE})`;
+    groups.push([field, groups.length + 1]);
+    return `(${field === 'date' ? '[\\d.-]+' : VALUE})`;
+  });
+  return fieldLayout('w3c', splitter(`(?!#)${patterns.join('[ \\t]')}`), groups, {
     // CloudFront writes a space as %20, and IIS as "+".
     decodeAgent: fields.includes('x-edge-')
       ? cloudFrontDecoded
       : (agent): string => agent.replace(/^"|"$/g, '').replace(/\+(?!http)|%20/g, ' '),
-    timeOf: (match) => (date && clock ? `${match[date]}T${match[clock]}Z` : ''),
+    // STON writes local time.
+    zone: names.includes('sc-cachehit') ? '' : 'Z',
+    // IIS logs a proxy's header under whatever name the site gives it.
+    isOtherForwarded: true,
   });
 }

@@ -1,6 +1,7 @@
 import { abbreviateList, grouped, oneLine, plural, table } from '../../../base/text.js';
 import { minuteOf } from '../../../base/time.js';
 import { VERDICTS } from '../../../verdict/verdict.js';
+import { DROPPED } from '../layout/status.js';
 import { findingsOf, summaryOf } from './findings.js';
 import { readablePath } from './log-text.js';
 import { ENGLISH as messages } from './messages.js';
@@ -53,7 +54,7 @@ function section<T>(
 
 function describeRefusal({ crawler, status, requests, last, addresses, paths }: RefusalReport): string[] {
   return [
-    `${crawler} got ${status} ${plural(requests, 'time')}${last ? `, last on ${minuteOf(last)}` : ''}`,
+    `${crawler} got ${status === DROPPED ? 'no response' : status} ${plural(requests, 'time')}${last ? `, last on ${minuteOf(last)}` : ''}`,
     `  from   ${abbreviateList(addresses, 3)}`,
     describePaths(paths),
   ];

@@ -1,5 +1,5 @@
 import { grouped } from '../../../base/text.js';
-import { PROXY_AGENTS } from '../tally/peers.js';
+import { PROXY_AGENTS, PROXY_VISITORS } from '../tally/peers.js';
 import { CAPTURE_AGENT, type Messages, TWO_ADDRESS_FORMAT } from './messages.js';
 
 const REASONS: Messages['reasons'] = {
@@ -80,7 +80,7 @@ export const KOREAN: Messages = {
   turnOn: (line) => `판정하려면 설정에 다음 줄을 추가하십시오. ${line}`,
   suspected: (addresses) =>
     `프록시로 보이는 주소 ${grouped(addresses.length)}개는 --fakes 목록에서 제외했습니다(${addresses.slice(0, 5).join(', ')}). ` +
-    `이 주소나 인접 주소가 ${PROXY_AGENTS}종 이상의 User-Agent로 일반 요청을 전달합니다. ` +
+    `이 주소나 인접 주소가 ${PROXY_AGENTS}종 이상의 User-Agent나 ${PROXY_VISITORS}개 이상의 X-Forwarded-For 주소로 일반 요청을 전달합니다. ` +
     '기관의 프록시는 --trust-proxy CIDR, 프록시가 아닌 주소는 --not-proxy CIDR 옵션으로 지정하십시오.',
   refusedUnknown: (requests) => `판정 불가 요청 ${grouped(requests)}건이 거부되었으며, 정상 크롤러일 수 있습니다.`,
   withoutStatus: (requests) => `요청 ${grouped(requests)}건은 로그에 상태 코드가 없어 거부 여부를 확인하지 못했습니다.`,

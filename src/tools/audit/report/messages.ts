@@ -1,7 +1,7 @@
 import { abbreviateList, grouped, plural } from '../../../base/text.js';
 import { REASONS } from '../../../verdict/reasons.js';
 import type { AuditReason } from '../judge.js';
-import { PROXY_AGENTS } from '../tally/peers.js';
+import { PROXY_AGENTS, PROXY_VISITORS } from '../tally/peers.js';
 
 /** An example of --log-format for a line with two addresses. */
 export const TWO_ADDRESS_FORMAT = `--log-format '$remote_addr $http_x_forwarded_for - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"'`;
@@ -13,7 +13,7 @@ const AUDIT_REASONS: Record<AuditReason, string> = {
   ...REASONS,
   'two-addresses':
     'the line has two addresses, and does not say which is the peer; ' +
-    "give the server's own format with --log-format, and name your proxies with --trust-proxy CIDR",
+    "give the server's own format with --log-format (of JSON, only the keys that matter), and name your proxies with --trust-proxy CIDR",
   'no-address':
     'the log has a host name, an anonymised address or nothing in place of the address; log $remote_addr or %a',
 };
@@ -79,11 +79,12 @@ export const ENGLISH = {
   turnOn: (line: string): string => `To judge them, add to the configuration: ${line}`,
   suspected: (addresses: readonly string[]): string =>
     `Kept out of --fakes as likely proxies: ${abbreviateList(addresses)}. They or their neighbours pass on ordinary ` +
-    `requests from ${PROXY_AGENTS} or more agents. Name yours with --trust-proxy CIDR, and any other with --not-proxy CIDR.`,
+    `requests from ${PROXY_AGENTS} or more agents, or for ${PROXY_VISITORS} or more forwarded addresses. ` +
+    `Name yours with --trust-proxy CIDR, and any other with --not-proxy CIDR.`,
   refusedUnknown: (requests: number): string =>
     `${plural(requests, 'unknown request')} got a refusal, and may have come from genuine crawlers.`,
   withoutStatus: (requests: number): string =>
-    `The log has no status field for ${plural(requests, 'request')}, so refusals could not be checked.`,
+    `The log has no status for ${plural(requests, 'request')}, so refusals could not be checked.`,
   withoutTime: (requests: number): string =>
     `The log has no readable time for ${plural(requests, 'request')}, so today's ranges were used.`,
   partlyRead: (logs: readonly string[]): string =>

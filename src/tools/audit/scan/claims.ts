@@ -7,9 +7,10 @@ import { holds } from '../../../verdict/client.js';
 import { isJudgedAlike } from '../../../verdict/verdict.js';
 import { disallowFinder } from '../disallow.js';
 import type { Request } from '../layout/layout.js';
+import { refusalOf } from '../layout/status.js';
 import { pathOf } from '../layout/target.js';
 import { parseLogTime } from '../layout/time.js';
-import { isRefusal, packKind } from '../tally/kind.js';
+import { packKind } from '../tally/kind.js';
 import { type Client, detached, type Sender } from '../tally/sender.js';
 import { cell, REQUESTS } from '../tally/table.js';
 import { Tally } from '../tally/tally.js';
@@ -79,15 +80,15 @@ export class ClaimCounter {
     reading.claims++;
     if (!isDated) reading.withoutTime++;
     if (isDated ? time < since || time > until : since > -Infinity || until < Infinity) return;
-    const status = statusOf(request.status);
-    if (status < 0) reading.withoutStatus++;
+    const status = refusalOf(request);
+    if (status === undefined) reading.withoutStatus++;
     if (request.target === '') reading.withoutPath++;
     if (request.forwarded.length < 7 || request.forwarded.endsWith(request.client)) reading.withoutForwarded++;
 
     const { tally } = this;
     const agent = AGENTS[claim.agent] as Agent;
     const period = this.#periodAt(isDated ? time : now);
-    const refusal = details && isRefusal(status) ? status : 0;
+    const refusal = details ? (status ?? 0) : 0;
     const rule = this.#findDisallow?.(agent, request) ?? 0;
     const kind = packKind({ claim: claim.agent, doubt, period: period.index, refusal, rule });
     const row = tally.table.rowOf(tally.idOf(client), kind);
@@ -118,11 +119,4 @@ export class ClaimCounter {
 function isGenuine(client: Client, { operator }: Agent, { genuine }: NumberedPeriod): boolean {
   const ranges = genuine.get(operator);
   return ranges !== undefined && holds(ranges, BigInt(client));
-}
-
-/** -1 if the line has no status, and 0 if the server says that it sent none. */
-function statusOf(text: string): number {
-  if (text.length !== 3) return /^(?:0|-1?)$/.test(text) ? 0 : Number(/^\d{3}\b/.exec(text)?.[0] ?? -1);
-  const status = (text.charCodeAt(0) - 48) * 100 + (text.charCodeAt(1) - 48) * 10 + text.charCodeAt(2) - 48;
-  return status < 1000 ? status : -1;
 }

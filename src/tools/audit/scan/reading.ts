@@ -33,8 +33,11 @@ export class Reading {
   error: string | undefined = undefined;
 }
 
-type Count = { [Key in keyof Reading]: Reading[Key] extends number ? Key : never }[keyof Reading];
-const COUNTS = Object.entries(new Reading()).flatMap(([key, value]) => (value === 0 ? (key as Count) : []));
+/** The numbers that add up over chunks. */
+const COUNTS = [
+  ...(['lines', 'unparsed', 'claims', 'withoutTime', 'withoutStatus', 'withoutPath', 'withoutForwarded'] as const),
+  ...(['readable', 'unreadable', 'withAgent', 'misplaced'] as const),
+];
 
 /** The reading of chunks that follow each other. */
 export function joinReadings(readings: readonly Reading[]): Reading {

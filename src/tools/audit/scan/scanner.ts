@@ -1,18 +1,16 @@
 import { claimOf } from '../../../verdict/claim.js';
 import { hidesClaim, looksCutOff } from '../layout/doubt.js';
-import type { Layout } from '../layout/layout.js';
+import type { Layout, Request } from '../layout/layout.js';
 import { fieldsIn, LineReader } from '../layout/reader.js';
-import { detached, senderOf } from '../tally/sender.js';
+import { detached, senderOf, visitorOf } from '../tally/sender.js';
 import { Blocks, countLines, LINE_FEED } from './blocks.js';
 import { ClaimCounter, type NumberedPeriod, type ScanRules } from './claims.js';
 import { holdsToken, type TokenFinder, tokenFinder } from './prefilter.js';
 import { Reading, SHOWN_UNPARSED } from './reading.js';
+import { Spacing } from './spacing.js';
 
-/** Of this many bytes of logs, every line is sampled. Of more, a share that comes to about as much. */
-const SAMPLED_BYTES = 2_500_000;
 /** How many lines at the start of a log are searched for one with an agent. */
 const PROBED_LINES = 2000;
-const USUAL_LINE = 250;
 const LONGEST_EXAMPLE = 400;
 /** A URL, a host name, a number or an address in the agent's place shows a format with other fields. */
 const NO_AGENT = /^(?:[\w-]+:\/\/\S*|[\w.-]+\.[a-z]{2,}(?::\d+)?|[\d.]{2,15}(?:,.*)?|[\da-f]*:[\da-f]*:[\da-f:]*)$/;
@@ -25,7 +23,7 @@ export class Scanner {
   readonly counter: ClaimCounter;
   readonly #reader: LineReader;
   readonly #rules: ScanRules;
-  readonly #expectedBytes: number;
+  readonly #spacing: Spacing;
   #findToken: TokenFinder | undefined;
   #reading = new Reading();
   /** Where in the log the block starts. */
@@ -37,7 +35,7 @@ export class Scanner {
 
   constructor(rules: ScanRules, expectedBytes: number, findPeriod: (time: number) => NumberedPeriod) {
     this.#rules = rules;
-    this.#expectedBytes = expectedBytes;
+    this.#spacing = new Spacing(expectedBytes);
     this.#reader = new LineReader(rules.format);
     this.counter = new ClaimCounter(rules, findPeriod);
   }
@@ -49,7 +47,7 @@ export class Scanner {
   begin(start: number, fields?: string): Reading {
     this.#blockAt = start;
     this.#toProbe = start === 0 ? PROBED_LINES : 0;
-    this.#sampleAt = Math.floor(this.#gapAt(start) * ((start * 0.414214) % 1));
+    this.#sampleAt = this.#spacing.first(start);
     this.#layout = undefined;
     this.#reader.setFields(fields);
     this.#reading = new Reading();
@@ -76,6 +74,7 @@ export class Scanner {
   #readClaim(line: string): boolean {
     const request = this.#reader.read(line);
     if (!request) return false;
+    if (request.layout.repeats?.test(request.line)) return true;
     const claim = this.counter.claimIn(request);
     if (!claim) return !hidesClaim(request);
     const sender = senderOf(request, this.#rules.proxies);
@@ -102,47 +101,48 @@ export class Scanner {
     while (this.#sampleAt < limit) {
       const start = this.#sampleAt === 0 ? 0 : block.indexOf(LINE_FEED, this.#sampleAt - 1) + 1;
       const end = start < limit ? block.indexOf(LINE_FEED, start) + 1 : start;
-      const at = this.#blockAt + end;
-      const gap = start < end ? this.#sample(block.toString('latin1', start, end), at) : 0;
-      // The gaps vary, so that no rhythm in the log can hide a peer.
-      this.#sampleAt = end + Math.floor(2 * gap * ((this.#reading.readable * 0.618034 + at * 0.414214) % 1));
+      const meanGap = start < end ? this.#sample(block.toString('latin1', start, end), this.#blockAt + end) : 0;
+      this.#sampleAt = meanGap > 0 ? end + this.#spacing.next(meanGap) : end;
     }
   }
 
-  /** The mean gap between samples at this byte of a log. It grows once the log proves longer than was expected. */
-  #gapAt(at: number): number {
-    return USUAL_LINE * (Math.max(this.#expectedBytes, at, SAMPLED_BYTES) / SAMPLED_BYTES - 1);
-  }
-
-  /** Learns what kind of log this is, and which peers bring ordinary requests. Gives the mean gap to the next sample. */
+  /** Learns which peers bring ordinary requests, from the line that ends at this byte. Gives the mean gap to the next. */
   #sample(line: string, at: number): number {
-    const reading = this.#reading;
     const request = this.#reader.read(line);
     const sender = request && senderOf(request, this.#rules.proxies);
-    const isMisplaced = NO_AGENT.test(request?.agent ?? '');
-    if (request && sender) {
-      reading.readable++;
-      if (request.layout !== this.#layout) this.#noteLayout(request.layout);
-      if (isMisplaced) reading.misplaced++;
-      if (isMisplaced || request.agent.length < 2) {
-        reading.agentless ??= excerpt(line);
-      } else {
-        reading.withAgent++;
-        this.#toProbe = 0;
-        if (request.layout.name === 'haproxy') this.#noteCapture(request.layout.decodeAgent(request.agent));
-      }
+    if (request?.layout.repeats?.test(request.line)) {
+      this.#reading.misfit ??= excerpt(line);
+    } else if (request && sender) {
+      this.#noteReadable(request, line);
     } else if (!NO_REQUEST.test(excerpt(line))) {
-      reading.unreadable++;
-      reading.misfit ??= excerpt(line);
+      this.#reading.unreadable++;
+      this.#reading.misfit ??= excerpt(line);
     }
 
-    const gap = this.#gapAt(at);
+    const gap = this.#spacing.meanAt(at);
     // A line that is read only in the search for an agent stays out of the sample, which keeps that bounded.
     if (this.#toProbe-- > 0 && gap > 0) return 0;
     if (request && sender && !sender.doubt && !claimOf(request.layout.decodeAgent(request.agent))) {
-      this.counter.tally.sample.add(BigInt(sender.client), request.agent, 1 + gap / line.length);
+      const { client } = sender;
+      this.counter.tally.sample.add(BigInt(client), request.agent, 1 + gap / line.length, visitorOf(request, client));
     }
     return gap;
+  }
+
+  /** Learns what kind of log this is. */
+  #noteReadable({ agent, layout }: Request, line: string): void {
+    const reading = this.#reading;
+    const isMisplaced = NO_AGENT.test(agent);
+    reading.readable++;
+    if (layout !== this.#layout) this.#noteLayout(layout);
+    if (isMisplaced) reading.misplaced++;
+    if (isMisplaced || agent.length < 2) {
+      reading.agentless ??= excerpt(line);
+      return;
+    }
+    reading.withAgent++;
+    this.#toProbe = 0;
+    if (layout.name === 'haproxy') this.#noteCapture(layout.decodeAgent(agent));
   }
 
   #noteCapture(agent: string): void {

@@ -1,4 +1,5 @@
 import { AGENTS } from '../../../catalogue/agents.js';
+import { DROPPED } from '../layout/status.js';
 
 /** Why the line itself does not tell who sent the request. */
 export const LINE_DOUBTS = [undefined, 'proxy', 'two-addresses', 'no-address'] as const;
@@ -22,7 +23,7 @@ const [CLAIMS, DOUBTS, PERIODS, STATUSES] = [AGENTS.length, LINE_DOUBTS.length, 
 /** A kind as one whole number, which is the same in every thread. */
 export function packKind({ claim, doubt, period, refusal, rule }: Kind): number {
   const doubtIndex = doubt === undefined ? 0 : LINE_DOUBTS.indexOf(doubt);
-  return claim + CLAIMS * (doubtIndex + DOUBTS * (period + PERIODS * (refusal + STATUSES * rule)));
+  return claim + CLAIMS * (doubtIndex + DOUBTS * (period + PERIODS * (refusal - DROPPED + STATUSES * rule)));
 }
 
 export function unpackKind(packed: number): Kind {
@@ -36,12 +37,7 @@ export function unpackKind(packed: number): Kind {
     claim: take(CLAIMS),
     doubt: LINE_DOUBTS[take(DOUBTS)],
     period: take(PERIODS),
-    refusal: take(STATUSES),
+    refusal: take(STATUSES) + DROPPED,
     rule: rest,
   };
-}
-
-export function isRefusal(status: number): boolean {
-  if (status < 401) return false;
-  return status >= 500 ? status < 600 : [401, 403, 406, 429, 444, 451].includes(status);
 }

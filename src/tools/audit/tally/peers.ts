@@ -1,8 +1,11 @@
 import { type Address, IPV6_START } from '../../../base/ip/address.js';
 import { isPrivate, keyOf } from '../../../verdict/client.js';
+import type { Client } from './sender.js';
 
 /** A peer that passes on the requests of this many different agents is taken for a proxy. */
 export const PROXY_AGENTS = 20;
+/** So is one that names this many different visitors in X-Forwarded-For, on requests that claim no crawler. */
+export const PROXY_VISITORS = 5;
 /** This many peers do not all end in zero by chance. */
 const ANONYMISED_PEERS = 5;
 /** A sample too thin to show that many suggests them if its different agents outnumber its repeats by this much. */
@@ -15,38 +18,43 @@ export interface SampleData {
   peers: Address[];
   agents: number[];
   weights: number[];
+  /** The address that it was forwarded for, if any. */
+  visitors: (Client | undefined)[];
 }
 
 /** The ordinary requests that the scan has sampled, which show the peers that are proxies. Their order never matters. */
 export class PeerSample {
-  readonly #data: SampleData = { peers: [], agents: [], weights: [] };
+  readonly #data: SampleData = { peers: [], agents: [], weights: [], visitors: [] };
 
-  add(peer: Address, agent: string, weight: number): void {
+  add(peer: Address, agent: string, weight: number, visitor?: Client): void {
     let hash = 0;
     for (let at = 0; at < agent.length && at < 400; at++) hash = (Math.imul(hash, 31) + agent.charCodeAt(at)) | 0;
     // Rounded like this, the weights have the same sum in any order.
-    this.#push(peer, hash, Math.fround(weight));
+    this.#push(peer, hash, Math.fround(weight), visitor);
   }
 
   data(): SampleData {
     return this.#data;
   }
 
-  merge({ peers, agents, weights }: SampleData): void {
-    for (const [at, peer] of peers.entries()) this.#push(peer, agents[at] as number, weights[at] as number);
+  merge({ peers, agents, weights, visitors }: SampleData): void {
+    for (const [at, peer] of peers.entries())
+      this.#push(peer, agents[at] as number, weights[at] as number, visitors[at]);
   }
 
-  #push(peer: Address, agent: number, weight: number): void {
-    const { peers, agents, weights } = this.#data;
+  #push(peer: Address, agent: number, weight: number, visitor: Client | undefined): void {
+    const { peers, agents, weights, visitors } = this.#data;
     peers.push(peer);
     agents.push(agent);
     weights.push(weight);
+    visitors.push(visitor);
   }
 
   /**
-   * Gives a test for proxies: a peer, or its /24, whose requests are mostly ordinary and come from many agents. Where
-   * /16s of that kind bring most of the traffic, the site is behind a CDN, and the test covers them whole, because a
-   * CDN spreads its requests over many /24s. `eachClaim` visits every peer's claims.
+   * Gives a test for proxies: a peer, or its /24, that forwards for several visitors, or whose requests are mostly
+   * ordinary and come from many agents. Where /16s of that kind bring most of the traffic, the site is behind a CDN,
+   * and the test covers them whole, because a CDN spreads its requests over many /24s. `eachClaim` visits every
+   * peer's claims.
    */
   findProxies(eachClaim: (visit: (peer: Address, claims: number) => void) => void): (peer: Address) => boolean {
     const { peers, weights } = this.#data;
@@ -90,16 +98,21 @@ export class PeerSample {
       });
     }
     members.forEach((indexes, key) => {
-      if (indexes.length < THIN_AGENTS) members.delete(key);
+      if (indexes.length < PROXY_VISITORS) members.delete(key);
     });
     return members;
   }
 
-  /** The groups with many agents: seen, or else suggested by a few samples that each stand for several requests. */
+  /** The groups with several visitors, or many agents: seen, or else suggested by a few samples that each stand for several requests. */
   #busy<Key>(members: Map<Key, number[]>, mayBeThin: boolean): Map<Key, Group> {
-    const { agents, weights } = this.#data;
+    const { agents, weights, visitors } = this.#data;
     const groups = new Map<Key, Group>();
     members.forEach((indexes, key) => {
+      if (new Set(indexes.flatMap((at) => visitors[at] ?? [])).size >= PROXY_VISITORS) {
+        // No number of claims outweighs that.
+        groups.set(key, { ordinary: Infinity, claims: 0 });
+        return;
+      }
       if (!mayBeThin && indexes.length < PROXY_AGENTS) return;
       const seen = new Set(indexes.map((at) => agents[at])).size;
       const ordinary = indexes.reduce((sum, at) => sum + (weights[at] as number), 0);

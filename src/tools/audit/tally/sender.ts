@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { type Address, IPV6_START } from '../../../base/ip/address.js';
 import type { RangeSet } from '../../../base/ip/ranges.js';
-import { holds, parseClient } from '../../../verdict/client.js';
+import { holds, isPrivate, parseClient } from '../../../verdict/client.js';
 import { hasStrayAddress } from '../layout/doubt.js';
 import { HOLDS_ADDRESS, type Request } from '../layout/layout.js';
 import type { LineDoubt } from './kind.js';
@@ -15,6 +15,8 @@ export interface Sender {
 }
 
 const HOST_NAME = /^(?:-|unix:|[\w.-]{0,250}[a-z][\w-]{0,60}\.?)$/i;
+/** What stands between addresses, as each server escapes it. */
+const SPACE = /(?:[\s+]|%20|\\x20)+/g;
 
 /** Who sent the request, or nothing if the client's field holds neither an address nor a name. */
 export function senderOf(request: Request, proxies: RangeSet): Sender | undefined {
@@ -22,9 +24,10 @@ export function senderOf(request: Request, proxies: RangeSet): Sender | undefine
   const client = clientOf(peer);
   if (client === undefined) return HOST_NAME.test(peer) ? { client: peer, doubt: 'no-address' } : undefined;
   const isTrusted = proxies.length > 0 && holds(proxies, BigInt(client));
-  // A second address is settled where the layout knows it for a forwarded one, and the peer is a trusted proxy.
-  if (other.length > 6 && !(isTrusted && forwarded.includes(other)) && HOLDS_ADDRESS.test(other)) {
-    if (clientOf(other) !== client) return { client, doubt: 'two-addresses' };
+  if (other !== '') {
+    const seconds = wordsOf(other).filter((word) => HOLDS_ADDRESS.test(word) && clientOf(word) !== client);
+    // A second address is settled where the layout knows it for a forwarded one, and the peer is a trusted proxy.
+    if (seconds.some((word) => !isTrusted || !forwarded.includes(word))) return { client, doubt: 'two-addresses' };
   }
   return isTrusted ? senderBehind(client, request, proxies) : { client, doubt: undefined };
 }
@@ -35,12 +38,23 @@ function senderBehind(proxy: Client, request: Request, proxies: RangeSet): Sende
   if (hasStrayAddress(request)) return { client, doubt: 'two-addresses' };
   // From the right, the first hop that is no trusted proxy. What stands left of it, anyone may have written.
   for (const hop of request.forwarded.split(',').reverse()) {
-    const next = clientOf(hop.replace(/^(?:[\s+]|%20)+/, '').trimEnd());
+    const next = clientOf(hop.replace(SPACE, ' ').trim());
     if (next === undefined) break;
     client = next;
     if (!holds(proxies, BigInt(client))) return { client, doubt: undefined };
   }
   return { client, doubt: 'proxy' };
+}
+
+/** The address on the internet for which the sender says that it asks, if any. A backend's has a port. */
+export function visitorOf({ forwarded }: Request, sender: Client): Client | undefined {
+  const first = forwarded.length < 7 ? '' : (wordsOf(forwarded)[0] ?? '');
+  const visitor = /(?:\.\d+|\]):\d{1,4}$/.test(first) ? undefined : clientOf(first);
+  return visitor === undefined || visitor === sender || isPrivate(BigInt(visitor)) ? undefined : visitor;
+}
+
+function wordsOf(text: string): string[] {
+  return text.replace(SPACE, ' ').split(/[ ,;="]+/);
 }
 
 /** Crawlers return often, and an address is slow to parse. */
