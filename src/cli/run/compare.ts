@@ -16,14 +16,15 @@ const MAX_MIB = 16;
 interface CompareFlags extends GlobalFlags {
   list: string;
   encoding: string;
+  addressesOnly?: boolean;
 }
 
 export async function run(flags: CompareFlags, [path = '-']: string[]): Promise<ExitCode> {
   const name = path === '-' ? 'standard input' : path;
-  const allowlist = await readFile(path, decoderFor(flags.encoding)).catch((error) => {
+  const allowlist = await readFile(path, decoderFor(flags.encoding), flags.addressesOnly ?? false).catch((error) => {
     throw fileError('read', name, error);
   });
-  const comparison = await compare(await loadConfig(flags), allowlist, flags.list, systemClock());
+  const comparison = await compare(await loadConfig(flags), allowlist, flags, systemClock());
   printResult(flags, comparison, () => describeComparison(name, comparison));
   for (const warning of comparison.warnings) remark(warning);
   return comparison.matches ? EXIT.ok : EXIT.finding;
@@ -41,13 +42,13 @@ function decoderFor(encoding: string): TextDecoder {
 }
 
 /** By stream, since `<(nft list set ...)` is a pipe. */
-async function readFile(path: string, decoder: TextDecoder): Promise<Allowlist> {
+async function readFile(path: string, decoder: TextDecoder, addressesOnly: boolean): Promise<Allowlist> {
   const { bytes, truncated } = await readBounded(
     path === '-' ? process.stdin : createReadStream(path),
     MAX_MIB * 2 ** 20,
   );
   if (truncated) throw new Error(`it is too large: the limit is ${MAX_MIB} MiB`);
-  const allowlist = await readAllowlist(bytes, decoder);
+  const allowlist = await readAllowlist(bytes, decoder, addressesOnly);
   if (allowlist.entries.length + allowlist.faults.length === 0) throw new Error('it holds no address');
   return allowlist;
 }

@@ -1,15 +1,18 @@
 import type { TextDecoder } from 'node:util';
 import type { Range } from '../../base/ip/ranges.js';
 import { grouped, LINE_END } from '../../base/text.js';
-import type { Located } from './entries.js';
 import { hasHeader, readCsv, readSheet } from './sheet.js';
-import { readText } from './text.js';
+import { readText, type TextReading } from './text.js';
 import { wordingOf } from './words.js';
 import type { Worksheet } from './workbook.js';
 
 const LONGEST_LINE = 1024 * 1024;
 const MAX_LINES = 500_000;
 const MAX_ADDRESSES = 500_000;
+
+export const NOT_JUDGED = 'is in no form that is read exactly';
+
+type Reading = Pick<TextReading, 'found'> & Partial<TextReading & Pick<Allowlist, 'warnings'>>;
 
 export interface Place {
   /** In a workbook, the row. */
@@ -30,28 +33,31 @@ export interface Fault extends Place {
 export interface Allowlist {
   entries: AllowedEntry[];
   faults: Fault[];
+  /** The lines that may be rules. */
+  unjudged: Fault[];
   warnings: string[];
 }
 
 /** Reads a workbook, or a text file in the decoder's encoding. */
-export async function readAllowlist(bytes: Buffer, decoder: TextDecoder): Promise<Allowlist> {
+export async function readAllowlist(bytes: Buffer, decoder: TextDecoder, addressesOnly: boolean): Promise<Allowlist> {
   const signature = bytes.toString('hex', 0, 4);
   if (signature === 'd0cf11e0')
     throw new Error('it is an .xls file or has a password; save it as a plain .xlsx or CSV');
-  if (signature !== '504b0304') return parseAllowlist(decode(bytes, decoder));
+  if (signature !== '504b0304') return parseAllowlist(decode(bytes, decoder), addressesOnly);
   // Loaded here, since the workbook libraries would slow every comparison of a text file.
   const worksheets = await (await import('./workbook.js')).readWorksheets(bytes);
   checkAddressCount(worksheets.flatMap(({ rows }) => rows.flat().filter(Boolean)).join(' '));
-  const sheets = worksheets.map(parseWorksheet);
+  const sheets = worksheets.map((worksheet) => parseWorksheet(worksheet, addressesOnly));
   return {
     entries: sheets.flatMap(({ entries }) => entries),
     faults: sheets.flatMap(({ faults }) => faults),
+    unjudged: sheets.flatMap(({ unjudged }) => unjudged),
     warnings: sheets.flatMap(({ warnings }) => warnings),
   };
 }
 
 /** Reads a plain list, a CSV file or a configuration. */
-export function parseAllowlist(content: string): Allowlist {
+export function parseAllowlist(content: string, addressesOnly = false): Allowlist {
   const text = normalize(content);
   const lines = text.split('\n', MAX_LINES + 2);
   if (lines.length > MAX_LINES + 1) throw new Error(`it is too long: the limit is ${grouped(MAX_LINES)} lines`);
@@ -59,8 +65,7 @@ export function parseAllowlist(content: string): Allowlist {
   if (long >= 0) throw new Error(`line ${long + 1} is over 1 MiB; give one entry a line`);
   checkAddressCount(text);
   const rows = readCsv(text);
-  const { found, warnings } = rows ? readSheet(rows) : { found: readText(text), warnings: [] };
-  return allowlistOf(found, warnings);
+  return allowlistOf(rows ? readSheet(rows, addressesOnly) : readText(text, addressesOnly));
 }
 
 /** Each address takes about a kilobyte, so they are counted roughly before any is read. */
@@ -90,24 +95,27 @@ function normalize(text: string): string {
     .replace(/\p{Cf}/gu, '');
 }
 
-function parseWorksheet({ name, rows: values }: Worksheet): Allowlist {
+function parseWorksheet({ name, rows: values }: Worksheet, addressesOnly: boolean): Allowlist {
   const rows = values.map((cells, index) => ({ line: index + 1, cells: cells.map((cell) => cell && normalize(cell)) }));
-  const asText = (): string => rows.map(({ cells }) => cells.join('\t').replaceAll('\n', ' ')).join('\n');
-  const { found, warnings } = hasHeader(rows) ? readSheet(rows) : { found: readText(asText()), warnings: [] };
-  const wording = wordingOf(name, 0);
-  const refusal = wording.refusal ?? wording.outbound;
-  const refused = refusal && {
-    range: undefined,
-    fault: `is in a sheet named "${refusal.word}", so it is not counted as allowed`,
-  };
-  return allowlistOf(refused ? found.map((each) => ({ ...each, ...refused })) : found, warnings, name);
+  const asText = (): string => rows.map(({ cells }) => cells.join('\t').replaceAll('\n', ' ').trim()).join('\n');
+  const reading: Reading = hasHeader(rows) ? readSheet(rows, addressesOnly) : readText(asText(), addressesOnly);
+  // A row with no address is a title or a remark, however it is written.
+  reading.unjudged &&= reading.unjudged.filter(({ candidates }) => candidates.length > 0);
+  const { refusal, outbound } = wordingOf(name, 0);
+  const word = addressesOnly ? undefined : (refusal ?? outbound)?.word;
+  if (word) {
+    const fault = `is in a sheet named "${word}", so it is not counted as allowed`;
+    reading.found = reading.found.map((each) => ({ ...each, fault, range: undefined }));
+  }
+  return allowlistOf(reading, name);
 }
 
-function allowlistOf(found: readonly Located[], warnings: string[], sheet?: string): Allowlist {
-  const list: Allowlist = { entries: [], faults: [], warnings };
+function allowlistOf({ found, unjudged = [], warnings = [] }: Reading, sheet?: string): Allowlist {
+  const list: Allowlist = { entries: [], faults: [], unjudged: [], warnings };
   for (const { line, text, range, fault } of found) {
     if (fault) list.faults.push({ line, sheet, text, fault });
     if (range) list.entries.push({ line, sheet, text, range });
   }
+  for (const { line, text } of unjudged) list.unjudged.push({ line, sheet, text: text.trim(), fault: NOT_JUDGED });
   return list;
 }

@@ -8,6 +8,9 @@ import type { SourceRanges } from '../../verdict/period.js';
 import { loadRanges } from '../verify/load-ranges.js';
 import type { AllowedEntry, Allowlist, Fault, Place } from './allowlist.js';
 
+const RULES_NOT_JUDGED =
+  'The rules were not judged, since the file is more than a list. To compare only its addresses, add --addresses-only.';
+
 /** The part of one entry that a finding is about. */
 export interface Excess extends Place {
   entry: string;
@@ -19,6 +22,8 @@ export interface Comparison {
   list: string;
   /** The file allows exactly the list, and all of it could be read. */
   matches: boolean;
+  /** Whether it is known what the file does with its addresses. */
+  judged: boolean;
   entries: number;
   /** Published, and not allowed. */
   missing: string[];
@@ -26,13 +31,23 @@ export interface Comparison {
   extra: (Excess & { sources: string[] })[];
   /** Allowed, and open to any customer of the operator. */
   customer: Excess[];
-  /** What looks like an address and was not understood. */
+  /** What looks like an address and is not counted, and the lines that were not judged. */
   invalid: Fault[];
   ranges: { source: string; digest: string; creationTime: Time | null }[];
   warnings: string[];
 }
 
-export async function compare(config: Config, allowlist: Allowlist, list: string, now: Time): Promise<Comparison> {
+interface Question {
+  list: string;
+  addressesOnly?: boolean;
+}
+
+export async function compare(
+  config: Config,
+  allowlist: Allowlist,
+  { list, addressesOnly }: Question,
+  now: Time,
+): Promise<Comparison> {
   const members = config.lists.get(list);
   if (!members)
     throw new UsageError(`--list: expected one of ${[...config.lists.keys()].join(', ')}, not ${quote(list)}`);
@@ -49,14 +64,15 @@ export async function compare(config: Config, allowlist: Allowlist, list: string
   const [published, customers] = [addressesOf(listed), addressesOf(rented)];
   const accounted = merge([...published, ...customers]);
   const others = known.filter((ranges) => !needed.includes(ranges));
-  const { entries, faults } = allowlist;
+  const { entries, faults, unjudged } = allowlist;
   const allowed = merge(entries.map(({ range }) => range));
   const missing = subtract(published, allowed);
   const unlisted = entries.filter(({ range }) => !covers(accounted, range));
   const shared = entries.filter(({ range }) => overlaps(customers, range));
   return {
     list,
-    matches: missing.length + subtract(allowed, published).length + faults.length === 0,
+    matches: missing.length + subtract(allowed, published).length + faults.length + unjudged.length === 0,
+    judged: unjudged.length === 0 && !addressesOnly,
     entries: entries.length,
     missing: cidrsOf(toPrefixes(missing)),
     extra: unlisted.map((entry) => {
@@ -67,11 +83,16 @@ export async function compare(config: Config, allowlist: Allowlist, list: string
       return { ...excess(entry, part), sources: sharing.map(({ source }) => source.name) };
     }),
     customer: shared.map((entry) => excess(entry, intersect(merge([entry.range]), customers))),
-    invalid: faults,
+    invalid: [...faults, ...unjudged],
     ranges: needed.flatMap(({ source, feeds }) =>
       feeds.map(({ digest, created = null }) => ({ source: source.name, digest, creationTime: created })),
     ),
-    warnings: [...allowlist.warnings, ...history.failures, ...listed.flatMap(warningsOf)],
+    warnings: [
+      ...(unjudged.length > 0 ? [RULES_NOT_JUDGED] : []),
+      ...allowlist.warnings,
+      ...history.failures,
+      ...listed.flatMap(warningsOf),
+    ],
   };
 }
 

@@ -67,7 +67,7 @@ export function hasHeader(rows: readonly Row[]): boolean {
 }
 
 /** Reads a table by its header. A later header starts another table. */
-export function readSheet(rows: readonly Row[]): { found: Located[]; warnings: string[] } {
+export function readSheet(rows: readonly Row[], addressesOnly: boolean): { found: Located[]; warnings: string[] } {
   const found: Located[] = [];
   const skipped = new Map<string, number[]>();
   let columns: readonly Column[] = [];
@@ -89,7 +89,8 @@ export function readSheet(rows: readonly Row[]): { found: Located[]; warnings: s
       else readTitle(header.row);
       header = undefined;
     }
-    const inRow = readRow(row, columns, title);
+    const refusal = refusalIn(row, columns) ?? title ?? (startsWithHash(row) ? { word: '#', line } : undefined);
+    const inRow = readRow(row, columns, (column) => (addressesOnly ? undefined : (column?.refusal ?? refusal)));
     for (const each of inRow.found) found.push(each);
     for (const heading of inRow.skipped) {
       if (!skipped.has(heading)) skipped.set(heading, []);
@@ -106,10 +107,11 @@ export function readSheet(rows: readonly Row[]): { found: Located[]; warnings: s
   return { found, warnings };
 }
 
-/** The columns that a row would name as a header. */
+/** The columns that a row would name as a header. A number is no heading, and nor is a piece of a program's syntax. */
 function columnsOf({ line, cells }: Row): Column[] | undefined {
   const named = cells.filter((cell) => cell.trim());
-  if (named.length < 2 || named.some((cell) => hasAddress(cell) || /^\d+$/.test(cell))) return undefined;
+  if (named.length < 2 || named.some((cell) => hasAddress(cell) || /^\d+$|[{}]|\w ?= ?[["]/.test(cell)))
+    return undefined;
   const columns = cells.map((heading): Column => {
     const words = splitCamelCase(heading).replaceAll('_', ' ');
     const role = ROLES.find(([, pattern]) => pattern.test(words))?.[0];
@@ -142,15 +144,19 @@ function isComment(row: Row): boolean {
  * A row's candidates, and the headings of the notes and destinations that hold an address. Beside an entry such an
  * address is a comment. With no entry it may be one in the wrong column, so it is listed.
  */
-function readRow(row: Row, columns: readonly Column[], title?: Doubt): { found: Located[]; skipped: string[] } {
+function readRow(
+  row: Row,
+  columns: readonly Column[],
+  refusalOf: (column: Column | undefined) => Doubt | undefined,
+): { found: Located[]; skipped: string[] } {
   const { line } = row;
   const found: Located[] = [];
   const skipped: string[] = [];
-  const rowRefusal = refusalIn(row, columns) ?? title ?? (startsWithHash(row) ? { word: '#', line } : undefined);
   const asides: Located[] = [];
   const lacksMask = columns.some(({ role }, index) => role === 'mask' && !row.cells[index]?.trim());
   for (const [index, cell] of joinCells(row, columns).entries()) {
-    const { heading = '', role, refusal = rowRefusal } = columns[index] ?? {};
+    const { heading = '', role } = columns[index] ?? {};
+    const refusal = refusalOf(columns[index]);
     const candidates = findCandidates(cell, role === 'address' && hasNoWords(cell));
     if (role === 'note' || role === 'destination') {
       if (candidates.length > 0) skipped.push(heading);

@@ -12,77 +12,49 @@ function anyOf(words: readonly string[], elsewhere?: string): RegExp {
 /** `key: value`, `key="value"` and the like. */
 const IS = String.raw`["']?\s?[:=]\s?["']?`;
 
-/** A value that says no. */
-export const OFF = String.raw`(?:""|''|["'^]{0,2}(?:0|no|false|off|deny)\b)`;
-
 /** What people write in place of an address: a word for everyone, or a short or numeric form. */
 export const STAND_IN = String.raw`any(?:where|one|4|6)?|all|every(?:one|where)|internet|world|전체|모두|모든|\*(?:\.\*){0,3}|\d{1,3}(?:/\d\d?|\.|(?:,\d{1,3}){3})|\d{9,10}|0x[\da-f]{8}`;
-
-export const DEFAULT = /(?:^|,)[\s"]*default(?:[ _-]?action)?\b/i;
 
 /** It is about everyone else, and says nothing about the addresses beside it. */
 const DEFAULT_REFUSAL = /default[ _-]?(?:action|policy)["\s:=]{1,9}(?:deny|block|drop|reject)/gi;
 
-export const PERMISSION = anyOf(
-  ['allow(?:ed|list)?', 'permit(?:ted)?', 'accept', 'whitelist', 'require ip', 'granted'],
-  '허용',
-);
+const PERMISSION = anyOf(['allow(?:ed|list)?', 'permit(?:ted)?', 'accept', 'whitelist', 'granted'], '허용');
 
 const REFUSAL = anyOf(
   [
     'den(?:y|ied|ylist)|drop(?:ped)?|reject(?:ed)?|refused?|disallow(?:ed)?|forbid(?:den)?|ban(?:ned|list)?|discard',
     'blocked|blocklist(?:ed)?|black ?(?:list|hole)(?:ed)?|(?<!(?:cidr|ip|ipv.|net|network|address)[ _-])block',
     'tarpit|unreachable|prohibit(?:ed)?|^\\s*"?not [\\w ]{1,40}"?:\\s*$',
-    // IIS denies an entry unless it says allowed="true".
-    '(?<=<)add(?![^>]{0,200}allowed)(?= [^>]{0,200}ip Address)',
     'except|exclude[ds]?|nomatch|removed|deleted|revoked|expired|inactive|abort|challenge|captcha',
-    // An HTTP error, or Apache's flag for one.
-    '(?:(?:return|synth|error|status|code)[ (]+|R=|respond (?:\\S{1,40} ){0,2})(?!443)[45]\\d\\d|(?<=\\[(?:\\w{1,9},){0,5})F(?=[,\\]])',
     '(?:not|never|don.t) (?:be )?(?:allow|permit|accept|trust|use)\\w*',
-    `disabled?(?!${IS}(?:no|false))|(?:allow|allowed|enabled?|active|status|state)${IS}(?:no|false|off)|(?:negat(?:e|ion) ?\\w{0,9}|invert)${IS}true`,
+    `disabled?(?!${IS}(?:no|false))|(?:allow|allowed|enabled?|active|status|state)${IS}(?:no|false|off)`,
   ],
   '차단|거부|금지|제외|불허|불가|삭제|폐기|만료|미사용|미허용|비허용|비활성|중지|미적용|(?:사용|허용|적용) ?(?:안 ?함|하지 ?않)',
 );
 
-/** These refuse only in an address's own statement. Elsewhere they are ordinary, as in "Do not edit". */
+/** These refuse only in an address's own line. Elsewhere they are ordinary, as in "Do not edit". */
 const NEGATION = anyOf(
-  ['not|ne|unless|del|delete|remove', '-ip(?=[46]:)', '(?<=tables )-D', '^\\s*no(?= [a-z])', '(?<=^|[,;\\t])off$'],
+  ['not|ne|unless|del|delete|remove', '^\\s*no(?= [a-z])', '(?<=^|[,;\\t])off$'],
   // A first cell such as `#INC-12` may be a ticket's number, or a row that is commented out.
   '(?<!<)!|^#[a-z][\\w-]*(?=[,;]\\S)',
 );
 
 /** These say that a rule is about where traffic goes. "Egress IPs" are where a crawler's traffic comes from. */
-const OUTBOUND = anyOf(
-  [
-    `(?:egress|outbound|outgoing)(?![ _-](?:ip|address|range)|${IS}false)`,
-    '(?:chain|hook|-[AI]) output|(?:allow|pass|dir)[ =]out',
-  ],
-  '아웃바운드',
-);
+const OUTBOUND = anyOf([`(?:egress|outbound|outgoing)(?![ _-](?:ip|address|range)|${IS}false)`], '아웃바운드');
 
 export const INBOUND = /ingress|inbound|incoming|인바운드/i;
-
-/** These say that another field has the rest of an entry. */
-const OTHER_FIELD = anyOf(
-  [
-    '(?:net|subnet)?mask|prefix[ _-]?len(?:gth)?|(?:start|end|first|last)[ _-]?(?:ip|addr|address)',
-    `(?:start|end|from|to)(?=${IS})|(?:length|bits|prefix|cidr)(?=${IS}/?\\d{1,3}(?![\\w.:]))`,
-  ],
-  '마스크',
-);
 
 /** `denyList` as `deny List`, so that each part is a word. */
 export function splitCamelCase(text: string): string {
   return text.replace(/([a-z])(?=[A-Z])/g, '$1 ');
 }
 
-/** What the words of a statement, a heading or a row say about the addresses under them. */
+/** What the words of a title, a label or a cell say about the addresses under them. */
 export interface Wording {
   permits: boolean;
   refusal: Doubt | undefined;
   negation: Doubt | undefined;
   outbound: Doubt | undefined;
-  otherField: Doubt | undefined;
 }
 
 const NO_WORDS: Wording = {
@@ -90,7 +62,6 @@ const NO_WORDS: Wording = {
   refusal: undefined,
   negation: undefined,
   outbound: undefined,
-  otherField: undefined,
 };
 
 export function wordingOf(text: string, line: number): Wording {
@@ -100,8 +71,8 @@ export function wordingOf(text: string, line: number): Wording {
     const word = pattern.exec(words)?.[0].trim();
     return word ? { word, line } : undefined;
   };
-  const [refusal, negation, outbound, otherField] = [REFUSAL, NEGATION, OUTBOUND, OTHER_FIELD].map(find);
-  return { permits: !refusal && !negation && PERMISSION.test(words), refusal, negation, outbound, otherField };
+  const [refusal, negation, outbound] = [REFUSAL, NEGATION, OUTBOUND].map(find);
+  return { permits: !refusal && !negation && PERMISSION.test(words), refusal, negation, outbound };
 }
 
 export function refusedBy({ word, line }: Doubt, ownLine: number): string {

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { strFromU8, unzipSync } from 'fflate';
 import readWorkbook from 'read-excel-file/universal';
 import { messageOf } from '../../base/errors.js';
@@ -15,34 +16,79 @@ export interface Worksheet {
   rows: string[][];
 }
 
+/** The XML of a workbook's files, by their paths. */
+type Parts = ReadonlyMap<string, string>;
+
+/** A merged cell's first column, and its first and last row, counted from 1. */
+interface Merge {
+  column: number;
+  first: number;
+  last: number;
+}
+
 class TooLargeError extends Error {}
 
 /** Every sheet of an .xlsx file, as text. */
 export async function readWorksheets(bytes: Buffer): Promise<Worksheet[]> {
   try {
-    checkSize(bytes);
+    const parts = unpack(bytes);
     const sheets = await readWorkbook(new Blob([bytes]), { parseNumber: (digits) => digits });
+    const merges = mergesOf(parts);
+    // A chart sheet has no data.
+    const worksheets = sheets.map(({ sheet, data = [] }, index) => {
+      const rows = data.map((cells) =>
+        cells.map((cell) => (cell === null || cell instanceof Date ? '' : String(cell))),
+      );
+      fillDown(rows, merges[index] ?? []);
+      return { name: sheet, rows };
+    });
     // Many cells can share one long string, which the file holds once.
-    const length = sheets.flatMap(({ data }) => data).reduce((sum, cells) => sum + lengthOf(cells), 0);
+    const length = worksheets.flatMap(({ rows }) => rows).reduce((sum, cells) => sum + lengthOf(cells), 0);
     if (length > MAX_UNPACKED_MIB * 2 ** 20) throw new TooLargeError(TOO_LARGE);
-    return sheets.map(({ sheet, data }) => ({
-      name: sheet,
-      rows: data.map((cells) => cells.map((cell) => (cell === null || cell instanceof Date ? '' : String(cell)))),
-    }));
+    return worksheets;
   } catch (error) {
     if (error instanceof TooLargeError) throw error;
     throw new Error(`it is a zip file, but no readable .xlsx workbook (${oneLine(messageOf(error))})`);
   }
 }
 
-function lengthOf(cells: readonly unknown[]): number {
-  return cells.reduce<number>((sum, cell) => sum + (typeof cell === 'string' ? cell.length : 0), 0);
+function lengthOf(cells: readonly string[]): number {
+  return cells.reduce((sum, cell) => sum + cell.length, 0);
+}
+
+/** For each sheet in order, its merged cells, which the library does not give. */
+function mergesOf(parts: Parts): Merge[][] {
+  const tags = (path: string, name: string): string[] =>
+    parts.get(path)?.match(new RegExp(String.raw`<(?:\w+:)?${name}\s[^<]*`, 'g')) ?? [];
+  const attribute = (tag: string, name: string): string =>
+    new RegExp(String.raw`[\s:]${name}\s*=\s*["']([^"']*)`).exec(tag)?.[1] ?? '';
+  const links = tags('xl/_rels/workbook.xml.rels', 'Relationship');
+  const targets = new Map(links.map((link) => [attribute(link, 'Id'), attribute(link, 'Target')]));
+  return tags('xl/workbook.xml', 'sheet').map((sheet) => {
+    const path = posix.resolve('/xl', targets.get(attribute(sheet, 'id')) ?? '').slice(1);
+    return tags(path, 'mergeCell').map((merge) => {
+      const [, letters = '', first, last] = /^([A-Z]+)(\d+):[A-Z]+(\d+)$/.exec(attribute(merge, 'ref')) ?? [];
+      return { column: columnOf(letters), first: Number(first), last: Number(last) };
+    });
+  });
+}
+
+/** A file keeps a merged cell's value in its first row alone. */
+function fillDown(rows: string[][], merges: readonly Merge[]): void {
+  let filled = 0;
+  for (const { column, first, last } of merges) {
+    const value = rows[first - 1]?.[column - 1];
+    if (!value) continue;
+    for (const cells of rows.slice(first, last)) cells[column - 1] = value;
+    filled += Math.min(last, rows.length) - first;
+    if (filled > MAX_CELLS) throw new Error('its merged cells overlap');
+  }
 }
 
 /** A small file can unpack to gigabytes, or name a cell far away. fflate keeps no more of a part than its stated size. */
-function checkSize(bytes: Buffer): void {
+function unpack(bytes: Buffer): Parts {
   let size = 0;
-  const parts = unzipSync(bytes, {
+  const files = unzipSync(bytes, {
     filter({ name, size: packed, originalSize }): boolean {
       if (!/\.(xml|rels)$/.test(name)) return false;
       size += Math.max(packed, originalSize);
@@ -50,11 +96,13 @@ function checkSize(bytes: Buffer): void {
       throw new TooLargeError(TOO_LARGE);
     },
   });
-  const cells = Object.values(parts).reduce((sum, part) => sum + cellsIn(strFromU8(part)), 0);
+  const parts = new Map(Object.entries(files).map(([path, file]) => [path, strFromU8(file)]));
+  const cells = [...parts.values()].reduce((sum, part) => sum + cellsIn(part), 0);
   // A row number that is no number gives NaN, and is refused too.
   if (!(cells <= MAX_CELLS)) {
     throw new TooLargeError(`its sheets span over ${grouped(MAX_CELLS)} cells; delete far rows and columns`);
   }
+  return parts;
 }
 
 function cellsIn(xml: string): number {
@@ -62,8 +110,11 @@ function cellsIn(xml: string): number {
   // A cell that closes itself is empty, and is not filled in.
   for (const [, letters = '', row, empty] of xml.matchAll(POSITION)) {
     rows = Math.max(rows, Number(row));
-    const column = [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0);
-    if (!empty) columns = Math.max(columns, column);
+    if (!empty) columns = Math.max(columns, columnOf(letters));
   }
   return rows * columns;
+}
+
+function columnOf(letters: string): number {
+  return [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0);
 }

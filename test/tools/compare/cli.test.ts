@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { ipsetXml } from '../../../src/kernel/firewalld/permanent.js';
 import { parseAllowlist } from '../../../src/tools/compare/allowlist.js';
 import { SAMPLE } from '../../support/feeds.js';
 import { namespace } from '../../support/host.js';
@@ -98,6 +99,48 @@ test.each([
 ])('a line of %j, over and over, is read without a stall', (piece) => {
   const { entries } = parseAllowlist(`${PUBLISHED[0]},\n1.1.1.1${piece.repeat(300_000 / piece.length)}x`);
   expect(entries[0].text).toBe(PUBLISHED[0]);
+});
+
+test('a firewall does not match, since its rules are not judged, but its addresses can', async () => {
+  const gate = laptop();
+  const objects = PUBLISHED.map((cidr, index) => `  edit "net-9.9.${index}.0-24"\n    set subnet ${cidr}\n  next`);
+  const file = gate.save('firewall.conf', ['config firewall address', ...objects, 'end']);
+  const { data, stderr, exitCode } = await gate.json('compare', file);
+  expect(data).toMatchObject({ matches: false, judged: false, missing: [], extra: [] });
+  expect([exitCode, data.invalid[0].line, stderr]).toEqual([4, 1, expect.stringContaining('--addresses-only')]);
+  expect(await gate.run('compare', '--addresses-only', file)).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/ matches google_crawlers\.\nIts rules were not judged/),
+  });
+});
+
+test("crawlgate's own exports are read exactly", async () => {
+  const types = [
+    'nginx',
+    'apache',
+    'text',
+    'terraform',
+    'aws-wafv2',
+    'cloudflare',
+    'cloud-armor',
+    'azure-app-gateway',
+    'azure-front-door',
+    'ncloud-acg',
+    'json',
+    'mirror',
+  ];
+  const gate = laptop({
+    exporters: [...types.map((type) => ({ type })), ...['nftables', 'ipset'].map((type) => ({ type, apply: false }))],
+  });
+  expect(await gate.run('sync')).toMatchObject({ exitCode: 0 });
+  const files = Object.keys(gate.exported()).map((path) => [path, gate.out(path)]);
+  const firewalld = ipsetXml({ name: 'bots_v4', family: 'ipv4', prefixes: [PUBLISHED[0]] } as never);
+  const lists = [...files, ['firewalld', firewalld]].filter(([, text]) => /\d(?:\/|%2F)\d\d/.test(text));
+  expect(new Set(lists.map(([path]) => path.split('/')[0])).size).toBe(types.length + 3);
+  for (const [path, text] of lists) {
+    const { entries, faults, unjudged } = parseAllowlist(text);
+    expect([entries.length, faults, unjudged], path).toEqual([text.match(/[\d:](?:\/|%2F)\d\d/g).length, [], []]);
+  }
 });
 
 test('ranges that cannot be read are a failure, not a list of extras', async () => {

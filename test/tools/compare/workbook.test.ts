@@ -1,5 +1,6 @@
 import { strToU8, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
+import { readAllowlist } from '../../../src/tools/compare/allowlist.js';
 import { readWorksheets } from '../../../src/tools/compare/workbook.js';
 import { SAMPLE } from '../../support/feeds.js';
 import { laptop } from '../verify/support.js';
@@ -19,16 +20,17 @@ const rowsXml = (rows) =>
     )
     .join('');
 
-/** The least that makes an .xlsx file, from each sheet's name and the XML of its rows. */
-function workbook(sheets: Record<string, string>) {
+/** The least that makes an .xlsx file, from each sheet's name and the XML of its rows. A sheet with none is a chart. */
+function workbook(sheets: Record<string, string>, merged = '') {
   const names = Object.keys(sheets);
   const each = (tag) => names.map((name, index) => tag(index + 1, name)).join('');
   const parts = {
     'xl/workbook.xml': `<workbook xmlns:r="${OFFICE}"><sheets>${each((id, name) => `<sheet name="${name}" sheetId="${id}" r:id="s${id}"/>`)}</sheets></workbook>`,
-    'xl/_rels/workbook.xml.rels': `<Relationships>${each((id) => `<Relationship Id="s${id}" Type="${OFFICE}/worksheet" Target="worksheets/sheet${id}.xml"/>`)}</Relationships>`,
+    'xl/_rels/workbook.xml.rels': `<Relationships>${each((id, name) => `<Relationship Id="s${id}" Type="${OFFICE}/${sheets[name] ? 'worksheet' : 'chartsheet'}" Target="worksheets/sheet${id}.xml"/>`)}</Relationships>`,
   };
   names.forEach((name, index) => {
-    parts[`xl/worksheets/sheet${index + 1}.xml`] = `<worksheet><sheetData>${sheets[name]}</sheetData></worksheet>`;
+    parts[`xl/worksheets/sheet${index + 1}.xml`] =
+      `<worksheet><sheetData>${sheets[name]}</sheetData>${merged}</worksheet>`;
   });
   return Buffer.from(zipSync(Object.fromEntries(Object.entries(parts).map(([path, xml]) => [path, strToU8(xml)]))));
 }
@@ -51,6 +53,13 @@ test('every sheet is read, with or without a header, and a finding names its she
     '  sheet "Blocked", row 2: "9.9.9.9" is in a sheet named "Blocked", so it is not counted as allowed',
   ]);
   expect(exitCode).toBe(4);
+});
+
+test('a chart sheet is passed over, and a merged cell counts for each of its rows', async () => {
+  const rows = [['IP', 'Status'], ['192.0.2.1', 'Blocked'], ['192.0.2.2'], ['192.0.2.3']];
+  const file = workbook({ Chart: '', List: rowsXml(rows) }, '<mergeCells><mergeCell ref="B2:B3"/></mergeCells>');
+  const { entries, faults } = await readAllowlist(file, undefined, false);
+  expect([entries, faults].map((found) => found.map(({ line }) => line))).toEqual([[4], [2, 3]]);
 });
 
 /** The file, with the size that its directory states for the last part changed. */
