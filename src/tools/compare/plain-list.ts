@@ -29,8 +29,9 @@ export function plainListReader(): (line: Line) => Located[] | undefined {
     const { refusal, negation, outbound, permits } = wordingOf(shape, line);
     if (candidates.length === 0) {
       if (others.length > 0) return others;
-      if (refusal || outbound || permits) title = TITLE.test(shape) ? (refusal ?? outbound) : undefined;
-      return TITLE.test(shape) && !refusal ? [] : undefined;
+      if (!TITLE.test(shape)) return undefined;
+      if (refusal || outbound || permits) title = refusal ?? outbound;
+      return [];
     }
     const label = item.slice(0, item.indexOf(ADDRESS));
     const isNested = /^\s/.test(shape) && /^[a-z]/i.test(label);
