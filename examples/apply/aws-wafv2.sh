@@ -3,6 +3,8 @@
 # Usage: aws-wafv2.sh FOLDER. It needs jq and the AWS CLI, with credentials and a region.
 set -euo pipefail
 shopt -s inherit_errexit
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/difference.sh"
 cd "${1:?usage: aws-wafv2.sh FOLDER}"
 export AWS_PAGER=''
 
@@ -26,28 +28,20 @@ find_id() {
   echo "$id"
 }
 
-# Prints a set's addresses in one order and one spelling, since AWS may write IPv6 out in full.
-addresses() {
-  jq -c '
-    def expand: split("::") | map(split(":")) | .[0] + [range(8 - (add | length)) | "0"] + .[1];
-    def spell: split("/") | (.[0] | ascii_downcase | expand | map(("0000" + .)[-4:]) | join(":")) + "/" + .[1];
-    (.IPSet // .).Addresses | map(if contains(":") then spell else . end) | unique'
-}
-
 # A lock token is good for one write. When another writer used it first, the set is read again.
 update() {
-  local attempt current wanted error
-  wanted=$(addresses <"$file")
+  local attempt current changes error
   for attempt in 1 2 3 4 5; do
     current=$(waf get-ip-set --name "$name" --id "$id")
-    if [ "$(addresses <<<"$current")" = "$wanted" ]; then
+    changes=$(difference "$(jq .IPSet.Addresses <<<"$current")" "$(jq .Addresses "$file")")
+    if [ -z "$changes" ]; then
       echo "$name: unchanged"
       return
     fi
     pause
     if error=$(waf update-ip-set --cli-input-json "file://$file" --id "$id" \
       --lock-token "$(jq -r .LockToken <<<"$current")" 2>&1 >/dev/null); then
-      echo "$name: updated"
+      printf '%s: updated\n%s\n' "$name" "$changes"
       return
     fi
     if [[ $error != *WAFOptimisticLockException* ]]; then break; fi

@@ -2,6 +2,8 @@
 # Replaces the custom rules named Crawlgate* in an Application Gateway or Front Door WAF policy, and keeps the others.
 # Usage: POLICY_ID=RESOURCE_ID azure.sh FOLDER. It needs jq and az, logged in.
 set -euo pipefail
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/difference.sh"
 cd "${1:?usage: azure.sh FOLDER}"
 
 # The whole policy is read and written back, which drops any field that the API version does not know.
@@ -21,7 +23,8 @@ case "$(tr '[:upper:]' '[:lower:]' <<<"${POLICY_ID:?}")" in
   ;;
 esac
 
-url="https://management.azure.com$POLICY_ID?api-version=${API_VERSION:-$version}"
+# az puts the address of the cloud in use before this.
+url="$POLICY_ID?api-version=${API_VERSION:-$version}"
 policy=$(az rest --method get --url "$url" --output json)
 # This gives nothing if the rules are already there. Azure adds fields of its own, so only ours are compared.
 changed=$(jq --argjson path "$path" --slurpfile new <(echo "$rules") '
@@ -38,4 +41,6 @@ if [ -z "$changed" ]; then
 else
   az rest --method put --url "$url" --body @- --output none <<<"$changed"
   echo "updated"
+  ranges='[.. | select(.name? | strings | startswith("Crawlgate")) | .matchConditions[] | (.matchValue // .matchValues)[]]'
+  difference "$(jq "$ranges" <<<"$policy")" "$(jq "$ranges" <<<"$rules")"
 fi

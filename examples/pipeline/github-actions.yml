@@ -13,7 +13,7 @@ on:
       source:
         description: For approve and rollback
       digest:
-        description: For approve, as the held run shows it
+        description: The held change to approve, or the snapshot to withdraw
       reason:
         description: For approve and rollback
 
@@ -33,7 +33,6 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - run: npm install --global --ignore-scripts ./crawlgate/crawlgate.tgz
       - uses: aws-actions/configure-aws-credentials@v5
         with:
           role-to-assume: ${{ vars.AWS_ROLE_ARN }}

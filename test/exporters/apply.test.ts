@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { tempDir } from '../support/cleanup.js';
 import { namespace, until } from '../support/host.js';
-import { ROOT } from '../support/machine.js';
+import { lacking, ROOT } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { AWS_NEEDS, awsHost } from './aws.js';
+import { cloudMock, MOCK } from './cloud-mock.js';
 import { listOf, render } from './support.js';
 
 const APPLY = join(ROOT, 'examples/apply');
@@ -18,6 +19,12 @@ async function exported(type, list = BOTS, options = {}) {
     writeFileSync(join(dir, name), typeof content === 'string' ? content : JSON.stringify(content));
   }
   return dir;
+}
+
+/** Runs a script with nothing of the user's environment, which could name a real account. */
+function apply(host, script, dir, env) {
+  const bare = { HOME: tempDir(), PATH: process.env.PATH };
+  return host.exec([join(APPLY, script), dir], { env: { ...bare, ...env }, extendEnv: false });
 }
 
 describe('the shell scripts', () => {
@@ -58,8 +65,7 @@ describe('aws-wafv2.sh, with the real CLI and moto', () => {
     timeout: 180_000,
   }, async () => {
     const { host, env, call, ipSet } = await awsHost();
-    const apply = (dir, more = {}) =>
-      host.exec([join(APPLY, 'aws-wafv2.sh'), dir], { env: { ...env, ...more }, extendEnv: false });
+    const applySets = (dir, more = {}) => apply(host, 'aws-wafv2.sh', dir, { ...env, ...more });
     const create = (Name, IPAddressVersion, Addresses) =>
       call('CreateIPSet', { Name, Scope: 'REGIONAL', IPAddressVersion, Addresses });
     await create('bots_v6', 'IPV6', ['2001:0DB8:0000:000a:0000:0000:0000:0000/64']);
@@ -67,82 +73,147 @@ describe('aws-wafv2.sh, with the real CLI and moto', () => {
     const rival = host.start([process.execPath, '-e', RIVAL]);
     await until(() => rival.output().includes('ready'));
 
-    const result = await apply(await exported('aws-wafv2'), { AWS_ENDPOINT_URL: 'http://127.0.0.1:5001' });
-    expect(result).toMatchObject({ all: 'bots_v4: updated\nbots_v6: unchanged', exitCode: 0 });
+    const result = await applySets(await exported('aws-wafv2'), { AWS_ENDPOINT_URL: 'http://127.0.0.1:5001' });
+    expect(result).toMatchObject({
+      all: 'bots_v4: updated\n  - 198.51.100.0/24\n  + 192.0.2.0/27\nbots_v6: unchanged',
+      exitCode: 0,
+    });
     expect(rival.output().match(/(Update|Create).*/g)).toEqual(['UpdateIPSet 400', 'UpdateIPSet 200']);
     expect((await ipSet('bots_v4')).Addresses).toEqual(BOTS.ipv4);
 
     const global = await exported('aws-wafv2', { ...BOTS, ipv4: [] }, { scope: 'CLOUDFRONT' });
-    expect((await apply(global)).all).toBe('bots_v6: created');
+    expect((await applySets(global)).all).toBe('bots_v6: created');
     expect((await ipSet('bots_v6', 'CLOUDFRONT', 'us-east-1')).Addresses).toEqual(BOTS.ipv6);
-    expect(await apply(tempDir())).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('is missing') });
+    expect(await applySets(tempDir())).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('is missing') });
   });
 });
 
-/** Runs a script on a host with no route out, with a shell stand-in for one program. `calls` has each call's arguments. */
-async function withStandIn(script, dir, program, body, env) {
-  const bin = tempDir();
-  writeFileSync(join(bin, program), `#!/bin/sh\necho "$*" >>${bin}/calls\n${body}\n`, { mode: 0o755 });
-  const host = await namespace();
-  const result = await host.exec([join(APPLY, script), dir], { env: { ...env, PATH: `${bin}:${process.env.PATH}` } });
-  return { ...result, calls: readFileSync(join(bin, 'calls'), 'utf8').trim().split('\n') };
-}
+describe('cloud-armor.sh, with the real gcloud and a mock', () => {
+  needs('namespace', 'jq', 'gcloud');
 
-describe('with stand-ins', () => {
+  test('changes only what differs inside its block, and prints the ranges', { timeout: 120_000 }, async () => {
+    const list = listOf('bots', 21);
+    const files = await render('cloud-armor', [list]);
+    const byHand = (priority) => ({ priority, match: { config: { srcIpRanges: [`198.51.100.${priority % 100}`] } } });
+    const rules = [byHand(5), files['rule-1000.json'], byHand(1001), byHand(1007)];
+    const { host, store } = await cloudMock({ rules }, (method, url, body, store) => {
+      const action = url.pathname.split('/').at(-1);
+      const priority = Number(url.searchParams.get('priority') ?? body.priority);
+      if (action === 'p') return { name: 'p', rules: store.rules };
+      if (action === 'getRule') return store.rules.find((rule) => rule.priority === priority);
+      if (method === 'POST' && action.endsWith('Rule')) store.writes.push([action, priority, body.match]);
+      return {
+        name: 'op',
+        status: 'DONE',
+        operationType: action,
+        targetLink: url.href.replace(/\/\w+Rule.*/, ''),
+        selfLink: `${url.origin}/compute/v1/projects/test/global/operations/op`,
+      };
+    });
+    const env = {
+      POLICY: 'p',
+      CLOUDSDK_CONFIG: tempDir(),
+      CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE: `${MOCK}/compute/v1/`,
+      CLOUDSDK_AUTH_DISABLE_CREDENTIALS: 'true',
+      CLOUDSDK_CORE_CHECK_GCE_METADATA: 'false',
+      CLOUDSDK_CORE_PROJECT: 'test',
+      CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK: 'true',
+    };
+    const result = await apply(host, 'cloud-armor.sh', await exported('cloud-armor', list), env);
+    expect(result.exitCode, result.all).toBe(0);
+    expect(store().writes).toEqual([
+      ['patchRule', 1001, files['rule-1001.json'].match],
+      ['addRule', 1002, files['rule-1002.json'].match],
+      ['removeRule', 1007, null],
+    ]);
+    expect(result.stdout.split('\n')).toEqual([
+      '  - 198.51.100.1',
+      '  - 198.51.100.7',
+      ...list.ipv4.slice(10).map((cidr) => `  + ${cidr}`),
+    ]);
+  });
+});
+
+// Debian's az takes 600 MB and minutes to install, so this is left out where it is missing, even in CI.
+describe.skipIf(lacking(['az']).length > 0)('azure.sh, with the real az and a mock', () => {
   needs('namespace', 'jq');
 
   test.each([
     ['azure-app-gateway', 'ApplicationGateway', '2025-05-01', (rules) => rules],
     ['azure-front-door', 'frontdoor', '2025-11-01', (rules) => ({ rules })],
-  ])('azure.sh replaces only its own rules for %s, and writes once', async (type, kind, version, wrap) => {
-    const dir = await exported(type);
+  ])('replaces only its own rules for %s, and writes once', { timeout: 120_000 }, async (type, kind, version, wrap) => {
     const own = { name: 'Mine', priority: 1 };
-    const policy = (rules) => ({ tags: { a: 'b' }, properties: { customRules: wrap(rules) } });
-    writeFileSync(join(dir, 'policy'), JSON.stringify(policy([own, { name: 'Crawlgate99Old', matchConditions: [] }])));
-    const env = { POLICY_ID: `/subscriptions/1/providers/Microsoft.Network/${kind}WebApplicationFirewallPolicies/p` };
-    const apply = () =>
-      withStandIn('azure.sh', dir, 'az', 'case "$*" in *"method put"*) cat >policy;; *) cat policy;; esac', env);
-
-    expect((await apply()).calls).toEqual(
-      ['get', 'put'].map((verb) => expect.stringMatching(`${verb} .*api-version=${version}`)),
+    const old = {
+      name: 'Crawlgate99Old',
+      matchConditions: [{ matchVariable: 'SocketAddr', matchValue: ['198.51.100.7'] }],
+    };
+    const policy = (rules) => ({ tags: { a: '한글' }, properties: { customRules: wrap(rules) } });
+    const { host, store } = await cloudMock({ policy: policy([own, old]) }, (method, url, body, store) => {
+      if (url.pathname === '/token') return { access_token: 'dummy', token_type: 'Bearer', expires_on: '4000000000' };
+      if (method === 'PUT') Object.assign(store, { policy: body }).writes.push(url.search);
+      return store.policy;
+    });
+    // A cloud at the mock's address, and a login whose tokens come from the mock too.
+    const home = tempDir();
+    const login = { name: 'systemAssignedIdentity', type: 'servicePrincipal', assignedIdentityInfo: 'MSI' };
+    const subscription = {
+      id: '1',
+      name: 'test',
+      tenantId: '1',
+      isDefault: true,
+      state: 'Enabled',
+      environmentName: 'mock',
+      user: login,
+    };
+    writeFileSync(join(home, 'azureProfile.json'), JSON.stringify({ subscriptions: [subscription] }));
+    writeFileSync(join(home, 'config'), '[cloud]\nname = mock\n[core]\ncollect_telemetry = no\n');
+    const endpoints = ['resource_manager', 'active_directory', 'active_directory_resource_id'];
+    writeFileSync(
+      join(home, 'clouds.config'),
+      `[mock]\n${endpoints.map((name) => `endpoint_${name} = ${MOCK}/\n`).join('')}`,
     );
-    const [written] = Object.values(await render(type, [BOTS]));
-    expect(JSON.parse(readFileSync(join(dir, 'policy'), 'utf8'))).toEqual(policy([own, ...(written.rules ?? written)]));
-    expect(await apply()).toMatchObject({ all: 'unchanged', calls: [expect.stringContaining('get')] });
-  });
+    const env = {
+      POLICY_ID: `/subscriptions/1/providers/Microsoft.Network/${kind}WebApplicationFirewallPolicies/p`,
+      AZURE_CONFIG_DIR: home,
+      MSI_ENDPOINT: `${MOCK}/token`,
+    };
+    const dir = await exported(type);
 
-  test('cloud-armor.sh changes only what differs inside its block', async () => {
-    const list = listOf('bots', 21);
-    const dir = await exported('cloud-armor', list);
-    const rules = [
-      (await render('cloud-armor', [list]))['rule-1000.json'],
-      ...[5, 1001, 1007].map((priority) => ({ priority })),
-    ];
-    writeFileSync(join(dir, 'policy'), JSON.stringify({ rules }));
-    const { calls, exitCode } = await withStandIn('cloud-armor.sh', dir, 'gcloud', 'cat policy', { POLICY: 'p' });
-    expect(calls.map((call) => /rules (\w+ \d+)/.exec(call)?.[1])).toEqual([
-      undefined,
-      'update 1001',
-      'create 1002',
-      'delete 1007',
-    ]);
-    expect([calls[2], exitCode]).toEqual([expect.stringContaining('--src-ip-ranges=11.0.20.0/27 '), 0]);
+    const first = await apply(host, 'azure.sh', dir, env);
+    expect(first.stdout, first.all).toContain('updated\n  - 198.51.100.7\n  + 192.0.2.0/27');
+    expect(await apply(host, 'azure.sh', dir, env)).toMatchObject({ stdout: 'unchanged', exitCode: 0 });
+    const [written] = Object.values(await render(type, [BOTS]));
+    expect(store()).toEqual({
+      policy: policy([own, ...(written.rules ?? written)]),
+      writes: [`?api-version=${version}`],
+    });
   });
+});
+
+describe('cloudflare.sh, with a stand-in for curl', () => {
+  needs('namespace', 'jq');
 
   test.each([
-    ['completed', 0],
-    ['failed', 1],
-  ])('cloudflare.sh creates the list, and exits by whether its write has %s', async (status, code) => {
-    const api = `case "$*" in
+    ['completed', '198.51.100.7', 0, 'bots: updated\n  - 198.51.100.7\n  + 192.0.2.0/27'],
+    ['failed', '198.51.100.7', 1, ''],
+    ['failed', '192.0.2.0/27', 0, 'bots: unchanged'],
+  ])('if a write has %s and the list holds %s, it exits %i', async (status, found, exitCode, stdout) => {
+    const bin = tempDir();
+    const api = `#!/bin/sh
+    echo "$*" >>${bin}/calls
+    case "$*" in
       *bulk_operations/op) echo '{"result":{"status":"${status}"}}';;
       *PUT*bots.items.json*/new/items) echo '{"result":{"operation_id":"op"}}';;
+      *cursor=next*/new/items) echo '{"result":[{"ip":"${found}"}]}';;
+      */new/items) echo '{"result":[{"ip":"2001:db8:0:a::/64"}],"result_info":{"cursors":{"after":"next"}}}';;
       *bots.list.json*) echo '{"result":{"id":"new"}}';;
       *) echo '{"result":[{"name":"other","id":"old"}]}';;
     esac`;
-    const env = { ACCOUNT_ID: 'a', API_TOKEN: 's3cret' };
-    const { calls, exitCode } = await withStandIn('cloudflare.sh', await exported('cloudflare'), 'curl', api, env);
-    expect([calls.length, exitCode]).toEqual([4, code]);
-    expect(calls.join()).not.toContain('s3cret');
+    writeFileSync(join(bin, 'curl'), api, { mode: 0o755 });
+    const env = { ACCOUNT_ID: 'a', API_TOKEN: 's3cret', PATH: `${bin}:${process.env.PATH}` };
+    const result = await apply(await namespace(), 'cloudflare.sh', await exported('cloudflare'), env);
+    expect(result).toMatchObject({ exitCode, stdout });
+    expect(readFileSync(join(bin, 'calls'), 'utf8')).not.toContain('s3cret');
   });
 });
 

@@ -1,12 +1,12 @@
-import { appendFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { parse } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import { AWS_NEEDS, awsHost } from '../exporters/aws.js';
 import { tempDir } from '../support/cleanup.js';
 import { SAMPLE, writeFeeds } from '../support/feeds.js';
-import { namespace } from '../support/host.js';
-import { CLI, ROOT } from '../support/machine.js';
+import { namespace, until } from '../support/host.js';
+import { ROOT } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 
 const PIPELINE = join(ROOT, 'examples/pipeline');
@@ -38,11 +38,16 @@ async function pipeline() {
   await git(seed, 'init -q -b main');
   for (const folder of ['pipeline', 'apply'])
     cpSync(join(ROOT, 'examples', folder), join(seed, 'crawlgate', folder), { recursive: true });
+  // What "npm pack" gives, with no node_modules to fall back on.
+  await host.sh(
+    `tar -c -C ${ROOT} --transform 's,^,package/,' dist package.json | gzip -1 >${seed}/crawlgate/crawlgate.tgz`,
+  );
+  const config = join(seed, 'crawlgate/pipeline/config.yaml');
+  writeFileSync(config, `from: ${feeds}\n${readFileSync(config, 'utf8')}`);
   await configure(seed, '');
-  // The feeds are named by a flag, so that the example's own configuration is what runs.
-  writeFileSync(join(bin, 'crawlgate'), `#!/bin/sh\nexec '${process.execPath}' '${CLI}' --from ${feeds} "$@"\n`, {
-    mode: 0o755,
-  });
+  // The AWS CLI can be made to fail, or to wait until a file is gone.
+  const faults = `[ -z "$FAIL" ] || exit 255\nwhile [ -e "$WAIT" ]; do touch "$WAIT.seen"; sleep 0.1; done`;
+  writeFileSync(join(bin, 'aws'), `#!/bin/sh\n${faults}\nexec /usr/bin/aws "$@"\n`, { mode: 0o755 });
 
   let published = { ...SAMPLE, 'common-crawlers': COMMON, 'special-crawlers': SPECIAL };
   /** One job on a clean runner, after the publisher has dated its files anew. */
@@ -107,14 +112,30 @@ describe('run.sh, with git, the real AWS CLI and moto', () => {
       reason: note.REASON,
     });
 
-    const queued = await checkout();
-    const rolledBack = await run(['rollback', 'common-crawlers'], note);
-    expect(rolledBack.exitCode, rolledBack.all).toBe(3);
+    // Every job shows the digest that a rollback would name, and there is no rollback without one.
+    expect(approved.all).toMatch(new RegExp(`^common-crawlers +\\w+ +${digest}`, 'm'));
+    expect(await run(['rollback', 'common-crawlers'], note)).toMatchObject({ exitCode: 1, commit: approved.commit });
+
+    const [queued, WAIT] = [await checkout(), join(tempDir(), 'wait')];
+    writeFileSync(WAIT, '');
+    const slow = run([], { WAIT });
+    await until(() => existsSync(`${WAIT}.seen`), 120);
+
+    // A rollback whose apply failed is run again, and goes back only once.
+    const rollback = ['rollback', 'common-crawlers', digest];
+    const unapplied = await run(rollback, { ...note, FAIL: 'yes' });
+    expect(unapplied, unapplied.all).toMatchObject({ exitCode: 1, set: approved.set });
+    const rolledBack = await run(rollback, note);
+    expect(rolledBack, rolledBack.all).toMatchObject({ exitCode: 0, commit: unapplied.commit });
     expect(rolledBack.set.Addresses).toEqual([...grown, ...SPECIAL]);
 
-    // It stays, even for a job that was checked out before it.
+    // It stays, even for a job that was applying meanwhile, and for one that was checked out before it.
+    rmSync(WAIT);
+    const overtaken = await slow;
+    expect(overtaken, overtaken.all).toMatchObject({ exitCode: 3, set: { Addresses: rolledBack.set.Addresses } });
     const later = await run([], { dir: queued });
-    expect(later, later.all).toMatchObject({ exitCode: 3, commit: rolledBack.commit, set: rolledBack.set });
+    expect(later, later.all).toMatchObject({ exitCode: 3, commit: rolledBack.commit, set: overtaken.set });
+    expect(later.all).toMatch(/To end a hold.*After a rollback/s);
 
     // The committed status.json is fit to apply, and this pass cannot replace it.
     const misconfigured = await checkout();
@@ -143,8 +164,12 @@ describe('the wrappers', () => {
     });
   });
 
-  test("GitLab's is YAML whose commands pass shellcheck", async () => {
-    const { crawlgate: job } = parse(readFileSync(join(PIPELINE, 'gitlab-ci.yml'), 'utf8'));
+  test("GitLab's takes inputs, which need no setting, and its commands pass shellcheck", async () => {
+    const documents = parseAllDocuments(readFileSync(join(PIPELINE, 'gitlab-ci.yml'), 'utf8'));
+    const [{ spec }, { crawlgate: job }] = documents.map((document) => document.toJS());
+    expect(Object.values(job.variables)).toEqual(
+      Object.keys(spec.inputs).map((name) => ({ value: `$[[ inputs.${name} ]]`, expand: false })),
+    );
     const input = [...job.before_script, ...job.script].join('\n');
     const host = await namespace();
     expect(await host.exec(['shellcheck', '--shell=sh', '-'], { input })).toMatchObject({ all: '', exitCode: 0 });
