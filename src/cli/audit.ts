@@ -10,7 +10,7 @@ export function auditCommand(program: Command): void {
     'crawlgate audit --no-dns --fakes < access.log',
   ])
     .option('--log-format <format>', "the server's own log_format or LogFormat string, or a built-in layout's name")
-    .option('--since <date>', 'count only requests from this time on')
+    .option('--since <date>', 'count only requests from this time on, or of the last 30m, 1h or 7d')
     .option('--until <date>', 'count only requests up to this time; a day alone includes that day, in UTC')
     .option('--no-dns', 'use the ranges alone')
     .option('--resolver <address[:port]>', "the DNS server (default: the system's)")
