@@ -16,7 +16,7 @@ groups:
         expr: crawlgate_up == 0
         for: 5m
         labels: { severity: critical }
-        annotations: { summary: "crawlgate cannot read or write its state" }
+        annotations: { summary: "crawlgate cannot use its configuration or its state" }
       - alert: CrawlgateUnhealthy
         expr: crawlgate_healthy == 0
         for: 2h

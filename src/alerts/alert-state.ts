@@ -12,6 +12,8 @@ import { alertSchema, type Condition, conditionSchema } from './alert.js';
 
 const time = z.iso.datetime();
 
+const queuedSchema = alertSchema.extend({ attempts: z.int().optional() });
+
 const alertStateSchema = z.object({
   /** The hash of the last journal entry looked at. */
   announced: z.string().nullable(),
@@ -21,18 +23,30 @@ const alertStateSchema = z.object({
   ),
   /** Failures that the state itself cannot record, such as a pass that could not write it. */
   failures: z.array(conditionSchema).default([]),
+  /** The identity of each channel, and the folder of the metrics, in the configuration that was last in force. */
+  labels: z.record(z.string(), z.string()).default({}),
+  metricsDir: z.string().optional(),
   /** What each channel has yet to take, oldest first. */
-  outbox: z.record(z.string(), z.array(alertSchema.extend({ attempts: z.int().optional() }))),
+  outbox: z.record(z.string(), z.array(queuedSchema)),
   /** The channels that have taken nothing since their first failed attempt. */
   failing: z.record(z.string(), z.object({ since: time, last: time, cause: z.string() })).default({}),
 });
 
-/** It has a file of its own, so that damaged state can still be alerted. Losing it costs a repeated alert. */
+/** It has a file of its own, so that damaged state can still be alerted. */
 export type AlertState = z.output<typeof alertStateSchema>;
+/** An alert in an outbox, with the number of its failed attempts. */
+export type Queued = z.output<typeof queuedSchema>;
 
-const EMPTY_ALERT_STATE: AlertState = { announced: null, active: [], failures: [], outbox: {}, failing: {} };
+const EMPTY_ALERT_STATE: AlertState = {
+  announced: null,
+  active: [],
+  failures: [],
+  labels: {},
+  outbox: {},
+  failing: {},
+};
 
-const FILE = 'alerts.json';
+export const ALERTS_FILE = 'alerts.json';
 /** An empty file, which even a full disk takes. It tells other processes that a failure could not be saved. */
 const MARKER = 'alerts.unsaved';
 
@@ -43,18 +57,20 @@ export function readAlertState(stateDir: string): AlertState {
   const kept = unsaved.get(stateDir);
   if (kept) return kept;
   const saved = readSaved(stateDir);
-  return existsSync(join(stateDir, MARKER)) ? withUnsavedFailure(saved, `cannot write ${join(stateDir, FILE)}`) : saved;
+  return existsSync(join(stateDir, MARKER))
+    ? withUnsavedFailure(saved, `cannot write ${join(stateDir, ALERTS_FILE)}`)
+    : saved;
 }
 
 function readSaved(stateDir: string): AlertState {
-  const path = join(stateDir, FILE);
+  const path = join(stateDir, ALERTS_FILE);
   try {
     const text = readIfPresent(path)?.toString();
     const alertState = text === undefined ? EMPTY_ALERT_STATE : parseJsonAs(alertStateSchema, text);
     if (alertState) return alertState;
     throw new Error(`${path} is damaged`);
   } catch (error) {
-    log('warning', `Alerts may repeat: ${messageOf(error)}.`);
+    log('warning', `Alerts may repeat, and any that were waiting are only in the log: ${messageOf(error)}.`);
     unsaved.set(stateDir, EMPTY_ALERT_STATE);
     return EMPTY_ALERT_STATE;
   }
@@ -87,7 +103,7 @@ export function updateAlertState(
     const marker = join(stateDir, MARKER);
     if (!unsaved.has(stateDir) && !existsSync(marker) && isDeepStrictEqual(before, after)) return after;
     try {
-      writeAtomic(join(stateDir, FILE), jsonText(after));
+      writeAtomic(join(stateDir, ALERTS_FILE), jsonText(after));
       if (existsSync(marker)) removeFile(marker);
       unsaved.delete(stateDir);
     } catch (error) {

@@ -16,7 +16,18 @@ const CONDITIONS = [
   'config',
   'channel',
 ] as const;
-const EVENTS = ['first', 'adopt', 'change', 'approve', 'rollback', 'configure', 'drift', 'retire', 'test'] as const;
+const EVENTS = [
+  'first',
+  'adopt',
+  'change',
+  'approve',
+  'rollback',
+  'configure',
+  'drift',
+  'retire',
+  'undelivered',
+  'test',
+] as const;
 
 export const alertSchema = z.object({
   /** The same for a condition's first alert, its reminders and its recovery. */

@@ -32,9 +32,11 @@ export interface ChannelEntry {
   options: unknown;
   /** It also hears of every accepted change. */
   changes: boolean;
-  /** The type, numbered from its second use. It holds no URL, so a corrected URL still gets what was not delivered. */
+  /** The type, numbered from its second use. It stays with the channel, and names its outbox. */
   label: string;
+  /** A digest of the options: enough to tell it from its neighbours, and too short to give a secret away. */
+  identity: string;
 }
 
-/** The receiver asks for patience, which says nothing against the alert. */
-export class BusyError extends Error {}
+/** The receiver will not have this message, though it may take others. */
+export class RefusedAlert extends Error {}

@@ -2,10 +2,11 @@ import { messageOf } from '../base/errors.js';
 import type { Network } from '../base/net/network.js';
 import { log } from '../base/system/log.js';
 import { oneLine } from '../base/text.js';
-import type { Clock } from '../base/time.js';
+import type { Clock, Time } from '../base/time.js';
 import type { Alert } from './alert.js';
-import { type AlertState, lockedIfPossible, readAlertState, updateAlertState } from './alert-state.js';
-import { BusyError, type ChannelEntry, SEND_SECONDS } from './channel.js';
+import { type AlertState, lockedIfPossible, type Queued, readAlertState, updateAlertState } from './alert-state.js';
+import { type ChannelEntry, RefusedAlert, SEND_SECONDS } from './channel.js';
+import { dequeue, giveUp, keyOf } from './outbox.js';
 
 interface SendOptions {
   stateDir: string;
@@ -13,20 +14,33 @@ interface SendOptions {
   channels: readonly ChannelEntry[];
 }
 
-type Queued = AlertState['outbox'][string][number];
+/** What came of one round through a channel's outbox. Each list is in the order of the attempts. */
+interface Round {
+  taken: Queued[];
+  /** The receiver answered that it will not have these. */
+  refused: Queued[];
+  /** Any other failure says nothing about the alert. */
+  failed: Queued[];
+  /** Why the first attempt that went wrong did so. */
+  cause?: string;
+}
 
-/** A channel is taken to be down after so many refusals in a row. */
-const MOST_REFUSALS = 3;
+/** A round ends after so many failures, or once it has had one and has lasted so long. */
+const MOST_FAILURES = 3;
+const LONGEST_ROUND = 1.5 * SEND_SECONDS * 1000;
 
 /** Empties each channel's outbox, side by side. True if every alert went. */
 export async function sendAlerts(config: SendOptions, clock: Clock, signal?: AbortSignal): Promise<boolean> {
-  const { outbox } = readAlertState(config.stateDir);
-  const waiting = config.channels.filter(({ label }) => outbox[label]?.length);
+  const { stateDir, channels } = config;
   const lock = { waitSeconds: 3 * SEND_SECONDS, signal };
-  const sent = waiting.map((entry) =>
-    lockedIfPossible(config.stateDir, `alerts-${entry.label}`, lock, () => drain(config, entry, clock, signal)),
-  );
-  return (await Promise.all(sent)).every(Boolean);
+  const empty = async (entry: ChannelEntry): Promise<boolean> =>
+    !readAlertState(stateDir).outbox[entry.label]?.length ||
+    lockedIfPossible(stateDir, `alerts-${entry.label}`, lock, () => drain(config, entry, clock, signal));
+  const emptied = await Promise.all(channels.map(empty));
+  if (emptied.every(Boolean)) return true;
+  // What one channel has given up is now news for those that work.
+  await Promise.all(channels.filter((_, index) => emptied[index]).map(empty));
+  return false;
 }
 
 /** Pings every heartbeat. True if each was taken. */
@@ -34,87 +48,91 @@ export async function sendHeartbeats(config: SendOptions, clock: Clock, signal?:
   const { stateDir, network, channels } = config;
   const beats = channels.map(async ({ channel, options, label }) => {
     if (!channel.beat) return true;
-    const cause = (await attempt(channel.beat(options, { network, signal })))?.cause;
+    const cause = await channel.beat(options, { network, signal }).then(() => undefined, causeOf);
     if (signal?.aborted) return false;
     if (cause) log('error', `${label}: not delivered: ${cause}.`, { channel: label });
-    await updateAlertState(stateDir, (alertState) => noteAttempt(alertState, label, cause, clock));
+    await updateAlertState(stateDir, (alertState) => noteAttempt(alertState, label, cause, clock()));
     return !cause;
   });
   return (await Promise.all(beats)).every(Boolean);
 }
 
-/** A delivery's failure, or undefined if it went. */
-async function attempt(delivery: Promise<void> | undefined): Promise<{ cause: string; isBusy: boolean } | undefined> {
-  return delivery?.then(
-    () => undefined,
-    (error) => ({ cause: oneLine(messageOf(error), 300) || 'it failed', isBusy: error instanceof BusyError }),
-  );
+/** An alert is given up only when the receiver refuses it, and takes a later one. Every other alert waits. */
+async function drain(config: SendOptions, entry: ChannelEntry, clock: Clock, signal?: AbortSignal): Promise<boolean> {
+  const { stateDir, network, channels } = config;
+  const { channel, options, label } = entry;
+  const queue = readAlertState(stateDir).outbox[label] ?? [];
+  const send = async (alert: Alert): Promise<void> => channel.send?.(alert, options, { network, signal });
+  const { taken, refused, failed, cause } = await sendRound(queue, send, signal);
+
+  const newestTaken = queue.findLastIndex((alert) => taken.includes(alert));
+  const givenUp = refused.filter((alert) => queue.indexOf(alert) < newestTaken);
+  const isEmptied = taken.length + givenUp.length === queue.length;
+  if (!isEmptied && !signal?.aborted)
+    log('error', `${label}: not delivered: ${cause}. It will be sent again.`, { channel: label });
+  await updateAlertState(stateDir, (before) => {
+    const counted = countFailures(dequeue(before, label, taken), label, failed);
+    const after = giveUp(
+      counted,
+      channels,
+      label,
+      givenUp,
+      'It refused what follows, and took a later alert.',
+      clock(),
+    );
+    return signal?.aborted ? after : noteAttempt(after, label, taken.length > 0 ? undefined : cause, clock());
+  });
+  return taken.length === queue.length;
 }
 
-function noteAttempt(alertState: AlertState, label: string, cause: string | undefined, clock: Clock): AlertState {
-  const { [label]: before, ...others } = alertState.failing;
-  const now = clock();
-  return {
-    ...alertState,
-    failing: cause ? { ...others, [label]: { since: before?.since ?? now, last: now, cause } } : others,
-  };
-}
-
-function keyOf({ id, status, time, text }: Alert): string {
-  return `${id} ${status} ${time} ${text}`;
+async function sendRound(
+  queue: readonly Queued[],
+  send: (alert: Alert) => Promise<void>,
+  signal: AbortSignal | undefined,
+): Promise<Round> {
+  const round: Round = { taken: [], refused: [], failed: [] };
+  const deadline = performance.now() + LONGEST_ROUND;
+  for (let next = queue[0]; next && !signal?.aborted; next = nextToTry(queue, round)) {
+    const { attempts: _, ...alert } = next;
+    try {
+      await send(alert);
+      round.taken.push(next);
+    } catch (error) {
+      round.cause ??= causeOf(error);
+      if (error instanceof RefusedAlert) round.refused.push(next);
+      else round.failed.push(next);
+      if (round.failed.length === MOST_FAILURES || performance.now() > deadline) break;
+    }
+  }
+  return round;
 }
 
 /**
- * The oldest alert, or after a refusal the least tried, since a receiver may refuse one alert for ever. Alerts with
- * one id keep their order, and wait behind one that has been refused only once.
+ * The oldest alert. After a failure it is the one that has failed least, so that a few which always fail hold up no
+ * other. Alerts with one id keep their order: a recovery never overtakes its alert.
  */
-function nextToTry(queue: readonly Queued[], refused: readonly Queued[]): Queued | undefined {
-  if (refused.length === 0) return queue[0];
-  const blocked = refused.filter(({ attempts }) => !attempts).map(({ id }) => id);
-  return queue
-    .filter((alert) => !blocked.includes(alert.id) && alert === queue.find(({ id }) => id === alert.id))
+function nextToTry(queue: readonly Queued[], { taken, refused, failed }: Round): Queued | undefined {
+  const open = queue.filter((alert) => !taken.includes(alert) && !refused.includes(alert));
+  if (failed.length === 0) return open[0];
+  return open
+    .filter((alert) => alert === open.find(({ id }) => id === alert.id) && !failed.includes(alert))
     .sort((a, b) => (a.attempts ?? 0) - (b.attempts ?? 0))[0];
 }
 
-/** An alert is given up when it is refused for a second time, and the channel then takes another. */
-async function drain(
-  config: SendOptions,
-  { channel, options, label }: ChannelEntry,
-  clock: Clock,
-  signal?: AbortSignal,
-): Promise<boolean> {
-  const { stateDir, network } = config;
-  const deadline = performance.now() + 1.5 * SEND_SECONDS * 1000;
-  const queue = [...(readAlertState(stateDir).outbox[label] ?? [])];
-  const [taken, refused]: [Queued[], Queued[]] = [[], []];
-  let givenUp: Queued[] = [];
-  let cause: string | undefined;
-  for (let refusals = 0; refusals < MOST_REFUSALS && !signal?.aborted; ) {
-    const next = nextToTry(queue, refused);
-    if (!next || (refusals > 0 && performance.now() > deadline)) break;
-    queue.splice(queue.indexOf(next), 1);
-    const { attempts: _, ...alert } = next;
-    const failure = await attempt(channel.send?.(alert, options, { network, signal }));
-    cause ??= failure?.cause;
-    // A busy receiver's refusal counts as a first one, however many came before.
-    (failure ? refused : taken).push(failure?.isBusy ? alert : next);
-    if (!failure) givenUp = refused.filter(({ attempts }) => attempts);
-    refusals = failure ? refusals + 1 : 0;
-  }
+function countFailures(alertState: AlertState, label: string, failed: readonly Alert[]): AlertState {
+  const keys = new Set(failed.map(keyOf));
+  const queue = (alertState.outbox[label] ?? []).map((alert) =>
+    keys.has(keyOf(alert)) ? { ...alert, attempts: (alert.attempts ?? 0) + 1 } : alert,
+  );
+  return { ...alertState, outbox: { ...alertState.outbox, [label]: queue } };
+}
 
-  for (const { title } of givenUp)
-    log('error', `${label}: gave up on "${title}", which it keeps refusing: ${cause}.`, { channel: label });
-  if (refused.length > givenUp.length && !signal?.aborted)
-    log('error', `${label}: not delivered: ${cause}. It will be sent again.`, { channel: label });
-  const [gone, tried] = [new Set([...taken, ...givenUp].map(keyOf)), new Set(refused.map(keyOf))];
-  await updateAlertState(stateDir, (alertState) => {
-    const left = (alertState.outbox[label] ?? [])
-      .filter((alert) => !gone.has(keyOf(alert)))
-      .map((alert) => (tried.has(keyOf(alert)) ? { ...alert, attempts: (alert.attempts ?? 0) + 1 } : alert));
-    const noted = signal?.aborted
-      ? alertState
-      : noteAttempt(alertState, label, taken.length > 0 ? undefined : cause, clock);
-    return { ...noted, outbox: { ...alertState.outbox, [label]: left } };
-  });
-  return refused.length === 0;
+function noteAttempt(alertState: AlertState, label: string, cause: string | undefined, now: Time): AlertState {
+  const { [label]: before, ...others } = alertState.failing;
+  if (!cause) return { ...alertState, failing: others };
+  return { ...alertState, failing: { ...others, [label]: { since: before?.since ?? now, last: now, cause } } };
+}
+
+function causeOf(error: unknown): string {
+  return oneLine(messageOf(error), 300) || 'it failed';
 }

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { ALERTS_FILE } from '../alerts/alert-state.js';
 import type { ChannelEntry } from '../alerts/channel.js';
 import { sha256 } from '../base/digest.js';
 import { messageOf, UsageError } from '../base/errors.js';
@@ -13,17 +14,18 @@ import { isSecureUrl, SECURE_URL } from '../sources/schema.js';
 import type { Source } from '../sources/source.js';
 import type { Home } from '../state/damage.js';
 import { resolveChannels } from './channels.js';
+import { readLabels } from './labels.js';
 import { parseAt, problem } from './problem.js';
 import { resolveProxies, type TrustedProxies } from './proxies.js';
 import { type Settings, settingsSchema } from './schema.js';
 import { resolveLists, resolveSources } from './sources.js';
 import { DEFAULT_EXPORTERS, resolveTargets } from './targets.js';
-import { parseYaml, salvageKey } from './yaml.js';
+import { parseYaml } from './yaml.js';
 
 export const SYSTEM_CONFIG = '/etc/crawlgate/config.yaml';
 /** The state folder of a user with no home. Commands that only read find no state there. */
 export const NO_STATE = '/nonexistent/crawlgate';
-const SYSTEM_STATE = '/var/lib/crawlgate';
+export const METRICS_FILE = 'crawlgate.prom';
 
 export const BLANK = 'the file is empty; for the built-in defaults, write {}';
 
@@ -41,6 +43,8 @@ export interface Config extends Home {
   digest: string | undefined;
   /** The file holds nothing, not even a comment. */
   blank: boolean;
+  /** The file was refused. This is only what it takes to say so, and its sources and targets mean nothing. */
+  salvaged?: true;
   /** A mirror's URL, or a folder. */
   from: URL | string | undefined;
   /** Public keys, one of which must have signed what `from` serves. */
@@ -63,11 +67,15 @@ export interface Config extends Home {
   channels: readonly ChannelEntry[];
 }
 
-export async function loadConfig(flags: ConfigFlags): Promise<Config> {
+/** The configuration file cannot be read or used. */
+export class RefusedConfig extends UsageError {}
+
+/** `candidate` is a file to read as if it stood in the configuration's place. */
+export async function loadConfig(flags: ConfigFlags, candidate?: string): Promise<Config> {
+  const from = flags.from === undefined ? undefined : parseFrom(flags.from, '.', '--from');
   let file: string | undefined;
   try {
-    const from = flags.from === undefined ? undefined : parseFrom(flags.from, '.', '--from');
-    const bytes = readConfig(flags);
+    const bytes = candidate === undefined ? readConfig(flags) : readFile(candidate, MIB);
     if (bytes) file = resolve(flags.config ?? SYSTEM_CONFIG);
     const config = await resolveConfig(bytes ? parseYaml(bytes) : {}, file, flags);
     const blank = bytes?.toString().trim() === '';
@@ -77,7 +85,7 @@ export async function loadConfig(flags: ConfigFlags): Promise<Config> {
     if (config.fromKeyFiles.length > 0 && !from && !config.from) throw problem(['fromKeyFile'], 'expected "from" too');
     return { ...config, from: from ?? config.from, digest: bytes && sha256(bytes), blank };
   } catch (error) {
-    throw new UsageError(file ? messageOf(error).replace(/^/gm, () => `${file}: `) : messageOf(error));
+    throw new RefusedConfig(file ? messageOf(error).replace(/^/gm, () => `${candidate ?? file}: `) : messageOf(error));
   }
 }
 
@@ -90,15 +98,7 @@ export function isOutdated({ file, digest }: Config): boolean {
   }
 }
 
-/** Where the state is, even if the configuration is invalid: as far as the flags and the file still say. */
-export function findHome(flags: ConfigFlags): Home {
-  const file = resolve(flags.config ?? SYSTEM_CONFIG);
-  const named = flags.stateDir === undefined && salvageKey(readIfPresent(file, MIB) ?? '', 'stateDir');
-  const usual = file === SYSTEM_CONFIG ? SYSTEM_STATE : userStateDir();
-  return homeAt(resolve(flags.stateDir ?? (named ? pathField(dirname(file)).parse(named) : usual)), file, flags);
-}
-
-function homeAt(stateDir: string, file: string | undefined, flags: ConfigFlags): Home {
+export function homeAt(stateDir: string, file: string | undefined, flags: ConfigFlags): Home {
   const command = commandFor(flags);
   return { stateDir, command, adminCommand: needsSudo(file, stateDir) ? `sudo ${command}` : command };
 }
@@ -109,7 +109,7 @@ function readConfig({ config, stateDir }: ConfigFlags): Buffer | undefined {
   return stateDir === undefined ? readIfPresent(SYSTEM_CONFIG, MIB) : undefined;
 }
 
-async function resolveConfig(
+export async function resolveConfig(
   input: unknown,
   file: string | undefined,
   flags: ConfigFlags,
@@ -134,7 +134,7 @@ async function resolveConfig(
     schedule: schedule ?? '17 */4 * * *',
     network: { proxy, caFile },
     download,
-    metricsFile: metrics && join(metrics.dir ?? join(stateDir, 'out', 'metrics'), 'crawlgate.prom'),
+    metricsFile: metrics && join(metrics.dir ?? join(stateDir, 'out', 'metrics'), METRICS_FILE),
     sources,
     rangeless,
     lists,
@@ -145,11 +145,11 @@ async function resolveConfig(
       lists,
       bootDir: file && join(base, 'boot'),
     }),
-    channels: resolveChannels(settings.alerts, path),
+    channels: resolveChannels(settings.alerts, path, readLabels(join(stateDir, ALERTS_FILE))),
   };
 }
 
-function userStateDir(): string {
+export function userStateDir(): string {
   try {
     return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'crawlgate');
   } catch {

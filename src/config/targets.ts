@@ -8,7 +8,9 @@ import { withFileOwnership } from '../exporters/file-ownership.js';
 import { loadPlugin } from '../exporters/plugin.js';
 import { EXPORTERS } from '../exporters/registry.js';
 import type { Target } from '../exporters/target.js';
+import { STATE_FILE, targetKey } from '../state/state-file.js';
 import { listName } from './fields.js';
+import { assignLabels, readLabels } from './labels.js';
 import { parseAt, problem } from './problem.js';
 
 export interface TargetContext {
@@ -42,16 +44,19 @@ export async function resolveTargets(entries: readonly Entry[], context: TargetC
     const { module, ...rest } = entry;
     const exporter = module === undefined ? builtIn(entry.type, key) : await plugIn(module, key, context.path);
     const target = resolveTarget(exporter, { type: exporter.type, ...rest }, key, context);
-    const twins = targets.filter((other) => other.exporter.type === exporter.type);
-    if (twins.some(({ dir }) => dir === target.dir)) {
+    if (targets.some(({ label, dir }) => label === target.label && dir === target.dir)) {
       throw problem([...key, 'dir'], `expected a folder of its own: another ${target.label} exporter writes there`);
     }
-    const label = twins.length > 0 ? `${target.label}#${twins.length + 1}` : target.label;
-    const { bootDir } = context;
-    const boots = exporter.type === 'ipset' && target.apply && bootDir && existsSync(bootDir);
-    targets.push({ ...target, label, bootFile: boots ? join(bootDir, `${label}.ipset`) : undefined });
+    targets.push(target);
   }
-  return withFileOwnership(targets);
+  const known = readLabels(join(context.stateDir, STATE_FILE));
+  const labelled = assignLabels(targets, (target) => targetKey(context, target), known);
+  return withFileOwnership(labelled.map((target) => ({ ...target, bootFile: bootFileOf(target, context) })));
+}
+
+function bootFileOf({ exporter, apply, label }: Target, { bootDir }: TargetContext): string | undefined {
+  const boots = exporter.type === 'ipset' && apply && bootDir && existsSync(bootDir);
+  return boots ? join(bootDir, `${label}.ipset`) : undefined;
 }
 
 function builtIn(type: unknown, key: PropertyKey[]): Exporter {

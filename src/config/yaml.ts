@@ -1,4 +1,4 @@
-import { isMap, isScalar, LineCounter, parseDocument } from 'yaml';
+import { isMap, isNode, LineCounter, parseDocument } from 'yaml';
 import { messageOf, UsageError } from '../base/errors.js';
 import { LINE_END, oneLine, utf8 } from '../base/text.js';
 
@@ -26,13 +26,18 @@ export function parseYaml(bytes: Uint8Array): unknown {
   return Object.fromEntries(Object.entries(value as object).filter(([, entry]) => entry !== null));
 }
 
-/** One top-level text value, from a file that may be invalid elsewhere, or may have the key as `state_dir`. */
-export function salvageKey(content: Buffer | string, key: string): string | undefined {
-  const { contents } = parseDocument(content.toString().replace(LINE_END, '\n'));
-  const plain = (name: unknown): string => String(name).replace(/[-_]/g, '').toLowerCase();
-  const node = isMap(contents) && contents.items.find((pair) => plain(pair.key) === plain(key))?.value;
-  const value = isScalar(node) && node.value;
-  return typeof value === 'string' ? value : undefined;
+/** The top-level keys that can still be read, from a file that may be invalid elsewhere. */
+export function salvageYaml(bytes: Buffer): Record<string, unknown> {
+  const document = parseDocument(bytes.toString().replace(LINE_END, '\n'), { merge: true });
+  const keys: Record<string, unknown> = {};
+  for (const { key, value } of isMap(document.contents) ? document.contents.items : []) {
+    try {
+      keys[String(key)] ??= isNode(value) ? value.toJS(document) : undefined;
+    } catch {
+      // An alias that names nothing.
+    }
+  }
+  return keys;
 }
 
 function invalid(message: string): string {

@@ -1,4 +1,5 @@
 import { messageOf } from '../base/errors.js';
+import { writeAtomic } from '../base/system/files.js';
 import { log } from '../base/system/log.js';
 import { run } from '../base/system/run.js';
 
@@ -23,6 +24,16 @@ async function send(assignments: readonly string[]): Promise<void> {
   await run('systemd-notify', assignments, { timeoutSeconds: 10 }).catch((error) => {
     log('warning', `Could not notify systemd: ${messageOf(error)}.`);
   });
+}
+
+/** The unit's ExecReload waits for this file, and fails unless it is empty. systemd itself takes no answer to a reload. */
+export function answerReload(refusal: string): void {
+  const path = process.env.CRAWLGATE_RELOAD_ANSWER;
+  try {
+    if (path) writeAtomic(path, refusal && `${refusal}\n`);
+  } catch (error) {
+    log('warning', `Could not answer the reload: ${messageOf(error)}.`);
+  }
 }
 
 /** Feeds the watchdog, if there is one, for as long as no work has been overdue for a quarter of its period. */

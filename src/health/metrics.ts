@@ -23,7 +23,11 @@ export async function writeMetrics(
 ): Promise<void> {
   const up = state !== undefined && !health.conditions.some(({ kind }) => kind === 'pass');
   const metrics: Metric[] = [
-    ['up', 'Whether the last operation could read and write the state.', [[{}, Number(up)]]],
+    [
+      'up',
+      'Whether the last operation could read its configuration, and read and write the state.',
+      [[{}, Number(up)]],
+    ],
     ['healthy', 'Whether nothing is wrong, as crawlgate status judges it.', [[{}, Number(health.healthy)]]],
     ...(state ? measureIfWhole(config, state, health) : []),
   ];

@@ -17,6 +17,7 @@ const FAILURE: Condition = {
 /** Another unit reloads nginx when its files change, so only systemd knows whether that worked. */
 export async function checkNginxReload({ targets }: Config): Promise<Required<Pick<Findings, 'failures' | 'cleared'>>> {
   const isUsed = targets.some(({ exporter }) => exporter.type.startsWith('nginx'));
-  const hasFailed = isUsed && (await readUnit('crawlgate-nginx.service')).ActiveState === 'failed';
-  return { failures: hasFailed ? [FAILURE] : [], cleared: [idOf(FAILURE)] };
+  const state = isUsed ? (await readUnit('crawlgate-nginx.service')).ActiveState : 'inactive';
+  // While a reload is under way, or systemctl cannot answer, what was known stands.
+  return { failures: state === 'failed' ? [FAILURE] : [], cleared: state === 'inactive' ? [idOf(FAILURE)] : [] };
 }

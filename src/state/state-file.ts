@@ -57,6 +57,8 @@ const stateFileSchema = z.object({
   sources: z.record(z.string(), observationSchema),
   /** The sources from which each list was last filled. */
   lists: z.record(z.string(), z.array(z.string())),
+  /** The key in `targets` that each label last stood for. */
+  labels: z.record(z.string(), z.string()).optional(),
   /** By exporter type and folder. */
   targets: z.record(z.string(), deliverySchema),
 });
@@ -76,7 +78,7 @@ export const EMPTY_STATE_FILE: StateFile = {
 };
 
 /** A target's name in the state. It survives a reordered configuration, and a state folder that is moved. */
-export function targetKey(home: Home, { exporter, dir }: Target): string {
+export function targetKey(home: Pick<Home, 'stateDir'>, { exporter, dir }: Target): string {
   return `${exporter.type} ${recordedDir(home, dir)}`;
 }
 

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Clock } from '../base/time.js';
-import { type Config, type ConfigFlags, findHome, loadConfig, SYSTEM_CONFIG } from '../config/load.js';
+import { type Config, type ConfigFlags, loadConfig, SYSTEM_CONFIG } from '../config/load.js';
+import { findHome } from '../config/salvage.js';
 import { EXPORTERS } from '../exporters/registry.js';
 import type { Target } from '../exporters/target.js';
 import { recordedConfiguration } from '../state/configuration.js';

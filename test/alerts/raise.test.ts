@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
-import { expect, test } from 'vitest';
-import { rollBack } from '../../src/sync/override.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { systemClock } from '../../src/base/time.js';
+import { runPass } from '../../src/sync/pass.js';
 import { SAMPLE } from '../support/feeds.js';
 import { fingerprint, gateway } from '../support/gateway.js';
-import { freePort, serve, webhook } from '../support/servers.js';
+import { freePort, webhook } from '../support/servers.js';
 import { timeline } from '../support/timeline.js';
 
 const COMMON = SAMPLE['common-crawlers'];
@@ -114,62 +114,6 @@ test('people get one message for an install and one for an outage, and a webhook
   expect(Object.keys(program.received[5]).join()).toBe('id,kind,subject,severity,status,title,text,host,time');
 });
 
-test('an alert that the receiver always refuses blocks no other, and is given up', async () => {
-  const taken = [];
-  const url = await serve(async (request, response) => {
-    const alert = await json(request);
-    response.writeHead(alert.text.includes('Blocked') ? 403 : 200).end();
-    if (response.statusCode === 200) taken.push(`${alert.kind} ${alert.status}`);
-  });
-  const gate = gateway({ alerts: [{ type: 'webhook', url }] });
-  await gate.run();
-  gate.publish({ 'common-crawlers': '<html><title>Blocked', 'special-crawlers': ['108.177.0.0/27'] });
-  await gate.run();
-  expect(taken.slice(5)).toEqual(['held firing']);
-  gate.publish(SAMPLE);
-  expect((await gate.run()).stderr).toContain('webhook: gave up on "common-crawlers: file refused"');
-  expect(taken.slice(6)).toEqual(['failed resolved', 'held resolved']);
-  expect((await gate.run()).exitCode).toBe(0);
-});
-
-test.each([429, 500])(
-  'after an outage, a receiver that takes one alert and then answers %i loses none',
-  async (status) => {
-    const taken = [];
-    let room = Infinity;
-    const url = await serve(async (request, response) => {
-      const { subject, kind } = await json(request);
-      response.writeHead(room-- > 0 ? 200 : status).end();
-      if (response.statusCode === 200 && kind === 'failed') taken.push(subject);
-    });
-    const gate = gateway({ alerts: [{ type: 'webhook', url }] });
-    await gate.run();
-    const broken = ['common-crawlers', 'special-crawlers', 'user-triggered-agents'];
-    gate.publish(Object.fromEntries(broken.map((name) => [name, 'broken'])));
-    for (room of [0, 0, 1, Infinity]) await gate.run();
-    expect(taken.toSorted()).toEqual(broken);
-  },
-);
-
-test('an alert that is answered with 503 blocks no other, and is never given up', async () => {
-  const taken = [];
-  let isBusy = true;
-  const url = await serve(async (request, response) => {
-    const { kind } = await json(request);
-    response.writeHead(isBusy && kind === 'failed' ? 503 : 200).end();
-    if (response.statusCode === 200) taken.push(kind);
-  });
-  const gate = gateway({ alerts: [{ type: 'webhook', url }] });
-  await gate.run();
-  for (const special of [['108.177.0.0/27'], SAMPLE['special-crawlers']]) {
-    gate.publish({ 'common-crawlers': 'broken', 'special-crawlers': special });
-    await gate.run();
-  }
-  isBusy = false;
-  await gate.run();
-  expect(taken.slice(5)).toEqual(['held', 'held', 'failed']);
-});
-
 test('an approval says who and why, and only a channel that asks hears of accepted changes', async () => {
   const [usual, eager] = [await webhook(), await webhook()];
   const gate = gateway({
@@ -202,21 +146,21 @@ test('the JSON log has one object a record, with fields', async () => {
   });
 });
 
-test('a recovery never overtakes its alert, even behind one that is refused', async () => {
-  const taken = [];
-  let down = false;
-  const url = await serve(async (request, response) => {
-    const { kind, status } = await json(request);
-    response.writeHead(down || kind === 'rollback' ? 500 : 200).end();
-    if (response.statusCode === 200) taken.push(`${kind} ${status}`);
-  });
-  const line = await timeline('common-crawlers', {}, { alerts: [{ type: 'webhook', url }] });
-  await line.pass(COMMON);
-  await line.pass(COMMON.slice(1));
-  down = true;
-  await rollBack(line.config, line.clock, 'common-crawlers');
-  await line.pass('');
-  down = false;
-  await line.pass(COMMON);
-  expect(taken.slice(1)).toEqual(['failed firing', 'failed resolved']);
+test('while systemctl cannot answer, a failed reload of nginx is not resolved', async () => {
+  const hook = await webhook();
+  const gate = gateway({ exporters: [{ type: 'nginx' }], alerts: [{ type: 'webhook', url: hook.url }] });
+  vi.stubEnv('PATH', `${gate.dir}:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const heard = [];
+  for (const answer of [
+    'echo ActiveState=failed',
+    'exit 1',
+    'echo ActiveState=activating',
+    'echo ActiveState=inactive',
+  ]) {
+    writeFileSync(join(gate.dir, 'systemctl'), `#!/bin/sh\n${answer}\n`, { mode: 0o755 });
+    await runPass(await gate.config(), systemClock);
+    heard.push(hook.received.splice(0).flatMap(({ kind, status }) => (kind === 'exporter' ? status : [])));
+  }
+  expect(heard).toEqual([['firing'], [], [], ['resolved']]);
 });

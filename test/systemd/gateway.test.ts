@@ -70,7 +70,8 @@ test.each(RELEASES)('on %s, the package runs a gateway with no Node, from instal
   await sh('systemctl reload crawlgate');
   await until(async () => (await set()).includes('66.249.79.0/27'));
   const pid = await property('MainPID');
-  await sh('echo "shedule: x" >> /etc/crawlgate/config.yaml; systemctl reload crawlgate');
+  await sh('echo "shedule: x" >> /etc/crawlgate/config.yaml');
+  expect((await exec('systemctl reload crawlgate')).exitCode).toBe(1);
   await until(async () => (await journal('-p err')).includes('shedule: unknown key'));
   expect(await property('MainPID')).toBe(pid);
   await expectAdmitted(host, 'crawler', 'crawler6');

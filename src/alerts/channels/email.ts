@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import * as z from 'zod';
+import { codeOf, messageOf } from '../../base/errors.js';
 import { isLoopbackName } from '../../base/net/url.js';
 import { inTime } from '../../base/system/deadline.js';
+import { log } from '../../base/system/log.js';
 import { readSecret } from '../../base/system/secret.js';
-import { defineChannel, SEND_SECONDS } from '../channel.js';
+import { defineChannel, RefusedAlert, SEND_SECONDS } from '../channel.js';
 
 const address = z.string().regex(/^[^\r\n]+@[^\r\n]+$/, 'expected an e-mail address');
 
@@ -53,7 +55,13 @@ export const email = defineChannel({
     const subject = `[crawlgate ${alert.host}] ${alert.title}`;
     try {
       await inTime(once(connection, 'connect'), SEND_SECONDS, `connecting to ${host}`);
-      await transport.sendMail({ from, to, subject, text: `${alert.text}\n`, date: new Date(alert.time) });
+      const mail = { from, to, subject, text: `${alert.text}\n`, date: new Date(alert.time) };
+      const { rejected } = await transport.sendMail(mail);
+      if (rejected.length > 0) log('error', `${host} took "${alert.title}", but not for ${rejected.join(', ')}.`);
+    } catch (error) {
+      // EMESSAGE is the answer to the data, as opposed to the login, the sender or the recipients.
+      const isRefused = codeOf(error) === 'EMESSAGE' && (error as { responseCode: number }).responseCode >= 500;
+      throw isRefused ? new RefusedAlert(messageOf(error)) : error;
     } finally {
       connection.destroy();
     }

@@ -3,13 +3,16 @@ import { NetworkError } from '../../base/net/explain.js';
 import { request } from '../../base/net/http.js';
 import type { PathField } from '../../base/system/path-field.js';
 import { readSecret } from '../../base/system/secret.js';
-import { BusyError, SEND_SECONDS, type SendContext } from '../channel.js';
+import { RefusedAlert, SEND_SECONDS, type SendContext } from '../channel.js';
 
 /** A URL that may be a secret, given in place or by file. */
 export interface Endpoint {
   url?: string | undefined;
   urlFile?: string | undefined;
 }
+
+/** The statuses that speak of the message, and not of the sender or the server. */
+const REFUSALS = [400, 413, 422];
 
 const urlSchema = z.url({ protocol: /^https?$/, error: 'expected an http:// or https:// URL' });
 
@@ -20,22 +23,28 @@ export function endpointOptions(type: string): (path: PathField) => z.ZodType<En
       .refine(({ url, urlFile }) => !url !== !urlFile, 'expected either url or urlFile');
 }
 
-/** A POST of `json`, or a GET without it. Gives the start of the reply, which may echo the secret: never log it. */
-export async function call({ url, urlFile = '' }: Endpoint, context: SendContext, json?: unknown): Promise<string> {
-  const { data } = urlSchema.safeParse(url ?? readSecret(urlFile));
+export function readUrl(urlFile: string): string {
+  const { data } = urlSchema.safeParse(readSecret(urlFile));
   if (!data) throw new Error(`${urlFile} does not hold an http:// or https:// URL`);
-  const target = new URL(data);
-  const reply = await request(target, { ...context, timeoutSeconds: SEND_SECONDS, limit: 1024, json }).catch(
-    (error) => {
-      // With some services the host name is the secret.
-      throw error instanceof NetworkError
-        ? new Error(
-            error.message.replaceAll(target.host, 'its server').replaceAll(`of ${target.hostname}`, 'of its server'),
-          )
-        : error;
-    },
-  );
+  return data;
+}
+
+/**
+ * A POST of `json`, whose status is all that counts. Without it a GET, which gives the start of the reply.
+ * That may echo the secret: never log it.
+ */
+export async function call({ url, urlFile = '' }: Endpoint, context: SendContext, json?: unknown): Promise<string> {
+  const target = new URL(url ?? readUrl(urlFile));
+  const limit = json === undefined ? 1024 : 0;
+  const reply = await request(target, { ...context, timeoutSeconds: SEND_SECONDS, limit, json }).catch((error) => {
+    // With some services the host name is the secret.
+    throw error instanceof NetworkError
+      ? new Error(
+          error.message.replaceAll(target.host, 'its server').replaceAll(`of ${target.hostname}`, 'of its server'),
+        )
+      : error;
+  });
   if (reply.status >= 200 && reply.status <= 299) return reply.body.toString();
   const message = `its server answered HTTP ${reply.status}`;
-  throw [429, 502, 503, 504].includes(reply.status) ? new BusyError(message) : new Error(message);
+  throw REFUSALS.includes(reply.status) ? new RefusedAlert(message) : new Error(message);
 }

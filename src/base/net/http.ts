@@ -10,7 +10,7 @@ export interface RequestOptions {
   network: Network;
   /** Covers the whole exchange: connecting, every redirect and the last byte. */
   timeoutSeconds: number;
-  /** The most bytes of the body to read, after decompression. */
+  /** The most bytes of the body to read, after decompression. With 0 the body plays no part. */
   limit: number;
   /** Ends the exchange early, as on shutdown. */
   signal?: AbortSignal | undefined;

@@ -73,6 +73,7 @@ export async function readBody(
   { headers, body }: Dispatcher.ResponseData,
   limit: number,
 ): Promise<Pick<Reply, 'body' | 'truncated' | 'unframed'>> {
+  if (limit === 0) return { body: Buffer.alloc(0), truncated: true, unframed: false };
   const encoding = String(headers['content-encoding'] ?? 'identity').toLowerCase();
   const decoder = DECODERS.get(encoding);
   if (!decoder && encoding !== 'identity') throw new NetworkError(`unknown Content-Encoding ${quote(encoding)}`, false);

@@ -1,6 +1,7 @@
 import { existsSync, type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileError } from '../../base/errors.js';
+import { secretFiles } from '../../config/check.js';
 import type { Config } from '../../config/load.js';
 import { verifyState } from '../../state/verify.js';
 import { examine, type Finding, ok, type Report, sudoOf } from './finding.js';
@@ -11,14 +12,6 @@ function stat(path: string): Stats {
   } catch (error) {
     throw fileError('read', path, error);
   }
-}
-
-/** Each key of the configuration that names a secret's file. */
-function secretFiles({ network, channels, targets }: Config): string[] {
-  const mirrors = targets.filter(({ exporter }) => exporter.type === 'mirror');
-  const entries = [network.proxy ?? {}, ...[...channels, ...mirrors].map(({ options }) => options as object)];
-  const keys = ['urlFile', 'passwordFile', 'keyFile'];
-  return [...new Set(entries.flatMap(Object.entries).flatMap(([key, path]) => (keys.includes(key) ? path : [])))];
 }
 
 export async function checkFiles(config: Config): Promise<Finding[]> {
@@ -39,7 +32,7 @@ export async function checkFiles(config: Config): Promise<Finding[]> {
         : { status: 'note', message: 'there is no snapshot yet', fix: `${adminCommand} sync` };
     }),
     examine('permissions', 'Correct the path.', () => checkFolders(config, sudo)),
-    ...secretFiles(config).map((path) =>
+    ...[...new Set(secretFiles(config).map(({ path }) => path))].map((path) =>
       examine(
         'secret',
         'Create the file, or correct its path.',

@@ -1,0 +1,44 @@
+import * as z from 'zod';
+import { parseJsonAs } from '../base/json.js';
+import { readIfPresent } from '../base/system/files.js';
+
+/** The identity of each channel or target, by its label. */
+export type Labels = Record<string, string>;
+
+const recordSchema = z.object({ labels: z.record(z.string(), z.string()) });
+
+/** The labels in one of the state's files. Whoever needs the rest of that file reports a fault in it. */
+export function readLabels(path: string): Labels {
+  try {
+    return parseJsonAs(recordSchema, String(readIfPresent(path)))?.labels ?? {};
+  } catch {
+    return {};
+  }
+}
+
+/**
+ * Numbers the labels of one type from its second use: `text`, `text#2`. Records are kept by label, so an entry keeps
+ * the one it had. An entry that is not known takes over from one of its type that is gone, as after a correction.
+ */
+export function assignLabels<T extends { label: string }>(
+  entries: readonly T[],
+  identityOf: (entry: T) => string,
+  known: Labels,
+): T[] {
+  const unclaimed = new Set(Object.keys(known));
+  const claim = (type: string, identity?: string): string | undefined => {
+    const ofType = [...unclaimed].filter((label) => label.replace(/#\d+$/, '') === type);
+    const label = identity === undefined ? ofType[0] : ofType.find((label) => known[label] === identity);
+    if (label) unclaimed.delete(label);
+    return label;
+  };
+  const used = new Set(Object.keys(known));
+  const create = (type: string): string => {
+    let label = type;
+    for (let number = 2; used.has(label); number++) label = `${type}#${number}`;
+    used.add(label);
+    return label;
+  };
+  const kept = entries.map((entry) => claim(entry.label, identityOf(entry)));
+  return entries.map((entry, index) => ({ ...entry, label: kept[index] ?? claim(entry.label) ?? create(entry.label) }));
+}
