@@ -59,13 +59,17 @@ export function recordChannels(before: AlertState, channels: readonly ChannelEnt
   const labels = Object.fromEntries(channels.map(({ label, identity }) => [label, identity]));
   const kept = <T>(record: Record<string, T>): Record<string, T> =>
     Object.fromEntries(Object.entries(record).filter(([label]) => label in labels));
-  const removed = Object.keys({ ...before.labels, ...before.outbox })
+  const removed = Object.keys({ ...before.channels, ...before.outbox })
     .filter((label) => !(label in labels))
-    .filter((label) => label in before.labels || before.outbox[label]?.length);
+    .filter((label) => label in before.channels || before.outbox[label]?.length);
   const news = removed.map(
     (label): News => ({ condition: channelRemoved(label, before.outbox[label]), status: 'event', time }),
   );
-  return enqueue({ ...before, labels, outbox: kept(before.outbox), failing: kept(before.failing) }, channels, news);
+  return enqueue(
+    { ...before, channels: labels, outbox: kept(before.outbox), failing: kept(before.failing) },
+    channels,
+    news,
+  );
 }
 
 export function channelRemoved(label: string, backlog: readonly Alert[] = []): Condition {

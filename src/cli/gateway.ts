@@ -22,6 +22,14 @@ export function gatewayCommands(program: Command): void {
   ]);
   onRun(status, gateway('statusCommand'));
 
+  const check = addCommand(
+    program,
+    'check [file]',
+    'check a configuration and the files it names, as if it stood at --config; no network, no write',
+    ['sudo crawlgate check', 'sudo crawlgate check /tmp/new-config.yaml'],
+  );
+  onRun(check, gateway('checkCommand'));
+
   const doctor = addCommand(program, 'doctor', 'check the set-up, from the downloads to the rules', [
     'sudo crawlgate doctor',
     'sudo crawlgate doctor --send-test',

@@ -3,8 +3,8 @@ import { isAbsolute } from 'node:path';
 import { readUrl } from '../alerts/channels/endpoint.js';
 import { fileError, messageOf, UnreadableError } from '../base/errors.js';
 import { tlsOptions } from '../base/net/tls.js';
-import { readFile } from '../base/system/files.js';
 import { readSecret } from '../base/system/secret.js';
+import { fingerprintOf } from '../sources/manifest.js';
 import type { Config } from './load.js';
 
 /** How each key that names a file is read when it is used. */
@@ -12,7 +12,7 @@ const READERS = {
   urlFile: readUrl,
   passwordFile: readSecret,
   keyFile: readSecret,
-  fromKeyFile: readFile,
+  fromKeyFile: fingerprintOf,
   caFile: (caFile: string): unknown => tlsOptions({ caFile }),
   command: checkProgram,
 };

@@ -1,20 +1,5 @@
-import * as z from 'zod';
-import { parseJsonAs } from '../base/json.js';
-import { readIfPresent } from '../base/system/files.js';
-
 /** The identity of each channel or target, by its label. */
 export type Labels = Record<string, string>;
-
-const recordSchema = z.object({ labels: z.record(z.string(), z.string()) });
-
-/** The labels in one of the state's files. Whoever needs the rest of that file reports a fault in it. */
-export function readLabels(path: string): Labels {
-  try {
-    return parseJsonAs(recordSchema, String(readIfPresent(path)))?.labels ?? {};
-  } catch {
-    return {};
-  }
-}
 
 /**
  * Numbers the labels of one type from its second use: `text`, `text#2`. Records are kept by label, so an entry keeps

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { ALERTS_FILE } from '../alerts/alert-state.js';
+import { readLabels } from '../alerts/alert-state.js';
 import type { ChannelEntry } from '../alerts/channel.js';
 import { sha256 } from '../base/digest.js';
 import { messageOf, UsageError } from '../base/errors.js';
@@ -14,7 +14,6 @@ import { isSecureUrl, SECURE_URL } from '../sources/schema.js';
 import type { Source } from '../sources/source.js';
 import type { Home } from '../state/damage.js';
 import { resolveChannels } from './channels.js';
-import { readLabels } from './labels.js';
 import { parseAt, problem } from './problem.js';
 import { resolveProxies, type TrustedProxies } from './proxies.js';
 import { type Settings, settingsSchema } from './schema.js';
@@ -124,6 +123,7 @@ export async function resolveConfig(
   const stateDir = resolve(flags.stateDir ?? settings.stateDir ?? userStateDir());
   const { sources, rangeless } = await resolveSources(settings.sources, settings.trustedProxies);
   const lists = resolveLists(settings.lists, sources);
+  const labels = readLabels(stateDir);
   return {
     file,
     ...homeAt(stateDir, file, flags),
@@ -143,9 +143,10 @@ export async function resolveConfig(
       path,
       stateDir,
       lists,
+      labels: labels.targets,
       bootDir: file && join(base, 'boot'),
     }),
-    channels: resolveChannels(settings.alerts, path, readLabels(join(stateDir, ALERTS_FILE))),
+    channels: resolveChannels(settings.alerts, path, labels.channels),
   };
 }
 

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { ALERTS_FILE, readAlertState } from '../alerts/alert-state.js';
+import { readAlertState } from '../alerts/alert-state.js';
 import { MIB, readFile } from '../base/system/files.js';
 import { type PathField, pathField } from '../base/system/path-field.js';
 import type { Home } from '../state/damage.js';
 import { STATE_FILE } from '../state/state-file.js';
 import { resolveChannel, resolveChannels } from './channels.js';
-import { type Labels, readLabels } from './labels.js';
+import type { Labels } from './labels.js';
 import {
   type Config,
   type ConfigFlags,
@@ -45,10 +45,9 @@ export async function salvageConfig(flags: ConfigFlags): Promise<Config> {
     .filter((key) => settingsSchema(path).safeParse({ [key]: keys[key] }).success)
     .map((key) => [key, keys[key]]);
   const config = await resolveConfig(Object.fromEntries(valid), file, { stateDir: home.stateDir });
-  const known = readLabels(join(home.stateDir, ALERTS_FILE));
+  const { channels: known, metricsDir } = readAlertState(home.stateDir);
   // The mistyped key may be alerts itself.
   const entries = [keys.alerts ?? Object.values(keys)].flat(2).flatMap((entry) => usable(entry, path, known));
-  const { metricsDir } = readAlertState(home.stateDir);
   return {
     ...config,
     ...home,

@@ -8,9 +8,9 @@ import { withFileOwnership } from '../exporters/file-ownership.js';
 import { loadPlugin } from '../exporters/plugin.js';
 import { EXPORTERS } from '../exporters/registry.js';
 import type { Target } from '../exporters/target.js';
-import { STATE_FILE, targetKey } from '../state/state-file.js';
+import { targetKey } from '../state/state-file.js';
 import { listName } from './fields.js';
-import { assignLabels, readLabels } from './labels.js';
+import { assignLabels, type Labels } from './labels.js';
 import { parseAt, problem } from './problem.js';
 
 export interface TargetContext {
@@ -19,6 +19,7 @@ export interface TargetContext {
   /** The folder for boot copies, which is used only if it exists. */
   bootDir: string | undefined;
   lists: ReadonlyMap<string, unknown>;
+  labels: Labels;
 }
 
 type Entry = Record<string, unknown>;
@@ -49,8 +50,7 @@ export async function resolveTargets(entries: readonly Entry[], context: TargetC
     }
     targets.push(target);
   }
-  const known = readLabels(join(context.stateDir, STATE_FILE));
-  const labelled = assignLabels(targets, (target) => targetKey(context, target), known);
+  const labelled = assignLabels(targets, (target) => targetKey(context, target), context.labels);
   return withFileOwnership(labelled.map((target) => ({ ...target, bootFile: bootFileOf(target, context) })));
 }
 

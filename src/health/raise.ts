@@ -7,6 +7,7 @@ import { between, DAY, type Time } from '../base/time.js';
 import { type Config, isOutdated } from '../config/load.js';
 import { noticeOf } from '../history/notices.js';
 import { readState, type State } from '../state/state.js';
+import { targetKey } from '../state/state-file.js';
 import { type Health, healthOf } from './health.js';
 
 /** What an operation knows beyond the state. */
@@ -58,7 +59,11 @@ export async function raiseAlerts(config: Config, now: Time, findings: Findings 
 function recordConfig(before: AlertState, config: Config, now: Time): AlertState {
   if (!config.file || config.salvaged || isOutdated(config)) return before;
   const { metricsDir: _, ...rest } = recordChannels(before, config.channels, now);
-  return config.metricsFile ? { ...rest, metricsDir: dirname(config.metricsFile) } : rest;
+  return {
+    ...rest,
+    targets: Object.fromEntries(config.targets.map((target) => [target.label, targetKey(config, target)])),
+    ...(config.metricsFile && { metricsDir: dirname(config.metricsFile) }),
+  };
 }
 
 function readableState(config: Config): State | undefined {

@@ -57,8 +57,6 @@ const stateFileSchema = z.object({
   sources: z.record(z.string(), observationSchema),
   /** The sources from which each list was last filled. */
   lists: z.record(z.string(), z.array(z.string())),
-  /** The key in `targets` that each label last stood for. */
-  labels: z.record(z.string(), z.string()).optional(),
   /** By exporter type and folder. */
   targets: z.record(z.string(), deliverySchema),
 });

@@ -27,7 +27,10 @@ interface SyncFlags {
 
 export async function syncCommand(flags: SyncFlags & GlobalFlags, [word]: string[]): Promise<ExitCode> {
   if (word !== undefined) throw new UsageError(`unknown command ${quote(word)}; see crawlgate --help`);
-  const config = await configFor(flags);
+  const config = await configFor(flags).catch(async (error) => {
+    if (!flags.dryRun) await (await import('../../health/refusal.js')).announceRefusal(error, flags, systemClock);
+    throw error;
+  });
   if (flags.dryRun) {
     const outcome = await dryRun(config, systemClock);
     printOutcome(outcome, flags);
@@ -56,6 +59,18 @@ export async function statusCommand(flags: GlobalFlags): Promise<ExitCode> {
   const status = readStatus(config, systemClock());
   printResult(flags, status, describeStatus);
   return statusExitCode(status);
+}
+
+export async function checkCommand(flags: GlobalFlags, [candidate]: string[]): Promise<ExitCode> {
+  const config = await loadConfig(flags, candidate);
+  const file = candidate ?? config.file ?? null;
+  const { faults, unchecked } = (await import('../../config/check.js')).checkNamedFiles(config);
+  if (faults.length > 0) throw new UsageError(faults.map((fault) => `${file}: ${fault}`).join('\n'));
+  printResult(flags, { file, unchecked }, () => [
+    file ? `${file} is valid.` : 'There is no configuration file, so the built-in defaults apply.',
+    ...unchecked.map((line) => `Not checked: ${line}`),
+  ]);
+  return EXIT.ok;
 }
 
 export async function reviewCommand(flags: GlobalFlags, [source]: string[]): Promise<ExitCode> {
