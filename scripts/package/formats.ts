@@ -1,5 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Runtime } from './runtime.js';
@@ -15,6 +16,14 @@ export interface Build {
 }
 
 const { name, version, description, license } = manifest;
+/** Whoever builds a package answers for it. These are the variables that Debian's own tools read. */
+const { DEBFULLNAME = 'The crawlgate maintainers', DEBEMAIL = 'maintainers@example.org' } = process.env;
+const maintainer = `${DEBFULLNAME} <${DEBEMAIL}>`;
+const ABOUT = [
+  'crawlgate downloads the IP ranges that crawlers publish, validates them,',
+  'holds a sharp change for approval, and keeps nftables, ipset or firewalld',
+  'sets and WAF payloads current. It alerts when a download or an export fails.',
+];
 const hooks = readFileSync('scripts/package/hooks.sh', 'utf8');
 
 const needsCxx = (runtime?: Runtime): boolean => runtime?.hostLibraries.includes('libstdc++.so.6') ?? false;
@@ -29,15 +38,23 @@ async function deb({ root: staged, work, out, runtime }: Build): Promise<string>
     Architecture: runtime?.arch.deb ?? 'all',
     Section: 'net',
     Priority: 'optional',
-    Maintainer: 'The crawlgate maintainers',
+    Maintainer: maintainer,
+    'Installed-Size': Number.parseInt((await execa('du', ['-sk', root])).stdout, 10),
     Depends: ['passwd', runtime && 'libc6 (>= 2.28)', needsCxx(runtime) && 'libstdc++6'].filter(Boolean).join(', '),
     Recommends: 'nftables',
     Suggests: 'ipset',
-    Description: description,
+    Description: [description, ...ABOUT].join('\n '),
   };
   const fields = Object.entries(control).map(([key, value]) => `${key}: ${value}\n`);
   write(`${root}/DEBIAN/control`, fields.join(''));
   write(`${root}/DEBIAN/conffiles`, `${CONFIG}\n`);
+  const released = new Date().toUTCString().replace('GMT', '+0000');
+  const entry = `${name} (${version}) stable; urgency=medium\n\n  * See CHANGELOG.md.\n\n -- ${maintainer}  ${released}\n`;
+  writeFileSync(`${root}${DOC}/changelog.gz`, gzipSync(entry, { level: 9 }));
+  write(`${root}/usr/share/lintian/overrides/${name}`, readFileSync('scripts/package/lintian-overrides', 'utf8'));
+  for (const file of runtime?.files.filter((path) => path.startsWith('lib/')) ?? []) {
+    chmodSync(`${root}${HOME}/node/${file}`, 0o644);
+  }
   const check = checkNode(runtime);
   const scripts = {
     preinst: `case "$1" in install) ${check}before_install fresh ;; upgrade) ${check}before_install upgrade ;; esac`,
@@ -60,10 +77,10 @@ async function rpm({ root, work, out, runtime }: Build): Promise<string> {
   ];
   const section = (title: string, body: string): string => `%${title}\n${hooks.replaceAll('%', '%%')}\n${body}\n`;
   const spec = [
-    `Name: ${name}\nVersion: ${version}\nRelease: 1\nSummary: ${description}\nLicense: ${license}`,
+    `Name: ${name}\nVersion: ${version}\nRelease: 1\nSummary: ${description}\nLicense: ${license}\nPackager: ${maintainer}`,
     `BuildArch: ${arch}\nAutoReqProv: no\nRequires(pre): /usr/sbin/useradd`,
     `Requires: ${requires.filter(Boolean).join(', ')}\nRecommends: nftables`,
-    `%description\n${description}.\n`,
+    `%description\n${ABOUT.join('\n')}\n`,
     `%install\ncp -a '${root}/.' %{buildroot}\n`,
     section('pre', `${checkNode(runtime)}if [ "$1" = 1 ]; then before_install fresh; else before_install upgrade; fi`),
     section('post', 'after_install'),

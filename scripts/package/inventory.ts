@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
+import manifest from '../../package.json' with { type: 'json' };
 import type { Runtime } from './runtime.js';
 
 interface Locked {
@@ -25,6 +26,21 @@ interface Part {
   licenseFiles: string[];
 }
 
+/** The names under which vulnerability databases know the parts of the runtime, as `vendor:product`. */
+const CPE: Record<string, string> = {
+  nodejs: 'nodejs:node.js',
+  openssl: 'openssl:openssl',
+  'c-ares': 'c-ares:c-ares',
+  libnghttp2: 'nghttp2:nghttp2',
+  libsqlite: 'sqlite:sqlite',
+  libuv: 'libuv:libuv',
+  libzlib: 'zlib:zlib',
+  zstd: 'facebook:zstandard',
+};
+
+/** GCC's libraries come with the exception to their licence, but not the licence. Debian and RHEL have it here. */
+const GPL_3 = ['/usr/share/common-licenses/GPL-3', '/usr/share/licenses/libgcc/COPYING3'];
+
 const readJson = <T>(path: string): T => JSON.parse(readFileSync(path, 'utf8'));
 
 function licenseFilesIn(folder: string): string[] {
@@ -43,12 +59,20 @@ function libraries(): Part[] {
     }));
 }
 
-/** An official build is one part. conda-forge's has a part for each library that is copied with it. */
+/** An official build has OpenSSL inside it. conda-forge's has a part for each library that is copied with it. */
 function runtimeParts({ folder, files, versions }: Runtime): Part[] {
   const records = join(folder, 'conda-meta');
   if (!existsSync(records)) {
     const licenseFiles = [folder, join(folder, 'share/doc/nodejs')].flatMap(licenseFilesIn);
-    return [{ name: 'nodejs', version: versions.node, license: 'MIT', licenseFiles }];
+    return [
+      { name: 'nodejs', version: versions.node, license: 'MIT', licenseFiles },
+      {
+        name: 'openssl',
+        version: versions.openssl?.replace(/\+.*/, '') ?? '',
+        license: 'Apache-2.0',
+        licenseFiles: [],
+      },
+    ];
   }
   return readdirSync(records)
     .filter((name) => name.endsWith('.json'))
@@ -67,8 +91,14 @@ function runtimeParts({ folder, files, versions }: Runtime): Part[] {
 
 /** A CycloneDX list of the libraries that the program is built from, and of its runtime. */
 export function sbom(runtime?: Runtime): string {
-  const { stdout } = execaSync('npm', ['sbom', '--sbom-format=cyclonedx', '--omit=dev', '--package-lock-only']);
-  const bom = JSON.parse(stdout);
+  // With --omit=dev, npm also leaves out every library that a development tool happens to use too.
+  const bom = JSON.parse(execaSync('npm', ['sbom', '--sbom-format=cyclonedx', '--package-lock-only']).stdout);
+  const root = Object.assign(bom.metadata.component, { name: manifest.name, type: 'application' })['bom-ref'];
+  const shipped = new Set([root, ...libraries().map(({ name, version }) => `${name}@${version}`)]);
+  bom.components = bom.components.filter((part: { 'bom-ref': string }) => shipped.has(part['bom-ref']));
+  bom.dependencies = (bom.dependencies as { ref: string; dependsOn: string[] }[])
+    .filter(({ ref }) => shipped.has(ref))
+    .map(({ ref, dependsOn }) => ({ ref, dependsOn: dependsOn.filter((other) => shipped.has(other)) }));
   for (const { name, version, license } of runtime ? runtimeParts(runtime) : []) {
     bom.components.push({
       'bom-ref': `runtime:${name}@${version}`,
@@ -77,8 +107,8 @@ export function sbom(runtime?: Runtime): string {
       version,
       purl: `pkg:generic/${name}@${version}`,
       licenses: [{ expression: license }],
+      cpe: CPE[name] && `cpe:2.3:a:${CPE[name]}:${version}:*:*:*:*:*:*:*`,
       ...(name === 'nodejs' && {
-        cpe: `cpe:2.3:a:nodejs:node.js:${version}:*:*:*:*:*:*:*`,
         properties: Object.entries(runtime?.versions ?? {})
           .filter(([, value]) => value)
           .map(([part, value]) => ({ name: `node:versions:${part}`, value })),
@@ -95,10 +125,18 @@ export function licences(runtime?: Runtime): string {
   if (parts.some(({ name, licenseFiles }) => name === 'nodejs' && licenseFiles.length === 0)) {
     throw new Error(`The text of Node's licence is neither in ${runtime?.folder} nor in conda's cache of packages.`);
   }
+  const gpl = parts.some(({ license }) => license.startsWith('GPL-3.0')) ? [gplText()] : [];
   return [...libraries(), ...parts]
     .flatMap(({ name, version, license, licenseFiles }) => [
       `== ${name} ${version} (${license})`,
       ...licenseFiles.map((path) => readFileSync(path, 'utf8').trim()),
     ])
+    .concat(gpl)
     .join('\n\n');
+}
+
+function gplText(): string {
+  const path = GPL_3.find((place) => existsSync(place));
+  if (!path) throw new Error(`The text of the GPL, which GCC's libraries need, is not at ${GPL_3.join(' or ')}.`);
+  return `== GPL-3.0\n\n${readFileSync(path, 'utf8').trimEnd()}`;
 }

@@ -21,7 +21,8 @@ test('the .rpm has the files of the .deb, and its scripts install, upgrade and r
   const host = await container();
   const { sh, exec } = host;
   const files = await sh("rpm -qlvp /packages/*.rpm | awk '!/^d/ { print $9 }' | sort");
-  expect(files).toBe(await sh("dpkg-deb -c /packages/*.deb | awk '!/^d/ { print substr($6, 2) }' | sort"));
+  const shared = "awk '!/^d|lintian|changelog.gz/ { print substr($6, 2) }'";
+  expect(files).toBe(await sh(`dpkg-deb -c /packages/*.deb | ${shared} | sort`));
   for (const part of ['crawlgate-restore.service', 'crawlgate-nginx.path', 'write-paths.conf', 'node/bin/node'])
     expect(files).toContain(part);
   expect(await sh('rpm -qcp /packages/*.rpm')).toBe('/etc/crawlgate/config.yaml');
@@ -74,12 +75,17 @@ test('the .tar.gz runs from any folder, for any user, and lists its Node', async
 
   const inside = (script: string) => sh(`cd '/opt/my bin/bin'; ${script}`);
   const version = await inside('node/bin/node -p process.versions.node');
-  const { components } = JSON.parse(await inside('cat doc/sbom.cdx.json'));
+  const { components, metadata } = JSON.parse(await inside('cat doc/sbom.cdx.json'));
   expect(components).toContainEqual(expect.objectContaining({ name: 'nodejs', version }));
-  expect(components.map(({ name }) => name)).toEqual(expect.arrayContaining(['openssl', 'icu', 'zod']));
+  expect(metadata.component.name).toBe('crawlgate');
+  const shipped = [...Object.keys(manifest.dependencies), 'openssl', 'icu'];
+  expect(components.map(({ name }) => name)).toEqual(expect.arrayContaining(shipped));
+  expect(components.map(({ name }) => name)).not.toContain('vitest');
+  expect(components.find(({ name }) => name === 'openssl').cpe).toMatch(/^cpe:2.3:a:openssl:openssl:3\./);
   const licences = await inside('cat doc/THIRD-PARTY-LICENSES.txt');
   expect(licences).toContain(`== nodejs ${version} (MIT)\n\nNode.js is licensed for use as follows`);
   expect(licences).toMatch(/== openssl .*\s+Apache License/);
+  expect(licences).toMatch(/GNU GENERAL PUBLIC LICENSE\s+Version 3/);
 
   // The path at which the runtime was built means nothing here, whoever makes it.
   const built = await inside("grep -aom1 '/var/cache/[a-z0-9/-]*/ssl' node/lib/libcrypto.so.* | head -1");
