@@ -1,87 +1,57 @@
-/** How an agent treats robots.txt. */
-export type RobotsHabit =
-  | 'obeys'
-  /** It obeys a group that names it, and ignores the `*` group. */
-  | 'own-group'
-  | 'ignores';
+import type { AgentSettings } from '../sources/schema.js';
+import { type Proof, proofOf, type Source } from '../sources/source.js';
+import { CATALOGUE } from './catalogue.js';
+
+export type RobotsHabit = NonNullable<AgentSettings['robots']>;
 
 /** A product token, as it stands in a User-Agent header or a robots.txt group. Letter case does not matter. */
-export interface Agent {
-  token: string;
-  /** Matches `Source.operator`. */
+export interface Agent extends Omit<AgentSettings, 'proof'> {
+  kind: NonNullable<AgentSettings['kind']>;
   operator: string;
-  /** A crawler runs on the operator's own account; a fetcher acts for a user. */
-  kind: 'crawler' | 'fetcher';
-  robots: RobotsHabit;
-  /** The token whose robots.txt group applies when none names this one. */
-  fallback?: string;
-  /** It is used in robots.txt only, and never sent in a header. */
-  robotsOnly?: boolean;
-  /** A pattern. Followed by this, the token names something on a person's own device, and is no claim. */
-  notBefore?: string;
-  /** The source of its addresses, where the operator publishes a list for each agent. */
-  source?: string;
-  /** It gathers pages for an AI model or assistant, and not for a search engine's index. */
-  ai?: boolean;
+  /** The sources that name it and have ranges or masks. */
+  sources: readonly string[];
+  proof: Proof;
 }
 
-function agents(
-  operator: string,
-  kind: Agent['kind'],
-  robots: RobotsHabit,
-  tokens: string[],
-  more: Partial<Agent> = {},
-): Agent[] {
-  return tokens.map((token) => ({ token, operator, kind, robots, ...more }));
-}
-
-const googlebot = { fallback: 'Googlebot' };
-const ai = { ai: true };
-/** Phones and apps have these names too, as in "Yeti Pro". */
-const commonWord = { notBefore: ' [a-z]' };
-
-/** The one table of agents, for verdicts and for `robots`. */
-export const AGENTS: readonly Agent[] = [
-  ...agents('Google', 'crawler', 'obeys', ['Googlebot', 'GoogleOther']),
-  ...agents('Google', 'crawler', 'obeys', ['Googlebot-Image', 'Googlebot-Video'], googlebot),
-  ...agents('Google', 'crawler', 'obeys', ['Google-InspectionTool', 'Google-CloudVertexBot'], googlebot),
-  ...agents('Google', 'crawler', 'obeys', ['Googlebot-News'], { ...googlebot, robotsOnly: true }),
-  ...agents('Google', 'crawler', 'obeys', ['Google-Extended'], { ...ai, robotsOnly: true }),
-  ...agents('Google', 'crawler', 'obeys', ['GoogleOther-Image', 'GoogleOther-Video'], { fallback: 'GoogleOther' }),
-  ...agents('Google', 'crawler', 'own-group', ['AdsBot-Google', 'AdsBot-Google-Mobile']),
-  ...agents('Google', 'crawler', 'own-group', ['APIs-Google', 'Mediapartners-Google']),
-  ...agents('Google', 'crawler', 'ignores', ['Google-Safety', 'Storebot-Google']),
-  ...agents('Google', 'fetcher', 'ignores', [
-    'FeedFetcher-Google',
-    'Google-Agent',
-    'Google-CWS',
-    'Google-GeminiNotebook',
-    'Google-NotebookLM',
-    'Google-Pinpoint',
-    'Google-Read-Aloud',
-    'Google-Site-Verification',
-    'google-speakr',
-    'GoogleMessages',
-    'GoogleProducer',
-  ]),
-  ...agents('Naver', 'crawler', 'obeys', ['Yeti'], commonWord),
-  ...agents('Naver', 'crawler', 'obeys', ['Ads-Naver', 'Blueno']),
-  ...agents('Daum', 'crawler', 'obeys', ['Daum'], commonWord),
-  ...agents('Daum', 'crawler', 'obeys', ['Daumoa']),
-  ...agents('Microsoft', 'crawler', 'obeys', ['bingbot', 'adidxbot']),
-  ...agents('Apple', 'crawler', 'obeys', ['Applebot'], googlebot),
-  ...agents('OpenAI', 'crawler', 'obeys', ['GPTBot'], { ...ai, source: 'gptbot' }),
-  ...agents('OpenAI', 'crawler', 'obeys', ['OAI-SearchBot'], { ...ai, source: 'oai-searchbot' }),
-  ...agents('OpenAI', 'fetcher', 'ignores', ['ChatGPT-User'], { ...ai, source: 'chatgpt-user' }),
-  ...agents('Anthropic', 'crawler', 'obeys', ['ClaudeBot', 'Claude-SearchBot'], ai),
-  ...agents('Anthropic', 'fetcher', 'obeys', ['Claude-User'], { ...ai, notBefore: '[\\d./]* \\(claude-' }),
-  ...agents('Perplexity', 'crawler', 'obeys', ['PerplexityBot'], ai),
-  ...agents('DuckDuckGo', 'crawler', 'obeys', ['DuckDuckBot']),
-  ...agents('Common Crawl', 'crawler', 'obeys', ['CCBot'], ai),
+/**
+ * Patterns for what a person's own device sends, though it has a token in it: a phone such as "Yeti Pro", a command-line
+ * tool, and iMessage. They claim nothing.
+ */
+export const DEVICE_PATTERNS: readonly string[] = [
+  '(?:Yeti|Daum) [a-z]',
+  'Claude-User[\\d./]* \\(claude-',
+  'facebookexternalhit/[\\d.]+ Facebot Twitterbot',
 ];
 
-const BY_TOKEN = new Map(AGENTS.map((agent) => [agent.token.toLowerCase(), agent]));
+const STRONGEST_FIRST: readonly Proof[] = ['complete', 'partial', 'none'];
 
-export function findAgent(token: string): Agent | undefined {
-  return BY_TOKEN.get(token.toLowerCase());
+/** The agents of these sources. One that several name has the traits that the first gives it, and their best proof. */
+export function agentsOf(sources: Iterable<Source>): Agent[] {
+  const agents = new Map<string, Agent>();
+  for (const source of sources) {
+    const { name, operator, control } = source;
+    const usual = proofOf(source);
+    for (const entry of source.agents) {
+      const own: AgentSettings = typeof entry === 'string' ? { token: entry } : entry;
+      const key = own.token.toLowerCase();
+      const known = agents.get(key);
+      const proofs = [known?.proof, usual === 'none' ? usual : (own.proof ?? usual)];
+      agents.set(key, {
+        operator,
+        kind: control === 'operator' ? 'crawler' : 'fetcher',
+        ...own,
+        ...known,
+        sources: [...(known?.sources ?? []), ...(usual === 'none' ? [] : [name])],
+        proof: STRONGEST_FIRST.find((proof) => proofs.includes(proof)) as Proof,
+      });
+    }
+  }
+  return [...agents.values()];
+}
+
+/** The built-in agents. A configuration may add to them, so a verdict uses `Config.agents`. */
+export const AGENTS: readonly Agent[] = agentsOf(CATALOGUE.values());
+
+export function findAgent(token: string, agents = AGENTS): Agent | undefined {
+  return agents.find((agent) => agent.token.toLowerCase() === token.toLowerCase());
 }

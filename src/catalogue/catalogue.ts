@@ -1,10 +1,16 @@
 import type { SourceSettings } from '../sources/schema.js';
 import { type Source, toSource } from '../sources/source.js';
-import { CRAWLERS } from './crawlers.js';
+import { AI_CRAWLERS } from './crawlers/ai.js';
+import { GOOGLE } from './crawlers/google.js';
+import { PREVIEWS } from './crawlers/previews.js';
+import { SEARCH } from './crawlers/search.js';
+import { SURVEYS } from './crawlers/surveys.js';
 import { PUBLISHED } from './published.js';
 
 /** Every built-in source, on or off, as it would be written in a configuration. */
-export const BUILT_IN: ReadonlyMap<string, SourceSettings> = new Map(Object.entries({ ...CRAWLERS, ...PUBLISHED }));
+export const BUILT_IN: ReadonlyMap<string, SourceSettings> = new Map(
+  Object.entries({ ...GOOGLE, ...SEARCH, ...AI_CRAWLERS, ...PREVIEWS, ...SURVEYS, ...PUBLISHED }),
+);
 
 export const CATALOGUE: ReadonlyMap<string, Source> = new Map(
   [...BUILT_IN].map(([name, settings]) => [name, toSource(name, settings)]),
@@ -14,6 +20,11 @@ export const CATALOGUE: ReadonlyMap<string, Source> = new Map(
 export const DEFAULT_SOURCES: ReadonlySet<string> = new Set(
   [...BUILT_IN].filter(([, { enabled }]) => enabled).map(([name]) => name),
 );
+
+/** The catalogue as a configuration has changed it and added to it. */
+export function catalogueWith(configured: readonly Source[]): Source[] {
+  return [...new Map([...CATALOGUE, ...configured.map((source) => [source.name, source] as const)]).values()];
+}
 
 export const DEFAULT_LISTS: ReadonlyMap<string, readonly string[]> = new Map([
   ['google_crawlers', ['common-crawlers', 'special-crawlers']],

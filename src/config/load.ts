@@ -9,6 +9,8 @@ import type { Network } from '../base/net/network.js';
 import { MIB, readFile, readIfPresent } from '../base/system/files.js';
 import { pathField } from '../base/system/path-field.js';
 import { shellWord } from '../base/text.js';
+import { type Agent, agentsOf } from '../catalogue/agents.js';
+import { catalogueWith } from '../catalogue/catalogue.js';
 import type { Target } from '../exporters/target.js';
 import { isSecureUrl, SECURE_URL } from '../sources/schema.js';
 import type { Source } from '../sources/source.js';
@@ -57,8 +59,10 @@ export interface Config extends Home {
   metricsFile: string | undefined;
   /** The sources that are on and have ranges. */
   sources: readonly Source[];
-  /** The sources that are on and have none: crawlers that only DNS can confirm, if anything can. */
-  rangeless: readonly Source[];
+  /** Every source, on or off, built in or not. One with no ranges is only here. */
+  catalogue: readonly Source[];
+  /** Who a request may claim to be. */
+  agents: readonly Agent[];
   /** Each list's sources. */
   lists: ReadonlyMap<string, readonly string[]>;
   trustedProxies: TrustedProxies;
@@ -122,6 +126,7 @@ export async function resolveConfig(
   }
   const stateDir = resolve(flags.stateDir ?? settings.stateDir ?? userStateDir());
   const { sources, rangeless } = await resolveSources(settings.sources, settings.trustedProxies);
+  const catalogue = catalogueWith([...sources, ...rangeless]);
   const lists = resolveLists(settings.lists, sources);
   const labels = readLabels(stateDir);
   return {
@@ -136,7 +141,8 @@ export async function resolveConfig(
     download,
     metricsFile: metrics && join(metrics.dir ?? join(stateDir, 'out', 'metrics'), METRICS_FILE),
     sources,
-    rangeless,
+    catalogue,
+    agents: agentsOf(catalogue),
     lists,
     trustedProxies: resolveProxies(settings.trustedProxies, sources),
     targets: await resolveTargets(settings.exporters ?? DEFAULT_EXPORTERS, {

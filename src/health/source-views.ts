@@ -2,12 +2,11 @@ import { byFamily, cidrsOf, toPrefixes } from '../base/ip/prefix.js';
 import type { Config } from '../config/load.js';
 import type { RenderContext } from '../exporters/exporter.js';
 import type { SnapshotView, SourceView } from '../exporters/source-view.js';
-import { lastChecked, trustedRanges } from '../history/trusted-ranges.js';
+import { snapshotStaleFrom, trustedRanges } from '../history/trusted-ranges.js';
 import type { Feed } from '../sources/feed.js';
 import type { Source } from '../sources/source.js';
 import { type Hold, sourceHistory } from '../state/source-history.js';
 import { currentFeed, feedOf, type State } from '../state/state.js';
-import { staleFrom } from '../verdict/period.js';
 
 /** What exporters are told of the state, beside the lists. */
 export function viewOf(config: Config, state: State): Pick<RenderContext, 'time' | 'sources' | 'proxies'> {
@@ -38,7 +37,7 @@ function snapshotView(state: State, source: Source, feed: Feed, held: Hold | und
     digest: feed.digest,
     bytes: feed.bytes,
     ...byFamily(feed.prefixes),
-    staleFrom: new Date(staleFrom(source, feed, lastChecked(state, source.name))).toISOString(),
+    staleFrom: new Date(snapshotStaleFrom(state, source, feed)).toISOString(),
     heldBytes: held ? feedOf(state, held.file).bytes : null,
   };
 }

@@ -1,19 +1,20 @@
 import { merge, type RangeSet } from '../base/ip/ranges.js';
-import type { Time } from '../base/time.js';
+import { DAY, type Time } from '../base/time.js';
 import type { Config } from '../config/load.js';
 import type { Feed } from '../sources/feed.js';
 import type { Source } from '../sources/source.js';
 import { sourceHistory } from '../state/source-history.js';
 import { currentFeed, feedOf, type State } from '../state/state.js';
-import { noRanges, type Period, periodOf, type SourceRanges, staleFrom } from '../verdict/period.js';
+import { noRanges, type Period, periodOf, type SourceRanges, staleFrom, usualNetworks } from '../verdict/period.js';
 
-/** The ranges over time. Times are in milliseconds since 1970. */
+/** The ranges over time. */
 export interface Periods {
-  /** The same object for every time in one period. */
+  /** The same object for every time, in milliseconds since 1970, in one period. */
   periodAt(time: number): Period;
-  /** The times after `since` at which a period starts, in order. It reads every snapshot from then on. */
-  periodStarts(since?: number): number[];
 }
+
+/** Ranges and DNS say nothing of a request that is older than they are by more than this. */
+const REACH = 365 * DAY;
 
 /** Whether a moment has passed. Each moment asked about becomes a limit of the period. */
 type HasPassed = (moment: number) => boolean;
@@ -22,19 +23,24 @@ type HasPassed = (moment: number) => boolean;
 export interface Downloaded {
   feed: Feed;
   time: Time;
+  /** What an export still holds of the source. */
+  exported: RangeSet;
 }
 
 export function periodsOf(
   config: Config,
   state: State,
   downloads: ReadonlyMap<string, Downloaded>,
-  { sources, strict }: { sources: readonly Source[]; strict: boolean },
+  { sources, strict, now }: { sources: readonly Source[]; strict: boolean; now: Time },
 ): Periods {
+  const journal = { ...state, entries: inTimeOrder(state.entries, now) };
   function rangesOf(source: Source, hasPassed: HasPassed): SourceRanges {
-    if (!config.sources.includes(source)) return noRanges(source, false);
+    const enabled = config.sources.includes(source);
+    const stored = enabled ? storedRanges(journal, source, hasPassed, strict) : undefined;
+    if (stored) return stored;
     const downloaded = downloads.get(source.name);
-    const stored = storedRanges(state, source, hasPassed, strict);
-    return stored ?? (downloaded ? downloadedRanges(source, downloaded, hasPassed) : noRanges(source, true));
+    const ranges = downloaded && enabled ? downloadedRanges(source, downloaded, hasPassed) : noRanges(source, enabled);
+    return { ...ranges, outOfReach: !strict && !hasPassed(Date.parse(now) - REACH) };
   }
 
   const proxies = trustedRanges(config, state, downloads);
@@ -53,14 +59,18 @@ export function periodsOf(
     periods.push(period);
     return period;
   }
-  return {
-    periodAt,
-    periodStarts(since = -Infinity): number[] {
-      const starts: number[] = [];
-      for (let { until } = periodAt(since); until < Infinity; { until } = periodAt(until)) starts.push(until);
-      return starts;
-    },
-  };
+  return { periodAt };
+}
+
+/** The journal's order is certain, and its times are not. One that a fast clock wrote is moved back to fit. */
+function inTimeOrder(entries: State['entries'], now: Time): State['entries'] {
+  let latest = now;
+  const moved = entries.toReversed().map((entry) => {
+    if (entry.time > latest) return { ...entry, time: latest };
+    latest = entry.time;
+    return entry;
+  });
+  return moved.reverse();
 }
 
 /** The addresses of `trustedProxies`, as far as the ranges of its sources are known. */
@@ -75,15 +85,26 @@ export function trustedRanges(
   return merge([...trustedProxies.ranges, ...feeds.flatMap(({ addresses }) => addresses)]);
 }
 
-/** When the snapshot in force was last known to be right: by a download that agreed, or by coming into force. */
-export function lastChecked({ entries, stateFile }: State, source: string): Time {
-  const times = [stateFile.sources[source]?.lastSuccess, sourceHistory(entries, source).timeline.at(-1)?.time];
-  return times.map((time) => time ?? '').sort()[1] as Time;
+/** From when on the snapshot in force makes nobody fake. */
+export function snapshotStaleFrom({ entries, stateFile }: State, source: Source, { created }: Feed): number {
+  const { lastSuccess, freshAt } = stateFile.sources[source.name] ?? {};
+  // It was last known to be right when a download agreed, or when it came into force.
+  const checked = [
+    lastSuccess ?? '',
+    sourceHistory(entries, source.name).timeline.at(-1)?.time ?? '',
+  ].sort()[1] as Time;
+  // A rollback restores a list's first file, whose date does not tell how long the publisher went on confirming it.
+  return staleFrom(source, created && freshAt && freshAt > created ? freshAt : created, checked);
 }
 
-function downloadedRanges(source: Source, { feed, time }: Downloaded, hasPassed: HasPassed): SourceRanges {
-  const early = !hasPassed(Date.parse(feed.created ?? time)) && !hasPassed(Date.parse(time));
-  return { ...noRanges(source, true), feeds: [feed], stale: hasPassed(staleFrom(source, feed, time)), early };
+function downloadedRanges(source: Source, { feed, time, exported }: Downloaded, hasPassed: HasPassed): SourceRanges {
+  return {
+    ...noRanges(source, true),
+    feeds: [feed],
+    stale: hasPassed(staleFrom(source, feed.created, time)),
+    early: !hasPassed(Date.parse(feed.created ?? time)) && !hasPassed(Date.parse(time)),
+    unchecked: merge([...usualNetworks(source), ...exported]),
+  };
 }
 
 function storedRanges(state: State, source: Source, hasPassed: HasPassed, strict: boolean): SourceRanges | undefined {
@@ -118,7 +139,8 @@ function storedRanges(state: State, source: Source, hasPassed: HasPassed, strict
     feeds: early ? later : feeds,
     held,
     later,
-    stale: hasPassed(staleFrom(source, current, lastChecked(state, source.name))),
+    stale: hasPassed(snapshotStaleFrom(state, source, current)),
     early,
+    outOfReach: !inForce && !hasPassed(Date.parse(history.timeline[0]?.time ?? '') - REACH),
   };
 }

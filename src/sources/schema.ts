@@ -30,8 +30,20 @@ const guardSchema = z.strictObject({
   watched: cidrs.describe('Hold addresses added inside these prefixes'),
 });
 
-const token = z.string().regex(/^[\w][\w ./!-]*$/, 'expected a product token such as ExampleBot');
-const agentSchema = z.union([token, z.strictObject({ token, proof: proof.optional() })]);
+const token = z
+  .string()
+  .regex(/^\w[\w ./-]{1,58}\w$/, 'expected a product token of 3 to 60 characters, such as ExampleBot');
+const agentSchema = z.strictObject({
+  token,
+  proof: proof.optional().describe("The default is the source's"),
+  kind: z.enum(['crawler', 'fetcher']).optional().describe('A fetcher acts for a user. The default follows control'),
+  robots: z
+    .enum(['obeys', 'own-group', 'ignores'])
+    .optional()
+    .describe('How it treats robots.txt. own-group obeys only a group that names it'),
+  fallback: token.optional().describe('The token whose robots.txt group applies when none names this one'),
+  ai: z.boolean().optional().describe('It gathers pages for an AI model or assistant'),
+});
 
 /** One source, as a user writes it under `sources` and as the catalogue holds it. */
 export const sourceSchema = z
@@ -53,14 +65,16 @@ export const sourceSchema = z
       .describe('Who decides what is requested: the operator, any user of its code, or any customer with their own'),
     listable: z.boolean().describe('False keeps it out of every list'),
     cdn: z.boolean().describe("It is a CDN's proxies: naming it in trustedProxies turns it on"),
-    agents: z.array(agentSchema).describe('The tokens by which its crawlers name themselves'),
+    agents: z.array(z.union([token, agentSchema])).describe('The tokens by which its crawlers name themselves'),
     dnsMasks: z
       .array(z.string().regex(/^[\w*-]+(\.[\w*-]+)*(\.[\w-]+){2}$/, 'expected a mask such as *.crawl.example.com'))
       .describe('Reverse DNS names. A leading *. stands for one or more labels, any other * for part of one'),
     proof: proof.describe('complete: every request of its agents comes from these ranges or names'),
+    dnsProof: proof.describe('partial: a name under dnsMasks confirms a request, but only the ranges can refute one'),
     networks: cidrs.describe('Where its crawlers usually are'),
   })
   .partial();
 
 export type SourceSettings = z.output<typeof sourceSchema>;
+export type AgentSettings = z.output<typeof agentSchema>;
 export type GuardLimits = z.output<typeof guardSchema>;

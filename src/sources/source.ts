@@ -3,7 +3,7 @@ import type { GuardLimits, SourceSettings } from './schema.js';
 export type { GuardLimits };
 export type Control = Source['control'];
 
-type Optional = 'basis' | 'format' | 'addresses';
+type Optional = 'basis' | 'format' | 'addresses' | 'dnsProof';
 
 /** A source's settings with every default filled in. The schema says what each means. */
 export interface Source
@@ -49,4 +49,15 @@ export function toSource(name: string, { enabled, url = [], select = [], guard, 
 /** Whether it has addresses, and so snapshots. Any other source is known by DNS, or by its agents alone. */
 export function hasRanges({ urls, addresses }: Source): boolean {
   return urls.length > 0 || addresses !== undefined;
+}
+
+/** Whether anybody can claim to be it, or be confirmed as it. Any other source is only a list of addresses. */
+export function isCrawler({ agents, dnsMasks }: Source): boolean {
+  return agents.length + dnsMasks.length > 0;
+}
+
+export type Proof = Source['proof'] | 'none';
+
+export function proofOf(source: Source): Proof {
+  return hasRanges(source) || source.dnsMasks.length > 0 ? source.proof : 'none';
 }

@@ -1,4 +1,4 @@
-import { AGENTS, type Agent, findAgent } from '../catalogue/agents.js';
+import { AGENTS, type Agent, DEVICE_PATTERNS } from '../catalogue/agents.js';
 
 // The rule is written once, as patterns that JavaScript and nginx's PCRE read alike. Both ignore letter case.
 
@@ -9,7 +9,7 @@ const NAME = '[\\w./-]+';
 const COMPARED = `${COMPARISON}:? +[\\x22\\x27]?(?!gecko)${NAME}(?:(?:, *|,? (?:and|or) )${NAME}){0,9}`;
 const LINK = '(?:https?://|www\\.)[^ ;)]*';
 /** Text in which a token is only mentioned. The search goes on after it. */
-const MENTION = `${COMPARED}|${LINK}`;
+const MENTION = [COMPARED, LINK, ...DEVICE_PATTERNS].join('|');
 
 /** The token does not end a longer name, and if it stands in a sentence then it has a version. */
 const BEFORE = '(?<!\\w[-_.@])(?:(?<![a-z]{2} )|(?<=compatible )|(?=[\\w-]{1,30}/\\d))';
@@ -19,33 +19,44 @@ const AFTER =
 
 const WORD_START = '(?<![a-z\\d])';
 
-/** Any token up to the end of a word, the longest first. */
-function anyToken(): string {
-  const tokens = AGENTS.toSorted((a, b) => b.token.length - a.token.length).map(({ token, notBefore }) =>
-    notBefore ? `${token}(?!${notBefore})` : token,
-  );
-  return `(?:${tokens.join('|')})(?![a-z\\d])`;
+/** A pattern for any of these texts, the longest first. Of what a token may hold, only a dot needs an escape. */
+export function anyOf(texts: readonly string[]): string {
+  return texts
+    .toSorted((a, b) => b.length - a.length)
+    .join('|')
+    .replaceAll('.', '\\.');
 }
 
 /** Matches a mention, or a claim with its token in the one group. PCRE passes the verbs that skip a mention. */
-export function claimPattern(afterMention = ''): string {
-  return `${WORD_START}(?:(?:${MENTION})${afterMention}|${BEFORE}(${anyToken()})${AFTER})`;
+export function claimPattern(agents: readonly Agent[], afterMention = ''): string {
+  const token = `(${anyOf(agents.map(({ token }) => token))})(?![a-z\\d])`;
+  return `${WORD_START}(?:(?:${MENTION})${afterMention}|${BEFORE}${token}${AFTER})`;
 }
 
-/** Matches part of every token. It is short, and so rules out a browser's header many times as fast as the rest. */
-export const HINT_PATTERN = [
-  ...new Set(AGENTS.map(({ token }) => /google|bot|daum|naver|-user/i.exec(token)?.[0].toLowerCase() ?? token)),
-].join('|');
+/** Words that many tokens share, and that browsers do not send. */
+const SHARED_WORD = /bot|google|yandex|spider|crawl|-user|external|preview|daum|mistral|pingdom|synthetics|cloudflare/i;
 
-const HINT = new RegExp(HINT_PATTERN, 'i');
-const MENTION_OR_CLAIM = new RegExp(claimPattern(), 'gi');
-
-/** The agent that a User-Agent header claims to be. A header that only mentions one claims nothing. */
-export function claimOf(header: string): Agent | undefined {
-  if (!HINT.test(header)) return undefined;
-  MENTION_OR_CLAIM.lastIndex = 0;
-  for (let match = MENTION_OR_CLAIM.exec(header); match; match = MENTION_OR_CLAIM.exec(header)) {
-    if (match[1]) return findAgent(match[1]);
-  }
-  return undefined;
+/** Lower-case texts of which every token holds one. They are few, and so rule out a browser's header quickly. */
+export function hintWords(agents: readonly Agent[]): string[] {
+  return [...new Set(agents.map(({ token }) => (SHARED_WORD.exec(token)?.[0] ?? token).toLowerCase()))];
 }
+
+/** Gives the agent that a User-Agent header claims to be. A header that only mentions one claims nothing. */
+export type ClaimFinder = (header: string) => Agent | undefined;
+
+export function claimFinder(agents: readonly Agent[]): ClaimFinder {
+  const byToken = new Map(agents.map((agent) => [agent.token.toLowerCase(), agent]));
+  const hint = new RegExp(anyOf(hintWords(agents)), 'i');
+  const mentionOrClaim = new RegExp(claimPattern(agents), 'gi');
+  return (header) => {
+    if (!hint.test(header)) return undefined;
+    mentionOrClaim.lastIndex = 0;
+    for (let match = mentionOrClaim.exec(header); match; match = mentionOrClaim.exec(header)) {
+      if (match[1]) return byToken.get(match[1].toLowerCase());
+    }
+    return undefined;
+  };
+}
+
+/** For the built-in agents alone. */
+export const claimOf: ClaimFinder = claimFinder(AGENTS);

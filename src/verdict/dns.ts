@@ -5,7 +5,7 @@ import { HOUR, MINUTE } from '../base/time.js';
 import { CATALOGUE } from '../catalogue/catalogue.js';
 import type { Source } from '../sources/source.js';
 import { keyOf } from './client.js';
-import { type DnsResolver, type DnsStep, openResolver } from './resolver.js';
+import { type DnsResolver, type DnsStep, isRejection, openResolver } from './resolver.js';
 
 export type { DnsStep };
 
@@ -26,21 +26,25 @@ export interface DnsEvidence {
   confirmed: readonly Source[];
   /** The sources that a failed query leaves open. */
   unanswered: readonly Source[];
+  /** The reverse query was answered with SERVFAIL or REFUSED. */
+  brokenZone?: boolean;
 }
 
 /** Forward-confirmed reverse DNS, bounded in time, concurrency and memory. Its promises never reject. */
 export interface Dns {
   /** How many lookups run at once. */
   concurrency: number;
-  lookup(address: Address): Promise<DnsEvidence>;
+  /** An answer is remembered by its address alone, so a caller keeps to one set of sources. */
+  lookup(address: Address, sources: readonly Source[]): Promise<DnsEvidence>;
   /** Whether it can confirm any crawler. If not, as in a closed network, its "no such name" proves nothing. */
   confirmsCrawlers(): Promise<boolean>;
+  /** Why it answers for none of the known crawlers, if so. It asks afresh. */
+  outage(): Promise<string | undefined>;
   /** Ends the queries that are under way, which would keep the process alive for some seconds. */
   close(): void;
 }
 
-const MASKED = [...CATALOGUE.values()].filter(({ dnsMasks }) => dnsMasks.length > 0);
-const MASKS = new Map(MASKED.map((source) => [source, source.dnsMasks.map(maskPattern)]));
+const masks = new WeakMap<Source, RegExp[]>();
 
 /** `server` is `ADDRESS[:PORT]`, or undefined for the system's resolver. `option` names it in an error. */
 export function openDns(server: string | undefined, option = '--resolver'): Dns {
@@ -49,8 +53,8 @@ export function openDns(server: string | undefined, option = '--resolver'): Dns 
   const cache = new LRUCache<bigint, Promise<DnsEvidence>>({ max: MOST_CACHED, ttl: MINUTE, ttlResolution: 0 });
   let check: { confirms: boolean | Promise<boolean>; until: number } = { confirms: true, until: 0 };
 
-  async function lookUp(address: Address): Promise<DnsEvidence> {
-    const evidence = await confirm(resolver, address);
+  async function lookUp(address: Address, sources: readonly Source[] = [...CATALOGUE.values()]): Promise<DnsEvidence> {
+    const evidence = await confirm(resolver, address, sources);
     if (evidence.confirmed.length > 0) check = { confirms: true, until: performance.now() + TTL.check };
     return evidence;
   }
@@ -66,12 +70,13 @@ export function openDns(server: string | undefined, option = '--resolver'): Dns 
 
   return {
     concurrency: CONCURRENCY,
-    lookup(address: Address): Promise<DnsEvidence> {
+    lookup(address: Address, sources: readonly Source[]): Promise<DnsEvidence> {
       const key = keyOf(address);
       const cached = cache.get(key);
       if (cached) return cached;
-      if (limit.pendingCount >= MOST_WAITING) return Promise.resolve(failed(address, 'too many lookups are waiting'));
-      const pending = limit(lookUp, address);
+      if (limit.pendingCount >= MOST_WAITING)
+        return Promise.resolve(failed(address, sources, 'too many lookups are waiting'));
+      const pending = limit(lookUp, address, sources);
       cache.set(key, pending);
       pending.then(({ confirmed, unanswered }) => {
         const ttl = confirmed.length > 0 ? TTL.confirmed : unanswered.length > 0 ? TTL.failed : TTL.unconfirmed;
@@ -86,19 +91,23 @@ export function openDns(server: string | undefined, option = '--resolver'): Dns 
       if (!confirms) cache.clear();
       return confirms;
     },
+    async outage(): Promise<string | undefined> {
+      const steps = await Promise.all(KNOWN_CRAWLERS.map((address) => resolver.query('PTR', reverseName(address))));
+      return steps.every(({ error }) => error) ? steps[0]?.error : undefined;
+    },
     close: resolver.close,
   };
 }
 
-async function confirm(resolver: DnsResolver, address: Address): Promise<DnsEvidence> {
+async function confirm(resolver: DnsResolver, address: Address, sources: readonly Source[]): Promise<DnsEvidence> {
   const reverse = await resolver.query('PTR', reverseName(address));
-  if (reverse.error) return failed(address, reverse.error);
+  if (reverse.error) return failed(address, sources, reverse.error);
   // Other names are not looked up: their servers belong to whoever is being judged.
-  const names = reverse.answers.filter((name) => MASKED.some((source) => owns(source, name))).slice(0, MOST_NAMES);
+  const names = reverse.answers.filter((name) => sources.some((source) => owns(source, name))).slice(0, MOST_NAMES);
   const type = familyOf(address) === 'ipv4' ? 'A' : 'AAAA';
   const forward = await Promise.all(names.map((name) => resolver.query(type, name)));
   const sourcesWhere = (test: (step: DnsStep) => boolean): Source[] =>
-    MASKED.filter((source) => forward.some((step) => test(step) && owns(source, step.name)));
+    sources.filter((source) => forward.some((step) => test(step) && owns(source, step.name)));
   return {
     steps: [reverse, ...forward],
     confirmed: sourcesWhere(({ answers }) => answers.some((answer) => parseAddress(answer) === address)),
@@ -107,16 +116,19 @@ async function confirm(resolver: DnsResolver, address: Address): Promise<DnsEvid
 }
 
 /** The evidence when the reverse query got no answer. */
-export function failed(address: Address, error: string): DnsEvidence {
+export function failed(address: Address, sources: readonly Source[], error: string): DnsEvidence {
   return {
     steps: [{ type: 'PTR', name: reverseName(address), answers: [], error }],
     confirmed: [],
-    unanswered: MASKED,
+    unanswered: sources.filter(({ dnsMasks }) => dnsMasks.length > 0),
+    brokenZone: isRejection(error),
   };
 }
 
 function owns(source: Source, name: string): boolean {
-  return MASKS.get(source)?.some((pattern) => pattern.test(name)) ?? false;
+  const patterns = masks.get(source) ?? source.dnsMasks.map(maskPattern);
+  masks.set(source, patterns);
+  return patterns.some((pattern) => pattern.test(name));
 }
 
 export function maskPattern(mask: string): RegExp {

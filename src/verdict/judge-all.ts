@@ -11,7 +11,10 @@ export interface JudgeOptions {
   onProgress?: (done: number, total: number) => void;
 }
 
-/** Judges by the ranges, and asks DNS once about each address that they leave open. Keeps the questions' order. */
+/**
+ * Judges by the ranges, and asks DNS once about each address that they leave open. Keeps the questions' order.
+ * Their periods have the same sources.
+ */
 export async function judgeAll(questions: readonly Question[], options: JudgeOptions): Promise<Judgement[]> {
   const { dns, alwaysDns, onProgress } = options;
   const judgements = questions.map((question) => judge(question));
@@ -26,23 +29,26 @@ export async function judgeAll(questions: readonly Question[], options: JudgeOpt
 
   // A few loops share one iterator, since a million queued promises would take a gigabyte.
   const queue = addresses.entries();
+  const sources = questions[0]?.period.sources.map(({ source }) => source) ?? [];
   const found = new Map<bigint, DnsEvidence>();
   const lookUpRest = async (): Promise<void> => {
     for (const [key, address] of queue) {
-      found.set(key, await dns.lookup(address));
+      found.set(key, await dns.lookup(address, sources));
       onProgress?.(found.size, addresses.size);
     }
   };
   onProgress?.(0, addresses.size);
   await Promise.all(Array.from({ length: Math.min(dns.concurrency, addresses.size) }, lookUpRest));
 
-  const trustDenials = ![...found.values()].some(isDenial) || (await dns.confirmsCrawlers());
+  const needsTrust = [...found.values()].some((evidence) => evidence.brokenZone || isDenial(evidence));
+  const isTrusted = !needsTrust || (await dns.confirmsCrawlers());
   return questions.map((question, index) => {
     const byRanges = judgements[index] as Judgement;
     const evidence = isOpen[index] && found.get(keyOf(question.address));
     if (!evidence) return byRanges;
-    const judgement = trustDenials || !isDenial(evidence) ? judge(question, evidence) : byRanges;
-    return { ...judgement, steps: evidence.steps };
+    const { steps } = evidence;
+    if (isTrusted) return { ...judge(question, evidence), steps };
+    return { ...(isDenial(evidence) ? byRanges : judge(question, { ...evidence, brokenZone: false })), steps };
   });
 }
 

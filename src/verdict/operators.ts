@@ -1,36 +1,33 @@
-import { AGENTS, type RobotsHabit } from '../catalogue/agents.js';
-import { CATALOGUE } from '../catalogue/catalogue.js';
-import type { Source } from '../sources/source.js';
+import type { RobotsHabit } from '../catalogue/agents.js';
+import { isCrawler, type Source } from '../sources/source.js';
 
 const TRUST = ['operator', 'users', 'customers'];
 
-/**
- * The sources that play a part in a verdict: those that are on, and the rest of the catalogue, less the CDNs.
- * An operator's own crawlers come first, to win a tie.
- */
-export function crawlerSources(enabled: readonly Source[]): Source[] {
-  return [...new Map([...CATALOGUE, ...enabled.map((source) => [source.name, source] as const)]).values()]
-    .filter(({ cdn }) => !cdn)
-    .sort((a, b) => TRUST.indexOf(a.control) - TRUST.indexOf(b.control));
+/** An operator's own crawlers come first, to win a tie, and a list that is no crawler's comes last. */
+export function inOrderOfTrust(sources: readonly Source[]): Source[] {
+  const rank = (source: Source): number => (isCrawler(source) ? TRUST.indexOf(source.control) : TRUST.length);
+  return sources.toSorted((a, b) => rank(a) - rank(b));
 }
 
 export interface CrawlerClass {
   name: string;
-  /** Null for a source from the configuration, of which nothing is known. */
+  /** Null if it is not known. */
   robots: RobotsHabit | null;
 }
 
-const GOOGLE_CLASSES: Record<string, CrawlerClass> = {
-  'common-crawlers': { name: 'common crawler', robots: 'obeys' },
-  'special-crawlers': { name: 'special-case crawler', robots: 'own-group' },
-  'user-triggered-agents': { name: 'user-triggered agent', robots: 'ignores' },
+const GOOGLE_CLASSES: Record<string, string> = {
+  'common-crawlers': 'common crawler',
+  'special-crawlers': 'special-case crawler',
+  'user-triggered-agents': 'user-triggered agent',
 };
 
-export function classOf({ name, operator, control }: Source): CrawlerClass {
-  if (control === 'customers') return { name: 'customer-run fetcher', robots: 'ignores' };
-  const usual: CrawlerClass =
-    control === 'users'
-      ? { name: 'user-triggered fetcher', robots: 'ignores' }
-      : { name: 'crawler', robots: AGENTS.find((agent) => agent.operator === operator)?.robots ?? null };
-  return (operator === 'Google' && GOOGLE_CLASSES[name]) || usual;
+const CLASSES = { operator: 'crawler', users: 'user-triggered fetcher', customers: 'customer-run fetcher' };
+
+export function classOf(source: Source): CrawlerClass {
+  if (!isCrawler(source)) return { name: 'address list', robots: null };
+  const [first] = source.agents;
+  return {
+    name: GOOGLE_CLASSES[source.name] ?? CLASSES[source.control],
+    robots: (typeof first === 'object' && first.robots) || null,
+  };
 }

@@ -1,4 +1,4 @@
-import { networkAround, prefixOf } from '../base/ip/prefix.js';
+import { coverageOf, networkAround } from '../base/ip/prefix.js';
 import { merge, type RangeSet } from '../base/ip/ranges.js';
 import { DAY, type Time } from '../base/time.js';
 import type { Agent } from '../catalogue/agents.js';
@@ -14,8 +14,6 @@ const FRESH_DAYS = 21;
 export interface SourceRanges {
   source: Source;
   enabled: boolean;
-  /** While it is off: the networks where its crawlers are known to be. */
-  networks?: RangeSet;
   /** The snapshots whose addresses count as listed; none if its ranges are missing. */
   feeds: Feed[];
   /** Changes that were held then, or are now. */
@@ -25,6 +23,10 @@ export interface SourceRanges {
   stale: boolean;
   /** The period lies before the first snapshot, so `feeds` holds newer ones. */
   early: boolean;
+  /** The period lies over a year before the first snapshot, or before now if there is none. Neither ranges nor DNS reach that far. */
+  outOfReach?: boolean;
+  /** If no guard has checked `feeds`: where an address that they lack may still be the source's. */
+  unchecked?: RangeSet;
 }
 
 /** A stretch of time, in milliseconds since 1970, during which no source's ranges change. `until` is not in it. */
@@ -46,8 +48,8 @@ export function periodOf(
   from = -Infinity,
   until = Infinity,
 ): Period {
-  const ranges = sources.flatMap(({ feeds, held, later, early, networks = [] }) => {
-    const all = [...feeds, ...held, ...later].flatMap(({ addresses }) => addresses).concat(networks);
+  const ranges = sources.flatMap(({ feeds, held, later, early, unchecked = [] }) => {
+    const all = [...feeds, ...held, ...later].flatMap(({ addresses }) => addresses).concat(unchecked);
     return early
       ? all.map(({ first, last }) => ({ first: networkAround(first).first, last: networkAround(last).last }))
       : all;
@@ -56,12 +58,27 @@ export function periodOf(
 }
 
 export function noRanges(source: Source, enabled: boolean): SourceRanges {
-  const networks = merge(enabled ? [] : source.networks.map(prefixOf));
-  return { source, enabled, networks, feeds: [], held: [], later: [], stale: false, early: false };
+  return { source, enabled, feeds: [], held: [], later: [], stale: false, early: false };
 }
 
-/** From when on ranges that were last confirmed at `checked` may lack addresses that the operator has begun to use. */
-export function staleFrom({ staleAfterDays }: Source, { created }: Feed, checked: Time): number {
+const parsedNetworks = new WeakMap<object, RangeSet>();
+
+/** Where a source's crawlers usually are, or those of any source of a period. Few verdicts need it, so it is parsed late. */
+export function usualNetworks(of: Source | Period): RangeSet {
+  let networks = parsedNetworks.get(of);
+  if (!networks) {
+    networks =
+      'sources' in of ? merge(of.sources.flatMap(({ source }) => usualNetworks(source))) : coverageOf(of.networks);
+    parsedNetworks.set(of, networks);
+  }
+  return networks;
+}
+
+/**
+ * From when on ranges may lack addresses that the operator has begun to use. They were last confirmed at `checked`, and
+ * the publisher's newest file is dated `created`.
+ */
+export function staleFrom({ staleAfterDays }: Source, created: Time | undefined, checked: Time): number {
   const byDate = staleAfterDays > 0 ? Date.parse(created ?? checked) + staleAfterDays * DAY : Infinity;
   return Math.min(byDate, Date.parse(checked) + FRESH_DAYS * DAY);
 }

@@ -15,6 +15,12 @@ export const REASONS: Record<Reason, string> = {
   'source-off': "the operator's source is off and DNS has not decided",
   'ranges-missing': "the operator's ranges are missing and DNS has not decided; allow DNS, or sync",
   'ranges-stale': "the operator's ranges were stale and DNS has not decided; allow DNS, or sync newer ranges",
+  'ranges-unchecked':
+    "in the operator's usual networks, and no guard has checked the download that lacks it; allow DNS, or sync",
+  'too-old': 'over a year older than the ranges and DNS, which may have changed since',
+  'dns-needed': 'only DNS can confirm this crawler, and it has not decided; allow DNS',
+  'partial-proof': "not among the operator's known addresses, but real requests may come from others too",
+  'no-proof': "the operator offers no usable way to tell its requests from a fake's",
 };
 
 /** The line of the configuration that turns these sources on. */

@@ -33,6 +33,11 @@ const FAILURES: Record<string, string> = {
   ESERVFAIL: 'server failure',
 };
 
+/** Whether the failure was a reply. Any address's owner can cause one, so it does not show that the resolver is down. */
+export function isRejection(error: string): boolean {
+  return error === FAILURES.EREFUSED || error === FAILURES.ESERVFAIL;
+}
+
 /** Sends queries to `server`, or to the system's resolver, and stops waiting for one that has stopped answering. */
 export function openResolver(server: string | undefined, option: string): DnsResolver {
   const resolver = new Resolver({ timeout: 1500, tries: 2 });
@@ -48,7 +53,7 @@ export function openResolver(server: string | undefined, option: string): DnsRes
       if (isDown(start)) pausedUntil = start + RETRY_MS;
       const step = await send(resolver, type, name);
       const end = performance.now();
-      if (!step.error) failures = 0;
+      if (!step.error || isRejection(step.error)) failures = 0;
       else if (failures++ === 0) failingSince = start;
       pausedUntil = isDown(end) ? end + RETRY_MS : 0;
       return step;

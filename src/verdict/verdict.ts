@@ -4,10 +4,10 @@ import { overlaps } from '../base/ip/ranges.js';
 import type { Agent } from '../catalogue/agents.js';
 import { DEFAULT_SOURCES } from '../catalogue/catalogue.js';
 import type { Feed } from '../sources/feed.js';
-import type { Source } from '../sources/source.js';
+import { hasRanges, isCrawler, proofOf, type Source } from '../sources/source.js';
 import { holds, isPrivate } from './client.js';
 import type { DnsEvidence, DnsStep } from './dns.js';
-import type { Period, SourceRanges } from './period.js';
+import { type Period, type SourceRanges, usualNetworks } from './period.js';
 
 export const VERDICTS = ['genuine', 'customer', 'fake', 'unknown'] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -22,7 +22,12 @@ export type Doubt =
   | 'before-snapshots'
   | 'source-off'
   | 'ranges-missing'
-  | 'ranges-stale';
+  | 'ranges-stale'
+  | 'ranges-unchecked'
+  | 'too-old'
+  | 'dns-needed'
+  | 'partial-proof'
+  | 'no-proof';
 export type Reason = 'listed' | 'confirmed' | 'unlisted' | 'unconfirmed' | Doubt;
 
 export interface Question {
@@ -50,7 +55,7 @@ export interface Judgement {
 /** The verdict from the ranges, and from DNS if it was asked. Whatever cannot be told is `unknown`. */
 export function judge(question: Question, dns?: DnsEvidence): Judgement {
   const { address, claim, period } = question;
-  const isKnown = holds(period.known, address);
+  const isKnown = holds(period.known, address) || (!claim && holds(usualNetworks(period), address));
   if (isKnown || dns) return weigh(question, isKnown, dns);
   const stranger = period.strangers.get(claim);
   if (stranger) return stranger;
@@ -59,54 +64,107 @@ export function judge(question: Question, dns?: DnsEvidence): Judgement {
   return judgement;
 }
 
-function weigh({ address, claim, period }: Question, isKnown: boolean, dns: DnsEvidence | undefined): Judgement {
+function weigh(question: Question, isKnown: boolean, dns: DnsEvidence | undefined): Judgement {
+  const { address, claim, period } = question;
+  if (claim?.proof === 'none') return { verdict: 'unknown', reason: 'no-proof' };
   if (isPrivate(address)) return { verdict: 'unknown', reason: 'private' };
-  const claimed = ({ operator }: Source): boolean => !claim || operator === claim.operator;
+  const isProxy = holds(period.proxies, address);
+  // A CDN's list is a source too, and says nothing of who is behind the CDN.
+  if (isProxy && !claim) return { verdict: 'unknown', reason: 'proxy' };
+  const claimed = (source: Source): boolean => speaksFor(source, claim);
   const candidates = isKnown ? period.sources.filter(({ source }) => claimed(source)) : [];
 
   let network: string | undefined;
   for (const { source, feeds } of candidates) {
     const feed = feeds.find(({ addresses }) => holds(addresses, address));
     if (!feed) continue;
-    if (!source.listable) network = source.operator;
+    if (isWholeNetwork(source)) network = source.operator;
     else return { verdict: verdictIn(source, claim), reason: 'listed', source, prefix: prefixIn(feed, address) };
   }
   const source = dns?.confirmed.find(claimed);
   if (source) return { verdict: verdictIn(source, claim), reason: 'confirmed', source };
 
-  if (holds(period.proxies, address)) return { verdict: 'unknown', reason: 'proxy' };
-  const doubt = doubtAbout(address, candidates) ?? (dns?.unanswered.some(claimed) ? 'dns-failed' : undefined);
+  if (isProxy) return { verdict: 'unknown', reason: 'proxy' };
+  const doubt = doubtAbout(address, candidates);
   if (doubt) return { verdict: 'unknown', reason: doubt, network };
-  const nearby = claim ? [] : candidates.filter(({ networks }) => networks && holds(networks, address));
-  const gaps = [...gapsIn(period, claim), ...nearby].filter(({ source }) => !dns || !dnsSettles(period, source, claim));
-  if (gaps.length === 0) return { verdict: 'fake', reason: dns ? 'unconfirmed' : 'unlisted', network };
-  const sourcesOff = gaps.filter(({ enabled }) => !enabled).map(({ source }) => source.name);
-  if (sourcesOff.length > 0) return { verdict: 'unknown', reason: 'source-off', network, sourcesOff };
-  const missing = gaps.some(({ feeds }) => feeds.length === 0);
-  return { verdict: 'unknown', reason: missing ? 'ranges-missing' : 'ranges-stale', network };
+  return { ...weighStranger(question, dns), network };
+}
+
+/** The verdict on an address that neither the ranges nor DNS vouch for. It is fake only if the proof is complete. */
+function weighStranger({ address, claim, period }: Question, dns: DnsEvidence | undefined): Judgement {
+  const isNear = ({ source }: SourceRanges): boolean =>
+    speaksFor(source, claim) && holds(usualNetworks(source), address);
+  const nearby = claim ? [] : period.sources.filter(isNear);
+  const needed = period.sources.filter((ranges) => isNeeded(ranges, claim) || nearby.includes(ranges));
+  const isUnanswered = dns?.unanswered.some((source) => speaksFor(source, claim));
+  const isDenied = dns !== undefined && !isUnanswered;
+  const gaps = needed.flatMap((ranges) => {
+    const reason = gapIn(ranges, address);
+    const isSettled = isDenied && reason !== 'too-old' && dnsSettles(ranges.source, claim);
+    return reason && !isSettled ? [{ reason, name: ranges.source.name }] : [];
+  });
+
+  if (isUnanswered) {
+    // A fake can break its own reverse zone, and must gain nothing by that.
+    const rangesDecide = dns?.brokenZone && gaps.length === 0 && !period.sources.some(isNear);
+    if (!rangesDecide) return { verdict: 'unknown', reason: 'dns-failed' };
+  }
+  const sourcesOff = gaps.filter(({ reason }) => reason === 'source-off').map(({ name }) => name);
+  if (sourcesOff.length > 0) return { verdict: 'unknown', reason: 'source-off', sourcesOff };
+  const gap = gaps.find(({ reason }) => reason === 'ranges-missing') ?? gaps[0];
+  if (gap) return { verdict: 'unknown', reason: gap.reason };
+  const isComplete = claim ? claim.proof === 'complete' : nearby.every(({ source }) => source.proof === 'complete');
+  if (!isComplete) return { verdict: 'unknown', reason: 'partial-proof' };
+  return { verdict: 'fake', reason: isDenied ? 'unconfirmed' : 'unlisted' };
+}
+
+/** Why a source's ranges cannot show that the address is not the source's. */
+function gapIn(
+  { source, enabled, feeds, stale, outOfReach, unchecked }: SourceRanges,
+  address: Address,
+): Doubt | undefined {
+  if (proofOf(source) === 'none') return 'no-proof';
+  if (outOfReach) return 'too-old';
+  if (!hasRanges(source)) return 'dns-needed';
+  if (!enabled) return 'source-off';
+  if (feeds.length === 0) return 'ranges-missing';
+  if (stale) return 'ranges-stale';
+  return unchecked && holds(unchecked, address) ? 'ranges-unchecked' : undefined;
 }
 
 /** Whether every address gets the same verdict under either claim. */
 export function isJudgedAlike(a: Agent, b: Agent): boolean {
-  return a.operator === b.operator && a.kind === b.kind && a.source === b.source;
+  return a.operator === b.operator && a.kind === b.kind && a.proof === b.proof && `${a.sources}` === `${b.sources}`;
 }
 
 /** Whether DNS has anything to add to what the ranges said. */
 export function wantsDns({ claim, period }: Question, { reason }: Judgement): boolean {
   if (reason === 'listed' || reason === 'private' || reason === 'proxy') return false;
-  return !claim || hasMasks(period, claim.operator);
+  if (!claim) return true;
+  return (
+    claim.proof !== 'none' &&
+    period.sources.some(({ source }) => source.dnsMasks.length > 0 && speaksFor(source, claim))
+  );
+}
+
+/** Whether the source plays a part in the verdict. A list that is no crawler's plays none on a claim. */
+export function speaksFor(source: Source, claim: Agent | undefined): boolean {
+  if (!claim) return true;
+  if (source.operator !== claim.operator) return claim.sources.includes(source.name);
+  return isCrawler(source) || isWholeNetwork(source);
+}
+
+/** Whether it lists all that an operator has, its customers' machines included, and so vouches for nobody. */
+export function isWholeNetwork(source: Source): boolean {
+  return !source.listable && !isCrawler(source);
 }
 
 /** Whether an address can be called fake only while this source's ranges are complete. */
 export function isNeeded({ source, enabled }: SourceRanges, claim: Agent | undefined): boolean {
-  if (!source.listable) return false;
-  if (!claim) return enabled || DEFAULT_SOURCES.has(source.name);
-  return claim.source ? source.name === claim.source : source.operator === claim.operator;
-}
-
-/** The needed sources whose ranges are missing or stale. */
-function gapsIn({ sources }: Period, claim: Agent | undefined): SourceRanges[] {
-  return sources.filter((ranges) => (ranges.stale || ranges.feeds.length === 0) && isNeeded(ranges, claim));
+  // Google moves agents between its files, so each needs all five.
+  const isDefault = DEFAULT_SOURCES.has(source.name);
+  if (claim) return claim.sources.includes(source.name) || (isDefault && source.operator === claim.operator);
+  return isDefault || (enabled && !isWholeNetwork(source));
 }
 
 /** The verdict on an address that belongs to the source. */
@@ -117,7 +175,7 @@ function verdictIn({ control }: Source, claim: Agent | undefined): Verdict {
 /** Why an address that is not listed may still be a crawler's. */
 function doubtAbout(address: Address, candidates: readonly SourceRanges[]): Doubt | undefined {
   if (candidates.length === 0) return undefined;
-  const crawlers = candidates.filter(({ source }) => source.listable);
+  const crawlers = candidates.filter(({ source }) => !isWholeNetwork(source));
   const listsIt = ({ addresses }: Feed): boolean => holds(addresses, address);
   const sharesNetwork = ({ addresses }: Feed): boolean => overlaps(addresses, networkAround(address));
   if (crawlers.some(({ later }) => later.some(listsIt))) return 'listed-later';
@@ -126,12 +184,9 @@ function doubtAbout(address: Address, candidates: readonly SourceRanges[]): Doub
 }
 
 /** Whether DNS can stand in for a source's ranges. Google's agents have no mask, so it cannot for a fetcher's claim. */
-function dnsSettles(period: Period, source: Source, claim: Agent | undefined): boolean {
-  return claim?.kind === 'fetcher' ? source.dnsMasks.length > 0 : hasMasks(period, source.operator);
-}
-
-function hasMasks({ sources }: Period, operator: string): boolean {
-  return sources.some(({ source }) => source.operator === operator && source.dnsMasks.length > 0);
+function dnsSettles(source: Source, claim: Agent | undefined): boolean {
+  if (source.dnsMasks.length > 0) return source.dnsProof !== 'partial';
+  return DEFAULT_SOURCES.has(source.name) && claim?.kind !== 'fetcher';
 }
 
 /** The narrowest published prefix around an address that the feed holds. */

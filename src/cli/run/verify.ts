@@ -6,13 +6,14 @@ import type { Agent } from '../../catalogue/agents.js';
 import { loadConfig } from '../../config/load.js';
 import { resultWriter } from '../../tools/verify/describe.js';
 import { notAnAddress, readAddresses } from '../../tools/verify/input.js';
-import { loadRanges, verdictSources } from '../../tools/verify/load-ranges.js';
+import { loadRanges } from '../../tools/verify/load-ranges.js';
 import { describeProgress, progressLine } from '../../tools/verify/progress.js';
-import { claimOf } from '../../verdict/claim.js';
+import { claimFinder } from '../../verdict/claim.js';
 import { parseClient } from '../../verdict/client.js';
 import { openDns } from '../../verdict/dns.js';
 import { judgeAll } from '../../verdict/judge-all.js';
-import type { Judgement } from '../../verdict/verdict.js';
+import { inOrderOfTrust } from '../../verdict/operators.js';
+import { type Judgement, type Reason, speaksFor } from '../../verdict/verdict.js';
 import type { GlobalFlags } from '../command.js';
 import { print, remark } from '../output.js';
 import { timeFlag } from '../time-flag.js';
@@ -27,6 +28,9 @@ interface Flags {
 /** The first that applies is the exit code. */
 const RANK: readonly ExitCode[] = [EXIT.usage, EXIT.failed, EXIT.held, EXIT.finding];
 
+/** The reasons that say that a check could not be made. */
+const UNCHECKED: readonly Reason[] = ['dns-failed', 'dns-needed', 'ranges-missing', 'source-off'];
+
 export async function run(flags: Flags & GlobalFlags, args: string[]): Promise<ExitCode> {
   const codes = new Set<ExitCode>();
   const complain = (code: ExitCode, message: string): void => {
@@ -35,12 +39,14 @@ export async function run(flags: Flags & GlobalFlags, args: string[]): Promise<E
   };
   const batches = addressesFrom(args, (message) => complain(EXIT.usage, message));
   const at = timeFlag('--at', flags.at, 'end');
-  const claim = flags.agent === undefined ? undefined : parseClaim(flags.agent);
   // DNS speaks of today, so a question about the past gets it only on request.
   const dns = (flags.dns ?? !at) ? openDns(flags.resolver) : undefined;
   const config = await loadConfig(flags);
+  const claim = flags.agent === undefined ? undefined : parseClaim(flags.agent, config.agents);
   const now = systemClock();
-  const sources = verdictSources(config).filter(({ operator }) => !claim || operator === claim.operator);
+  const sources = inOrderOfTrust(config.catalogue).filter(
+    (source) => speaksFor(source, claim) || config.trustedProxies.sources.includes(source),
+  );
   const history = await loadRanges(config, { now, sources, strict: at !== undefined });
   const period = history.periodAt(Date.parse(at ?? now));
   for (const failure of history.failures) complain(EXIT.failed, failure);
@@ -77,7 +83,7 @@ export async function run(flags: Flags & GlobalFlags, args: string[]): Promise<E
 function exitCodeOf({ verdict, reason }: Judgement): ExitCode {
   if (verdict === 'fake') return EXIT.finding;
   if (reason === 'held') return EXIT.held;
-  return reason === 'dns-failed' || reason === 'ranges-missing' || reason === 'source-off' ? EXIT.failed : EXIT.ok;
+  return UNCHECKED.includes(reason) ? EXIT.failed : EXIT.ok;
 }
 
 function addressesFrom(
@@ -94,8 +100,9 @@ function addressesFrom(
   return [addresses];
 }
 
-function parseClaim(header: string): Agent {
-  const claim = claimOf(header);
-  if (!claim) throw new UsageError(`--agent: ${quote(header)} claims no crawler that crawlgate knows`);
+function parseClaim(header: string, agents: readonly Agent[]): Agent {
+  const claim = claimFinder(agents)(header);
+  if (!claim)
+    throw new UsageError(`--agent: ${quote(header)} claims no crawler that crawlgate knows; see crawlgate sources`);
   return claim;
 }

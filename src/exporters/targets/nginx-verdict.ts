@@ -2,13 +2,14 @@ import { prefixOf, toPrefixes } from '../../base/ip/prefix.js';
 import { merge, type Range, type RangeSet } from '../../base/ip/ranges.js';
 import { DAY, dayOf } from '../../base/time.js';
 import { AGENTS, type Agent } from '../../catalogue/agents.js';
+import { CATALOGUE } from '../../catalogue/catalogue.js';
 import { parseFeed } from '../../sources/feed.js';
-import { claimPattern, HINT_PATTERN } from '../../verdict/claim.js';
+import { anyOf, claimPattern, hintWords } from '../../verdict/claim.js';
 import { PRIVATE } from '../../verdict/client.js';
-import { crawlerSources } from '../../verdict/operators.js';
+import { inOrderOfTrust } from '../../verdict/operators.js';
 import { noRanges, type Period, periodOf } from '../../verdict/period.js';
 import { turnOnLine } from '../../verdict/reasons.js';
-import { isNeeded, judge } from '../../verdict/verdict.js';
+import { isJudgedAlike, isNeeded, judge } from '../../verdict/verdict.js';
 import { defineExporter, type Files } from '../exporter.js';
 import { lines, NOTICE } from '../lines.js';
 import type { SourceView } from '../source-view.js';
@@ -40,19 +41,19 @@ export const nginxVerdict = defineExporter({
         '',
         '# Most requests get no further than this.',
         'map $http_user_agent $crawlgate_verdict {',
-        `    "~*${HINT_PATTERN}" $crawlgate_judged;`,
+        `    "~*${anyOf(hintWords(AGENTS))}" $crawlgate_judged;`,
         '}',
         '',
         '# The crawler that the request claims to be. Text that only mentions one is skipped.',
         'map $http_user_agent $crawlgate_agent {',
-        `    "~*${claimPattern('(*SKIP)(*FAIL)')}" $1;`,
+        `    "~*${claimPattern(AGENTS, '(*SKIP)(*FAIL)')}" $1;`,
         '}',
         '',
         "# The verdict that the address gives to the agent's group, or else fake, while the time is before the expiry.",
         'map "$crawlgate_agent $msec $crawlgate_address" $crawlgate_judged {',
         '    default unknown;',
         '    "~^ " "";',
-        ...groups.flatMap((group) => groupRows(group, hasRanges(group))),
+        ...groups.filter(hasRanges).flatMap((group) => groupRows(group, true)),
         '}',
         '',
         'geo $crawlgate_address {',
@@ -66,7 +67,7 @@ export const nginxVerdict = defineExporter({
 /** The ranges as if none were stale, since nginx itself compares the time. */
 function periodFrom(views: readonly SourceView[], proxies: RangeSet): Period {
   return periodOf(
-    crawlerSources([]).map((source) => {
+    inOrderOfTrust([...CATALOGUE.values()]).map((source) => {
       const view = views.find(({ name }) => name === source.name);
       const ranges = noRanges(source, view !== undefined);
       if (!view?.snapshot || !source.listable) return ranges;
@@ -78,16 +79,17 @@ function periodFrom(views: readonly SourceView[], proxies: RangeSet): Period {
 }
 
 function groupsOf(period: Period, views: readonly SourceView[]): Group[] {
-  const isAlike = (a: Agent, b: Agent): boolean =>
-    a.operator === b.operator && a.kind === b.kind && a.source === b.source;
-  return AGENTS.filter((agent) => AGENTS.find((other) => isAlike(agent, other)) === agent).map((claim) => {
+  return AGENTS.filter((agent) => AGENTS.find((other) => isJudgedAlike(agent, other)) === agent).map((claim) => {
     const needed = period.sources.filter((ranges) => isNeeded(ranges, claim));
     const times = needed.map(({ source }) => views.find(({ name }) => name === source.name)?.snapshot?.staleFrom);
     return {
       claim,
-      tokens: AGENTS.filter((agent) => isAlike(agent, claim)).map(({ token }) => token),
+      tokens: AGENTS.filter((agent) => isJudgedAlike(agent, claim)).map(({ token }) => token),
       // A whole day, so that the file does not change, and nginx is not reloaded, with every pass.
-      expiry: times.includes(undefined) ? undefined : Math.floor(Date.parse(times.sort()[0] ?? '') / DAY) * DAY,
+      expiry:
+        claim.proof !== 'complete' || times.includes(undefined)
+          ? undefined
+          : Math.floor(Date.parse(times.sort()[0] ?? '') / DAY) * DAY,
       off: needed.filter(({ enabled }) => !enabled).map(({ source }) => source.name),
     };
   });

@@ -50,7 +50,7 @@ function groupsOf(options: GenerateOptions): { agents: string[]; rules: string[]
   const outsideStar = unnamed.filter(
     ({ robots, operator, fallback = '' }) =>
       (robots === 'own-group' && limits.length + admitted.length > 0) ||
-      (named.includes(fallback) && findAgent(fallback)?.operator !== operator),
+      (named.includes(fallback) && (findAgent(fallback)?.operator ?? operator) !== operator),
   );
   return [
     // A crawler's own group replaces the others, so it repeats their limits.

@@ -1,7 +1,7 @@
 import { type Address, formatAddress } from '../../base/ip/address.js';
 import { oneLine } from '../../base/text.js';
 import type { RobotsHabit } from '../../catalogue/agents.js';
-import type { Source } from '../../sources/source.js';
+import { isCrawler, type Source } from '../../sources/source.js';
 import type { DnsStep } from '../../verdict/dns.js';
 import { classOf } from '../../verdict/operators.js';
 import { REASONS, turnOnLine } from '../../verdict/reasons.js';
@@ -23,7 +23,9 @@ export function resultWriter(
   { claim, period }: Omit<Question, 'address'>,
 ): (address: Address, judgement: Judgement) => string {
   // With no claim, a fake may be the crawler of an operator whose source is off, so its line says who was checked.
-  const operators = new Set(period.sources.flatMap(({ source, feeds }) => (feeds.length > 0 ? source.operator : [])));
+  const operators = new Set(
+    period.sources.flatMap(({ source, feeds }) => (feeds.length > 0 && isCrawler(source) ? source.operator : [])),
+  );
   const scope = claim ? '' : ` (checked: ${[...operators].join(', ')})`;
   const endings = new WeakMap<object, string>();
   return (address, judgement) => {

@@ -7,6 +7,7 @@ import { type Downloaded, type Periods, periodsOf } from '../../history/trusted-
 import type { Source } from '../../sources/source.js';
 import { readState } from '../../state/state.js';
 import { STATE_FILE } from '../../state/state-file.js';
+import { type ClaimFinder, claimFinder } from '../../verdict/claim.js';
 import type { Period } from '../../verdict/period.js';
 import { download, verdictSources, withoutSnapshot } from './load-ranges.js';
 
@@ -16,11 +17,14 @@ const EVERY = { check: 1000, retry: MINUTE, download: 4 * HOUR };
 export interface FollowedRanges {
   /** It waits for changed files to be read, and never for a download. It never rejects. */
   current(): Period | Promise<Period>;
+  /** By the configuration as it was last read. */
+  claimOf: ClaimFinder;
   close(): void;
 }
 
 interface Reading {
   config: Config;
+  claimOf: ClaimFinder;
   periods: Periods;
   /** The one that was current at the last check. */
   period: Period;
@@ -74,6 +78,7 @@ export async function followRanges(file: string | undefined, onError: (error: Er
       }
       return reloading ?? reading.period;
     },
+    claimOf: (header) => reading.claimOf(header),
     close: () => closing.abort(),
   };
 }
@@ -81,10 +86,11 @@ export async function followRanges(file: string | undefined, onError: (error: Er
 function read(config: Config, downloads: ReadonlyMap<string, Downloaded>): Reading {
   const stamp = stampOf(config);
   const state = readState(config);
-  const sources = verdictSources(config);
-  const periods = periodsOf(config, state, downloads, { sources, strict: false });
+  const sources = [...new Set([...verdictSources(config), ...config.trustedProxies.sources])];
+  const periods = periodsOf(config, state, downloads, { sources, strict: false, now: systemClock() });
   return {
     config,
+    claimOf: claimFinder(config.agents),
     periods,
     period: periods.periodAt(Date.now()),
     absent: withoutSnapshot(config, state, sources),

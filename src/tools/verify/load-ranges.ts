@@ -1,12 +1,14 @@
+import { merge, type RangeSet } from '../../base/ip/ranges.js';
 import type { Time } from '../../base/time.js';
-import { CATALOGUE } from '../../catalogue/catalogue.js';
 import type { Config } from '../../config/load.js';
+import { readExport } from '../../exporters/source-exports.js';
 import { type Downloaded, type Periods, periodsOf } from '../../history/trusted-ranges.js';
 import { downloadAll } from '../../sources/download.js';
-import type { Source } from '../../sources/source.js';
+import { isCrawler, type Source } from '../../sources/source.js';
 import { sourceHistory } from '../../state/source-history.js';
 import { readState, type State } from '../../state/state.js';
-import { crawlerSources } from '../../verdict/operators.js';
+import { inOrderOfTrust } from '../../verdict/operators.js';
+import { isWholeNetwork } from '../../verdict/verdict.js';
 
 export interface RangeHistory extends Periods {
   /** Why sources that had to be downloaded could not be. */
@@ -15,7 +17,7 @@ export interface RangeHistory extends Periods {
 
 export interface LoadOptions {
   now: Time;
-  /** By default, every source that plays a part in a verdict. */
+  /** By default, every source that plays a part in a verdict on a claim. */
   sources?: readonly Source[];
   /** Use only the snapshots in force at the time asked about: download nothing, and ignore later snapshots. */
   strict?: boolean;
@@ -26,7 +28,7 @@ export async function loadRanges(config: Config, options: LoadOptions): Promise<
   const { now, strict = false, sources = verdictSources(config) } = options;
   const state = readState(config);
   const { feeds, failures } = await download(config, strict ? [] : withoutSnapshot(config, state, sources), now);
-  return { ...periodsOf(config, state, feeds, { sources, strict }), failures };
+  return { ...periodsOf(config, state, feeds, { sources, strict, now }), failures };
 }
 
 /** The sources that are on and of which the state has nothing. A download must not stand in for a file that is held. */
@@ -47,15 +49,30 @@ export async function download(
   const results = await downloadAll({ ...config, sources }, () => now, signal);
   return {
     feeds: new Map(
-      results.flatMap((each) => ('feed' in each ? [[each.source.name, { feed: each.feed, time: now }]] : [])),
+      results.flatMap((each) =>
+        'feed' in each
+          ? [[each.source.name, { feed: each.feed, time: now, exported: exportedRanges(config, each.source) }]]
+          : [],
+      ),
     ),
     failures: results.flatMap((each) => ('failure' in each ? `${each.source.name}: ${each.failure.cause}` : [])),
   };
 }
 
-/** A source that the configuration defines for `trustedProxies` lists proxies, and no crawler. */
-export function verdictSources({ sources, trustedProxies }: Config): Source[] {
-  return crawlerSources(
-    sources.filter((source) => CATALOGUE.has(source.name) || !trustedProxies.sources.includes(source)),
+/** What ranges.json or a mirror holds of a source, as after the state was lost. One that cannot be read holds nothing. */
+function exportedRanges({ targets }: Config, { name }: Source): RangeSet {
+  return merge(
+    targets.flatMap((target) => {
+      try {
+        return readExport(target, [name])?.sources.get(name)?.feed.addresses ?? [];
+      } catch {
+        return [];
+      }
+    }),
   );
+}
+
+/** The sources that play a part in a verdict on some claim. */
+export function verdictSources({ catalogue }: Config): Source[] {
+  return inOrderOfTrust(catalogue.filter((source) => isCrawler(source) || isWholeNetwork(source)));
 }

@@ -11,8 +11,8 @@ export interface VerifyResult {
   verdict: Verdict;
   /** The source that the address belongs to. */
   source: string | null;
-  /** Only the library gives `no-address`, for an address that it cannot read. */
-  reason: Reason | 'no-address';
+  /** Only the library gives `no-address`, for an address that it cannot read, and `robots-txt`. */
+  reason: Reason | 'no-address' | 'robots-txt';
   /** The published prefix, if the address is listed. */
   prefix?: string;
   operator?: string;

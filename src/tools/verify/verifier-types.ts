@@ -5,7 +5,7 @@ export interface VerifierOptions {
   config?: string | undefined;
   /** `false` uses the ranges alone. An `ADDRESS[:PORT]` names the DNS server; by default the system's is asked. */
   dns?: boolean | string | undefined;
-  /** Told when the ranges could not be read or downloaded. Verdicts then come from the last good ones. */
+  /** Told when the ranges could not be read or downloaded, or when the DNS resolver is down. */
   onError?: ((error: Error) => void) | undefined;
 }
 
@@ -14,6 +14,8 @@ export interface VerifyRequest {
   address: string | null | undefined;
   /** The User-Agent header. */
   agent: string | null | undefined;
+  /** The path as it was requested. A request for /robots.txt is never fake. */
+  path?: string | null | undefined;
 }
 
 export interface Verifier {
