@@ -7,9 +7,10 @@ import { compareCommand } from './compare.js';
 import { gatewayCommands } from './gateway.js';
 import { historyCommand } from './history.js';
 import { robotsCommand } from './robots.js';
+import { sourcesCommand } from './sources.js';
 import { verifyCommand } from './verify.js';
 
-const COMMANDS = [gatewayCommands, historyCommand, verifyCommand, auditCommand, compareCommand, robotsCommand];
+const COMMANDS = [gatewayCommands, historyCommand, sourcesCommand, verifyCommand, auditCommand, compareCommand, robotsCommand];
 
 export function buildProgram(): Command {
   const program = new Command('crawlgate')

@@ -1,8 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { BUILT_IN, CATALOGUE, DEFAULT_SOURCES } from '../../src/catalogue/catalogue.js';
-import { PUBLISHED } from '../../src/catalogue/published.js';
+import { BUILT_IN, CATALOGUE } from '../../src/catalogue/catalogue.js';
+import { claimOf } from '../../src/verdict/claim.js';
+import { AGENTS } from '../../src/catalogue/agents.js';
+import { coverageOf } from '../../src/base/ip/prefix.js';
+import { subtract } from '../../src/base/ip/ranges.js';
 import { checkChange } from '../../src/guard/guard.js';
 import { parseFeed } from '../../src/sources/feed.js';
 import { sourceSchema } from '../../src/sources/schema.js';
@@ -12,13 +15,31 @@ import { DATA, LATEST } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { serve } from '../support/servers.js';
 
-const OTHERS = [...CATALOGUE.keys()].filter((name) => !DEFAULT_SOURCES.has(name) && !(name in PUBLISHED));
-const CRAWLERS = OTHERS.filter((name) => name !== 'goog');
+/** The stored copies that are not named after their source. */
+const COPIES = {
+  goog: join(LATEST, 'goog'),
+  ...Object.fromEntries(
+    Object.entries({
+      ahrefs: 'ahrefs',
+      duckassistbot: 'duckassistbot.normalised',
+      'mistral-index': 'mistral-ai-index.normalised',
+      'mistral-user': 'mistral-ai-user.normalised',
+      'oai-adsbot': 'oai-adsbot.normalised',
+      'perplexity-user': 'perplexity-user',
+      shapbot: 'parallel-shapbot.normalised',
+      telegram: 'telegram',
+    }).map(([name, file]) => [name, join(DATA, 'published', file)]),
+  ),
+};
+const CRAWLERS =
+  'naverbot daumbot bingbot applebot gptbot oai-searchbot chatgpt-user anthropic perplexitybot duckduckbot ccbot'.split(' ');
+const OTHERS = [...CRAWLERS, ...Object.keys(COPIES)];
 
 function realFile(name) {
-  const path = join(name === 'goog' ? LATEST : join(DATA, 'other-crawlers'), name);
+  const path = COPIES[name] ?? join(DATA, 'other-crawlers', name);
   if (existsSync(`${path}.json`)) return readFileSync(`${path}.json`, 'utf8');
-  return feedText(readFileSync(`${path}.txt`, 'utf8').trim().split('\n'), '2024-07-12T00:00:00.000Z');
+  const text = readFileSync(`${path}.txt`, 'utf8');
+  return CATALOGUE.get(name).format ? feedText(text.trim().split('\n'), '2024-07-12T00:00:00.000Z') : text;
 }
 
 const feedOf = (cidrs) => parseFeed(Buffer.from(feedText(cidrs, null)));
@@ -32,6 +53,24 @@ test("only Google's five files are on by default", async () => {
 
 test.each([...BUILT_IN])('%s is written as a user would write it', (_, settings) => {
   expect(sourceSchema.parse(settings)).toEqual(settings);
+});
+
+test('each agent is claimed by its own token', () => {
+  expect(AGENTS.filter((agent) => claimOf(`Mozilla/5.0 (compatible; ${agent.token}/1.0)`) !== agent)).toEqual([]);
+});
+
+test("sources prints the catalogue and the user's own, with no secret", async () => {
+  const acme = { url: 'https://user:secret@acme.example/ips?key=secret', agents: ['AcmeBot'] };
+  const gate = gateway({ sources: { acme, yandex: {} } });
+  const { data, stdout } = await gate.json('sources');
+  const row = (name) => data.sources.find((each) => each.name === name);
+  expect(stdout).not.toContain('secret');
+  expect(row('acme')).toMatchObject({ agents: ['AcmeBot'], url: 'https://acme.example/ips', proof: 'partial', enabled: true });
+  expect(row('yandex')).toMatchObject({ operator: 'Yandex', url: null, proof: 'complete', enabled: true });
+  expect(row('anthropic')).toMatchObject({ proof: 'complete', partialAgents: ['Claude-User'], enabled: false });
+  expect(row('bytespider')).toMatchObject({ proof: 'none', dnsMasks: [] });
+  expect(data.sources.filter(({ agents, basis }) => agents.length > 0 && !basis)).toEqual([row('acme')]);
+  expect((await gate.run('sources', 'bingbot')).stdout).toMatch(/url +https:\/\/www.bing.com.*widestNewIpv4 +22/s);
 });
 
 test('goog is refused in a list', async () => {
@@ -102,6 +141,10 @@ describe('with the real files', () => {
       }
     },
   );
+
+  test.each(OTHERS.filter((name) => name !== 'goog'))('the usual networks of %s hold its file', (name) => {
+    expect(subtract(coverageOf(cidrsOf(name)), coverageOf(CATALOGUE.get(name).networks))).toEqual([]);
+  });
 
   test.each(OTHERS)('%s is held when it loses half of its prefixes', (name) => {
     const all = cidrsOf(name);

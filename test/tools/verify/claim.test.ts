@@ -26,13 +26,22 @@ test.each([
   ['Mozilla/5.0 (compatible; adidxbot/2.0; +http://www.bing.com/bingbot.htm)', 'adidxbot'],
   ['Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; GPTBot/1.2; +https://openai.com/gptbot', 'GPTBot'],
   ['Mozilla/5.0 (compatible; Claude-User/1.0; +Claude-User@anthropic.com)', 'Claude-User'],
+  ['TelegramBot (like TwitterBot)', 'TelegramBot'],
+  ['Mozilla/5.0 (compatible;PetalBot;+https://webmaster.petalsearch.com/site/petalbot)', 'PetalBot'],
+  ['Pinterest/0.2 (+https://www.pinterest.com/bot.html)', 'Pinterest/0.2'],
+  ['Sogou web spider/4.0(+http://www.sogou.com/docs/help/webmasters.htm#07)', 'Sogou web spider'],
+  ['facebookexternalhit/1.1 (+http://www.facebook.com/externalhit_uatext.php)', 'facebookexternalhit'],
 ])('%s claims %s', (header, token) => {
   expect(claimOf(header)?.token).toBe(token);
 });
 
 test.each([
   FIREFOX,
-  'TelegramBot (like Googlebot)',
+  'Mozilla/5.0 (Macintosh) Version/9.0.1 Safari/601.2.4 facebookexternalhit/1.1 Facebot Twitterbot/1.0',
+  'Mozilla/5.0 (iPhone) Mobile/15E148 [Pinterest/iOS]',
+  'Mozilla/5.0 (Linux; Android 9; CUBOT X19) YandexSearch/7.45 YandexSearchBrowser/7.45',
+  'Mozilla/5.0 Safari/537.36 Flyriverbot/1.1',
+  'DataproviderXcom/1.0',
   'Feedly/1.0 (+http://www.feedly.com/fetcher.html; 5 subscribers; like FeedFetcher-Google)',
   'SiteCheck/2 (like TwitterBot and Googlebot)',
   'Googlebot-like/1.0',

@@ -12,7 +12,9 @@ const verdicts = ({ results }) => results.map(({ address, verdict, source }) => 
 
 test('each source gives its verdict, to the last address of a prefix and no further', async () => {
   const addresses = ['66.249.1.31', '66.249.1.32', '108.177.1.0', CUSTOMER, FETCHER, '2001:4860:4801:2::1', '10.1.1.1'];
-  const { data, exitCode } = await laptop().json(...VERIFY, ...addresses);
+  const gate = laptop();
+  await gate.run('sync');
+  const { data, exitCode } = await gate.json(...VERIFY, ...addresses);
   expect(verdicts(data)).toEqual([
     '66.249.1.31 genuine common-crawlers',
     '66.249.1.32 fake null',
@@ -90,6 +92,7 @@ test.each([
 test("with goog on, another Google address is a fake on Google's network; with naverbot on, Yeti needs no DNS", async () => {
   const gate = laptop({ sources: { goog: {}, naverbot: {} } });
   gate.publish({ goog: ['66.249.0.0/16'], naverbot: ['125.209.235.0/24'] });
+  await gate.run('sync');
   const { data } = await gate.json(...VERIFY, '66.249.200.1', CRAWLER, '125.209.235.169');
   expect(data.results).toMatchObject([
     { verdict: 'fake', source: null, network: 'Google' },
@@ -127,13 +130,13 @@ test("with no claim, an address in a search engine's network is unknown while it
   expect(claimed.data.results[0].verdict).toBe('fake');
 });
 
-test("the sources of trusted proxies are no crawler's, and cast no doubt", async () => {
+test("the sources of trusted proxies are no crawler's", async () => {
   const cdn = { url: 'https://cdn.example/ranges.json' };
   const gate = laptop({ sources: { cdn }, trustedProxies: ['cloudflare', 'cdn'] });
   gate.publish({ cloudflare: ['104.16.0.0/13'], cdn: ['45.1.1.0/24'] });
   const { data } = await gate.json(...VERIFY, '104.16.0.1', '45.1.1.1');
   expect(data.results).toEqual(
-    ['104.16.0.1', '45.1.1.1'].map((address) => ({ address, verdict: 'fake', source: null, reason: 'unlisted' })),
+    ['104.16.0.1', '45.1.1.1'].map((address) => ({ address, verdict: 'unknown', source: null, reason: 'proxy' })),
   );
 });
 

@@ -63,7 +63,7 @@ test('an audit judges each line by the ranges of its time, and says when it coul
 });
 
 test("before the first snapshot, an address in the operator's network is unknown, and a stranger is fake", async () => {
-  const { periodAt, periodStarts } = await loadRanges(await (await withHistory()).config(), { now: ago(0) });
+  const { periodAt } = await loadRanges(await (await withHistory()).config(), { now: ago(0) });
   const reasons = (days: number) =>
     ['66.249.200.1', '2001:4860:ffff::1', STRANGER].map((text) => {
       const period = periodAt(Date.parse(ago(days)));
@@ -71,9 +71,6 @@ test("before the first snapshot, an address in the operator's network is unknown
     });
   expect(reasons(11)).toEqual(['before-snapshots', 'before-snapshots', 'unlisted']);
   expect(reasons(9)).toEqual(['unlisted', 'unlisted', 'unlisted']);
-  const daysAgo = periodStarts().map((time) => Math.round((Date.now() - time) / DAY));
-  // The last two are when the ranges go stale.
-  expect([...new Set(daysAgo)]).toEqual([10, 5, 1, -16, -20]);
 });
 
 test('stale ranges still vouch for an address, and condemn only requests from before they went stale', async () => {

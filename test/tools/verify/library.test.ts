@@ -45,7 +45,7 @@ test('a result is that of verify --json, and there is none without a claim', asy
   const results = await Promise.all(addresses.map((address) => verifier.verify({ address, agent: GOOGLEBOT })));
   expect(results.map(({ verdict }) => verdict)).toEqual(['genuine', 'customer', 'genuine', 'fake', 'unknown']);
   expect({ results }).toEqual((await gate.json('verify', '--resolver', dns, '--agent', GOOGLEBOT, ...addresses)).data);
-  for (const agent of [FIREFOX, 'TelegramBot (like Googlebot)', '', undefined]) {
+  for (const agent of [FIREFOX, 'Acme (like Googlebot)', '', undefined]) {
     expect(await verifier.verify({ address: STRANGER, agent })).toBeUndefined();
   }
   for (const address of [undefined, 'unknown', `${CRAWLER}, ${STRANGER}`])
@@ -128,6 +128,29 @@ test('in a flood with DNS silent, a listed address does not wait, nobody is fake
   expect(server.queries).toBeLessThanOrEqual(300);
   server.repliesLeft = Infinity;
   await until(async () => (await reason(BY_DNS)) === 'confirmed');
+});
+
+test('a resolver that is down reaches onError, once, and a broken zone does not', async () => {
+  const server = Object.assign(await nameServer(), { code: 2 });
+  const { reason, errors } = await opened(server.address);
+  expect([await reason(STRANGER), await reason('66.249.200.1')]).toEqual(['unlisted', 'dns-failed']);
+  await until(() => server.queries >= 9);
+  expect(errors).toEqual([]);
+  server.denies = true;
+  skip(MINUTE);
+  await until(async () => (await reason(STRANGER)) === 'dns-failed' && errors.length > 0);
+  await reason(fakeAt(1));
+  expect(errors).toEqual([expect.stringContaining('DNS is down (server failure)')]);
+});
+
+test('it learns a crawler from an edited configuration, and calls no request for /robots.txt fake', async () => {
+  const { gate, verifier, reason } = await opened();
+  gate.configure({ sources: { acme: { agents: ['AcmeBot'] } }, exporters: [{ type: 'text' }] });
+  skip(MINUTE);
+  expect(await reason(STRANGER, 'AcmeBot/1.0')).toBe('no-proof');
+  const paths = ['/robots.txt', '/robots.txt?a', '/robots.txt/../admin', '/a/robots.txt'];
+  const results = await Promise.all(paths.map((path) => verifier.verify({ address: STRANGER, agent: GOOGLEBOT, path })));
+  expect(results.map(({ verdict }) => verdict)).toEqual(['unknown', 'unknown', 'fake', 'fake']);
 });
 
 test('the example middleware refuses a fake, and nobody else', async () => {

@@ -100,7 +100,7 @@ test('nginx agrees with verify on 2,000 pairs, with held changes, stale ranges, 
     ],
     ...[
       FIREFOX,
-      'TelegramBot (like Googlebot)',
+      'Acme (like Googlebot)',
       'Acme/4 (Following Mediapartners-Google)',
       'Claude-User (claude-code/2.0)',
     ],
