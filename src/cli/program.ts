@@ -10,7 +10,15 @@ import { robotsCommand } from './robots.js';
 import { sourcesCommand } from './sources.js';
 import { verifyCommand } from './verify.js';
 
-const COMMANDS = [gatewayCommands, historyCommand, sourcesCommand, verifyCommand, auditCommand, compareCommand, robotsCommand];
+const COMMANDS = [
+  gatewayCommands,
+  historyCommand,
+  sourcesCommand,
+  verifyCommand,
+  auditCommand,
+  compareCommand,
+  robotsCommand,
+];
 
 export function buildProgram(): Command {
   const program = new Command('crawlgate')

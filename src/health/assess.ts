@@ -7,6 +7,7 @@ import { recordedConfiguration } from '../state/configuration.js';
 import type { State } from '../state/state.js';
 import { type Delivery, targetKey } from '../state/state-file.js';
 import { sourceConditions } from './source-conditions.js';
+import { staleVerdicts } from './stale-verdicts.js';
 
 const LONGEST_EXPORT = 5 * MINUTE;
 
@@ -19,6 +20,7 @@ export function assessState(config: Config, state: State, now: Time): { conditio
 function stateConditions(config: Config, state: State, now: Time): Condition[] {
   const { adminCommand, validForHours } = config;
   const found = config.sources.flatMap((source) => sourceConditions(config, state, source, now));
+  found.push(...staleVerdicts(config, state, now));
   const add = (kind: Condition['kind'], subject: string, title: string, lines: string[], variant = ''): void => {
     found.push({
       kind,

@@ -37,7 +37,7 @@ function snapshotView(state: State, source: Source, feed: Feed, held: Hold | und
     digest: feed.digest,
     bytes: feed.bytes,
     ...byFamily(feed.prefixes),
-    staleFrom: new Date(snapshotStaleFrom(state, source, feed)).toISOString(),
+    staleFrom: new Date(snapshotStaleFrom(state, source, feed.created)).toISOString(),
     heldBytes: held ? feedOf(state, held.file).bytes : null,
   };
 }

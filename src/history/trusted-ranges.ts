@@ -85,8 +85,8 @@ export function trustedRanges(
   return merge([...trustedProxies.ranges, ...feeds.flatMap(({ addresses }) => addresses)]);
 }
 
-/** From when on the snapshot in force makes nobody fake. */
-export function snapshotStaleFrom({ entries, stateFile }: State, source: Source, { created }: Feed): number {
+/** From when on the snapshot in force, whose file is dated `created`, makes nobody fake. */
+export function snapshotStaleFrom({ entries, stateFile }: State, source: Source, created: Time | undefined): number {
   const { lastSuccess, freshAt } = stateFile.sources[source.name] ?? {};
   // It was last known to be right when a download agreed, or when it came into force.
   const checked = [
@@ -139,7 +139,7 @@ function storedRanges(state: State, source: Source, hasPassed: HasPassed, strict
     feeds: early ? later : feeds,
     held,
     later,
-    stale: hasPassed(snapshotStaleFrom(state, source, current)),
+    stale: hasPassed(snapshotStaleFrom(state, source, current.created)),
     early,
     outOfReach: !inForce && !hasPassed(Date.parse(history.timeline[0]?.time ?? '') - REACH),
   };

@@ -1,14 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { BUILT_IN, CATALOGUE } from '../../src/catalogue/catalogue.js';
-import { claimOf } from '../../src/verdict/claim.js';
-import { AGENTS } from '../../src/catalogue/agents.js';
 import { coverageOf } from '../../src/base/ip/prefix.js';
 import { subtract } from '../../src/base/ip/ranges.js';
+import { AGENTS } from '../../src/catalogue/agents.js';
+import { BUILT_IN, CATALOGUE } from '../../src/catalogue/catalogue.js';
 import { checkChange } from '../../src/guard/guard.js';
 import { parseFeed } from '../../src/sources/feed.js';
 import { sourceSchema } from '../../src/sources/schema.js';
+import { claimOf } from '../../src/verdict/claim.js';
 import { feedText, SAMPLE } from '../support/feeds.js';
 import { gateway } from '../support/gateway.js';
 import { DATA, LATEST } from '../support/machine.js';
@@ -32,7 +32,9 @@ const COPIES = {
   ),
 };
 const CRAWLERS =
-  'naverbot daumbot bingbot applebot gptbot oai-searchbot chatgpt-user anthropic perplexitybot duckduckbot ccbot'.split(' ');
+  'naverbot daumbot bingbot applebot gptbot oai-searchbot chatgpt-user anthropic perplexitybot duckduckbot ccbot'.split(
+    ' ',
+  );
 const OTHERS = [...CRAWLERS, ...Object.keys(COPIES)];
 
 function realFile(name) {
@@ -65,7 +67,12 @@ test("sources prints the catalogue and the user's own, with no secret", async ()
   const { data, stdout } = await gate.json('sources');
   const row = (name) => data.sources.find((each) => each.name === name);
   expect(stdout).not.toContain('secret');
-  expect(row('acme')).toMatchObject({ agents: ['AcmeBot'], url: 'https://acme.example/ips', proof: 'partial', enabled: true });
+  expect(row('acme')).toMatchObject({
+    agents: ['AcmeBot'],
+    url: 'https://acme.example/ips',
+    proof: 'partial',
+    enabled: true,
+  });
   expect(row('yandex')).toMatchObject({ operator: 'Yandex', url: null, proof: 'complete', enabled: true });
   expect(row('anthropic')).toMatchObject({ proof: 'complete', partialAgents: ['Claude-User'], enabled: false });
   expect(row('bytespider')).toMatchObject({ proof: 'none', dnsMasks: [] });

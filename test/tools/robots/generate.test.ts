@@ -19,6 +19,8 @@ test.each([
     { GPTBot: [], 'Google-Extended': [], CCBot: [], Googlebot: PATHS, Yeti: PATHS, bingbot: PATHS, Applebot: PATHS },
     [],
   ],
+  [{ blockAi: true }, { 'Applebot-Extended': [], Bytespider: [], 'meta-externalagent': [], Amazonbot: [] }, []],
+  [{ only: ['Googlebot', 'Yeti', 'Yandex'] }, { YandexBot: PATHS, bingbot: [] }, []],
   [
     { blockAi: true, own: [{ agent: 'oai-searchbot', disallow: ['/b'] }] },
     { GPTBot: [], 'OAI-SearchBot': PATHS.slice(0, 3) },

@@ -149,7 +149,9 @@ test('it learns a crawler from an edited configuration, and calls no request for
   skip(MINUTE);
   expect(await reason(STRANGER, 'AcmeBot/1.0')).toBe('no-proof');
   const paths = ['/robots.txt', '/robots.txt?a', '/robots.txt/../admin', '/a/robots.txt'];
-  const results = await Promise.all(paths.map((path) => verifier.verify({ address: STRANGER, agent: GOOGLEBOT, path })));
+  const results = await Promise.all(
+    paths.map((path) => verifier.verify({ address: STRANGER, agent: GOOGLEBOT, path })),
+  );
   expect(results.map(({ verdict }) => verdict)).toEqual(['unknown', 'unknown', 'fake', 'fake']);
 });
 

@@ -16,7 +16,13 @@ export async function nameServer() {
   const socket = createSocket('udp4').bind(0, '127.0.0.1');
   await once(socket, 'listening');
   later(() => socket.close());
-  const server = { address: `127.0.0.1:${socket.address().port}`, denies: false, code: 3, repliesLeft: Infinity, queries: 0 };
+  const server = {
+    address: `127.0.0.1:${socket.address().port}`,
+    denies: false,
+    code: 3,
+    repliesLeft: Infinity,
+    queries: 0,
+  };
   socket.on('message', (query, peer) => {
     server.queries++;
     if (server.repliesLeft-- <= 0) return;

@@ -98,12 +98,7 @@ test('nginx agrees with verify on 2,000 pairs, with held changes, stale ranges, 
       'ChatGPT-User/1.0',
       'ClaudeBot/1.0',
     ],
-    ...[
-      FIREFOX,
-      'Acme (like Googlebot)',
-      'Acme/4 (Following Mediapartners-Google)',
-      'Claude-User (claude-code/2.0)',
-    ],
+    ...[FIREFOX, 'Acme (like Googlebot)', 'Acme/4 (Following Mediapartners-Google)', 'Claude-User (claude-code/2.0)'],
     ...['Acme/1 (like bingbot) Googlebot/2.1', 'Acme/1 (+https://acme.test/googlebot)'],
   ];
   const reasons = new Set();

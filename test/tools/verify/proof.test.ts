@@ -81,37 +81,47 @@ test("a user's source adds a crawler, or proof of a known one, and a plain list 
   expect((await gate.run('verify', '--no-dns', '45.2.2.1')).stdout).toMatch(/office 45\S+: Google address list$/);
 });
 
-test("a download that no guard has checked makes no fake in the usual networks, nor of what an export holds", async () => {
+test('a download that no guard has checked makes no fake in the usual networks, nor of what an export holds', async () => {
   const common = [...SAMPLE['common-crawlers'], '45.1.1.0/27'];
   const gate = await sync(laptop({ exporters: [{ type: 'json', dir: 'out' }] }), 0, { 'common-crawlers': common });
   expect(await (await asker(gate))('Googlebot', '66.249.200.1')).toBe('fake unlisted');
   rmSync(gate.stateDir, { recursive: true });
   gate.publish({ 'common-crawlers': ['45.3.3.0/27'] });
   const ask = await asker(gate);
-  for (const address of ['66.249.200.1', '45.1.1.1']) expect(await ask('Googlebot', address)).toBe('unknown ranges-unchecked');
+  for (const address of ['66.249.200.1', '45.1.1.1'])
+    expect(await ask('Googlebot', address)).toBe('unknown ranges-unchecked');
   expect(await ask('Googlebot', STRANGER)).toBe('fake unlisted');
   rmSync(join(gate.dir, 'out'), { recursive: true });
   expect(await (await asker(gate))('Googlebot', CRAWLER)).toBe('unknown ranges-unchecked');
 });
 
-test.each([true, false])('neither ranges nor DNS refute a request a year older than they are (synced: %s)', async (synced) => {
-  const gate = laptop();
-  const ask = await asker(synced ? await sync(gate) : gate, await nameServer());
-  for (const token of ['Googlebot', 'bingbot', 'YandexBot']) {
-    expect([await ask(token, STRANGER, 360), await ask(token, STRANGER, 370)]).toEqual(['fake unconfirmed', 'unknown too-old']);
-  }
-  expect(await ask('Googlebot', CRAWLER, 370)).toBe('genuine listed');
-});
+test.each([true, false])(
+  'neither ranges nor DNS refute a request a year older than they are (synced: %s)',
+  async (synced) => {
+    const gate = laptop();
+    const ask = await asker(synced ? await sync(gate) : gate, await nameServer());
+    for (const token of ['Googlebot', 'bingbot', 'YandexBot']) {
+      expect([await ask(token, STRANGER, 360), await ask(token, STRANGER, 370)]).toEqual([
+        'fake unconfirmed',
+        'unknown too-old',
+      ]);
+    }
+    expect(await ask('Googlebot', CRAWLER, 370)).toBe('genuine listed');
+  },
+);
 
-test.each([2, 5])('a reverse zone that answers with code %i leaves fresh ranges to decide, outside the usual networks', async (code) => {
-  const gate = await sync(laptop());
-  const ask = await asker(gate, Object.assign(await nameServer(), { code }));
-  expect(await ask('Googlebot', STRANGER)).toBe('fake unlisted');
-  expect(await ask('Googlebot', '66.249.200.1')).toBe('unknown dns-failed');
-  expect(await ask('bingbot', STRANGER)).toBe('unknown dns-failed');
-  const askBroken = await asker(gate, Object.assign(await nameServer(), { code, denies: true }));
-  expect(await askBroken('Googlebot', STRANGER)).toBe('unknown dns-failed');
-});
+test.each([2, 5])(
+  'a reverse zone that answers with code %i leaves fresh ranges to decide, outside the usual networks',
+  async (code) => {
+    const gate = await sync(laptop());
+    const ask = await asker(gate, Object.assign(await nameServer(), { code }));
+    expect(await ask('Googlebot', STRANGER)).toBe('fake unlisted');
+    expect(await ask('Googlebot', '66.249.200.1')).toBe('unknown dns-failed');
+    expect(await ask('bingbot', STRANGER)).toBe('unknown dns-failed');
+    const askBroken = await asker(gate, Object.assign(await nameServer(), { code, denies: true }));
+    expect(await askBroken('Googlebot', STRANGER)).toBe('unknown dns-failed');
+  },
+);
 
 const WIDER = { 'common-crawlers': [...SAMPLE['common-crawlers'], '66.249.100.0/27'] };
 
