@@ -8,6 +8,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   cloudflare: {
     operator: 'Cloudflare',
     basis: 'Copies of the list since 2023. It has held a /12 and a /29',
+    agents: ['Cloudflare-Healthchecks', 'Cloudflare-Traffic-Manager'],
     url: 'https://api.cloudflare.com/client/v4/ips',
     control: 'customers',
     cdn: true,
@@ -53,6 +54,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   uptimerobot: {
     operator: 'UptimeRobot',
     basis: "A report of the operator's page, and copies of the list since 2023",
+    agents: ['UptimeRobot'],
     url: 'https://cdn.uptimerobot.com/api/IPv4andIPv6.txt',
     control: 'customers',
     guard: PROBES,
@@ -60,6 +62,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   pingdom: {
     operator: 'Pingdom',
     basis: "A report of the operator's page, and copies of the list since 2023",
+    agents: ['Pingdom.com_bot', 'PingdomTMS', 'PingdomPageSpeed'],
     url: ['https://my.pingdom.com/probes/ipv4', 'https://my.pingdom.com/probes/ipv6'],
     control: 'customers',
     guard: PROBES,
@@ -67,6 +70,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   betterstack: {
     operator: 'Better Stack',
     basis: 'Copies of the list since 2023',
+    agents: ['Better Stack', 'Better Uptime Bot'],
     url: 'https://uptime.betterstack.com/ips.txt',
     control: 'customers',
     guard: PROBES,
@@ -74,6 +78,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   statuscake: {
     operator: 'StatusCake',
     basis: 'Other projects read ip at this URL. No copy with ipv6 was seen',
+    agents: ['StatusCake'],
     url: 'https://app.statuscake.com/Workfloor/Locations.php?format=json',
     select: ["$[?@.ip!=''].ip", "$[?@.ipv6!='']['ip','ipv6']"],
     control: 'customers',
@@ -82,6 +87,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   'datadog-synthetics': {
     operator: 'Datadog',
     basis: "A copy of the file that holds this one. It is for Datadog's US1 site",
+    agents: ['Datadog/Synthetics', 'DatadogSynthetics'],
     url: 'https://ip-ranges.datadoghq.com/synthetics.json',
     select: ['$.synthetics.prefixes_ipv4[*]', '$.synthetics.prefixes_ipv6[*]'],
     control: 'customers',
@@ -90,6 +96,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   'route53-health-checks': {
     operator: 'Amazon',
     basis: 'Copies of the file since 2024',
+    agents: ['Amazon Route 53 Health Check Service', 'Amazon-Route53-Health-Check-Service'],
     url: 'https://ip-ranges.amazonaws.com/ip-ranges.json',
     select: "$['prefixes','ipv6_prefixes'][?@.service=='ROUTE53_HEALTHCHECKS']['ip_prefix','ipv6_prefix']",
     control: 'customers',
@@ -98,6 +105,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   'newrelic-synthetics': {
     operator: 'New Relic',
     basis: 'A copy of the file',
+    agents: ['NewRelicSynthetics', 'NewRelicPinger'],
     url: 'https://s3.amazonaws.com/nr-synthetics-assets/nat-ip-dnsname/production/ip-ranges.json',
     select: '$.*[*]',
     control: 'customers',
@@ -106,6 +114,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   'sentry-uptime': {
     operator: 'Sentry',
     basis: 'A copy of the file',
+    agents: ['SentryUptimeBot'],
     url: 'https://sentry.io/api/0/uptime-ips/',
     control: 'customers',
     guard: PROBES,
@@ -113,6 +122,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   checkly: {
     operator: 'Checkly',
     basis: 'Other projects read these URLs in this way',
+    agents: ['Checkly'],
     url: ['https://api.checklyhq.com/v1/static-ips', 'https://api.checklyhq.com/v1/static-ipv6s'],
     select: '$[*]',
     control: 'customers',
@@ -121,6 +131,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   hetrixtools: {
     operator: 'HetrixTools',
     basis: 'Other projects read this URL in this way',
+    agents: ['HetrixTools'],
     url: 'https://hetrixtools.com/resources/uptime-monitor-only-ips.txt',
     control: 'customers',
     guard: PROBES,
@@ -128,6 +139,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   updown: {
     operator: 'updown.io',
     basis: 'Other projects read this URL in this way',
+    agents: ['updown.io'],
     url: 'https://updown.io/api/nodes/ips',
     select: '$[*]',
     control: 'customers',
@@ -136,6 +148,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   pulsetic: {
     operator: 'Pulsetic',
     basis: 'Copies of the list from 2026',
+    agents: ['pulsetic.com'],
     url: ['https://api.pulsetic.com/ip-ranges.txt', 'https://api.pulsetic.com/ipv6-ranges.txt'],
     control: 'customers',
     guard: PROBES,
@@ -143,6 +156,7 @@ export const PUBLISHED: Record<string, SourceSettings> = {
   hydrozen: {
     operator: 'Hydrozen',
     basis: 'Other projects read this URL in this way',
+    agents: ['Hydrozen.io'],
     url: 'https://hydrozen.io/config/iplist.json',
     control: 'customers',
     guard: PROBES,

@@ -32,7 +32,10 @@ const guardSchema = z.strictObject({
 
 const token = z
   .string()
-  .regex(/^\w[\w ./-]{1,58}\w$/, 'expected a product token of 3 to 60 characters, such as ExampleBot');
+  .regex(
+    /^(?=.*[\w.-]{4})\w[\w ./-]{2,58}\w$/,
+    'expected a token such as ExampleBot, with a word of 4 characters or more',
+  );
 const agentSchema = z.strictObject({
   token,
   proof: proof.optional().describe("The default is the source's"),

@@ -34,7 +34,8 @@ export function claimPattern(agents: readonly Agent[], afterMention = ''): strin
 }
 
 /** Words that many tokens share, and that browsers do not send. */
-const SHARED_WORD = /bot|google|yandex|spider|crawl|-user|external|preview|daum|mistral|pingdom|synthetics|cloudflare/i;
+const SHARED_WORD =
+  /bot|google|yandex|spider|crawl|-user|external|preview|daum|mistral|pingdom|synthetics|cloudflare|newrelic|health/i;
 
 /** Lower-case texts of which every token holds one. They are few, and so rule out a browser's header quickly. */
 export function hintWords(agents: readonly Agent[]): string[] {

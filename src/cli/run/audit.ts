@@ -29,6 +29,7 @@ interface Flags extends GlobalFlags {
   until?: string;
   dns: boolean;
   resolver?: string;
+  allSources?: boolean;
   trustProxy?: string[];
   notProxy?: string[];
   robots?: string;
@@ -56,6 +57,7 @@ export async function run(flags: Flags, args: string[]): Promise<ExitCode> {
     until,
     dns: flags.dns,
     resolver: flags.resolver,
+    allSources: flags.allSources ?? false,
     trustProxy: flags.trustProxy ?? [],
     notProxies: merge((flags.notProxy ?? []).map(parseNotProxy)),
     robots: flags.robots === undefined ? undefined : await readRobots(flags.robots, paths),

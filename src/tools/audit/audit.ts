@@ -2,11 +2,13 @@ import type { Worker } from 'node:worker_threads';
 import { UsageError } from '../../base/errors.js';
 import { merge, type RangeSet } from '../../base/ip/ranges.js';
 import type { Time } from '../../base/time.js';
+import type { Agent } from '../../catalogue/agents.js';
 import type { Config } from '../../config/load.js';
 import { resolveProxies, type TrustedProxies } from '../../config/proxies.js';
+import type { Source } from '../../sources/source.js';
 import type { Period } from '../../verdict/period.js';
 import { loadRanges } from '../verify/load-ranges.js';
-import { judgeTally } from './judge.js';
+import { judgeTally, kindReader } from './judge.js';
 import { problemsOf } from './problems.js';
 import { describeJudging, readingDescriber } from './progress.js';
 import { buildReport } from './report/build.js';
@@ -14,6 +16,7 @@ import type { Report } from './report/report.js';
 import type { NumberedPeriod, ScanRules } from './scan/claims.js';
 import type { OpenLogs } from './scan/logs.js';
 import { scanLogs } from './scan/scan.js';
+import type { Tally } from './tally/tally.js';
 
 export interface AuditOptions extends Pick<ScanRules, 'format' | 'robots' | 'details'> {
   now: Time;
@@ -21,6 +24,8 @@ export interface AuditOptions extends Pick<ScanRules, 'format' | 'robots' | 'det
   until: Time | undefined;
   dns: boolean;
   resolver: string | undefined;
+  /** Also download the sources that are off, of the crawlers that the logs claim. */
+  allSources: boolean;
   /** CIDRs and sources, besides those of the configuration. */
   trustProxy: readonly string[];
   notProxies: RangeSet;
@@ -41,7 +46,9 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
   );
   const trusted = [config.trustedProxies, flagged];
   const history = await loadRanges(config, { now });
+  const { agents } = config;
   const rules: ScanRules = {
+    agents,
     format,
     robots,
     details,
@@ -69,14 +76,19 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
     onProgress: (bytes) => showProgress(describeReading(bytes)),
   });
   // The ranges are parsed while the workers set up, so that their first question is answered at once.
-  const [{ tally, readings }, today] = await Promise.all([scanning, Promise.resolve(rules.now).then(history.periodAt)]);
+  const [{ tally, readings }] = await Promise.all([scanning, Promise.resolve(rules.now).then(history.periodAt)]);
 
   const problems = problemsOf(logs, readings, rules);
   const isAnyRead = readings.some(({ withAgent, misplaced, claims }) => claims > 0 || withAgent > misplaced);
   if (problems.length > 0 && !isAnyRead) throw new Error(problems.join('\n'));
 
+  const ranges = options.allSources ? await history.including(claimedSources(config, tally)) : history;
+  const today = ranges.periodAt(rules.now);
   const judged = await judgeTally(tally, {
-    periods,
+    agents,
+    // Downloads that came after the scan cut its periods into shorter ones.
+    periodOf: (index, last) =>
+      ranges === history ? (periods[index] as Period) : ranges.periodAt(Number.isFinite(last) ? last : rules.now),
     today,
     dns,
     notProxies: options.notProxies,
@@ -89,12 +101,21 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
     since: since ?? null,
     until: until ?? null,
     skipped,
-    problems: [...history.failures, ...problems],
+    problems: [...ranges.failures, ...problems],
     logs,
     readings,
     rules,
-    periods: periods.length > 0 ? periods : [today],
+    periods: periods.length > 0 && ranges === history ? periods : [...periods, today],
   });
+}
+
+/** The sources that have a file, of every agent that the tally has a claim to. */
+function claimedSources({ agents, catalogue }: Config, tally: Tally): Source[] {
+  const kindAt = kindReader(tally, agents);
+  const claims = new Set<number>();
+  for (let row = 0; row < tally.table.size; row++) claims.add(kindAt(row).claim);
+  const names = [...claims].flatMap((claim) => (agents[claim] as Agent).sources);
+  return catalogue.filter(({ name, urls }) => urls.length > 0 && names.includes(name));
 }
 
 /** Each operator's addresses for its own crawl. */

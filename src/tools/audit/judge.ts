@@ -1,6 +1,6 @@
 import type { Address } from '../../base/ip/address.js';
 import type { RangeSet } from '../../base/ip/ranges.js';
-import { AGENTS, type Agent } from '../../catalogue/agents.js';
+import type { Agent } from '../../catalogue/agents.js';
 import { holds } from '../../verdict/client.js';
 import type { Dns } from '../../verdict/dns.js';
 import { judgeAll } from '../../verdict/judge-all.js';
@@ -8,7 +8,7 @@ import type { Period } from '../../verdict/period.js';
 import type { Judgement, Question, Reason, Verdict } from '../../verdict/verdict.js';
 import { type Kind, type LineDoubt, unpackKind } from './tally/kind.js';
 import { endsInZero } from './tally/peers.js';
-import { CLIENT, cell, KIND, REQUESTS } from './tally/table.js';
+import { CLIENT, cell, KIND, LAST, REQUESTS } from './tally/table.js';
 import { entry, type Tally } from './tally/tally.js';
 
 export type AuditReason = Reason | NonNullable<LineDoubt>;
@@ -29,8 +29,9 @@ export interface Judged {
 }
 
 export interface JudgeRules {
-  /** By the numbers that the kinds hold. */
-  periods: readonly Period[];
+  agents: readonly Agent[];
+  /** The period of a row, by the number that its kind holds and the time of its last request. */
+  periodOf: (index: number, last: number) => Period;
   today: Period;
   dns: Dns | undefined;
   /** Peers that the user knows to be no proxies. */
@@ -47,11 +48,11 @@ const BATCH = { ranges: 250, dns: 2500 };
 
 /** Judges each row of the merged tally. */
 export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judged> {
-  const { periods, today, dns, notProxies, onProgress } = rules;
+  const { agents, periodOf, today, dns, notProxies, onProgress } = rules;
   const { table } = tally;
   const judged: Judged = { outcomes: new Array(table.size), suspected: new Set(), spared: new Set() };
   const idAt = (row: number): number => cell(table, row, CLIENT);
-  const kindAt = kindReader(tally);
+  const kindAt = kindReader(tally, agents);
   const shared = outcomePool();
   const isProxy = tally.sample.findProxies((visit) => {
     for (let row = 0; row < table.size; row++) {
@@ -72,7 +73,13 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
       const { claim, doubt, period } = kindAt(row);
       const address = tally.clientOf(idAt(row)) as Address;
       if (doubt) judged.outcomes[row] = shared({ verdict: 'unknown', reason: doubt });
-      else questions.push({ row, address, claim: AGENTS[claim] as Agent, period: periods[period] as Period });
+      else
+        questions.push({
+          row,
+          address,
+          claim: agents[claim] as Agent,
+          period: periodOf(period, cell(table, row, LAST)),
+        });
     }
     const judgements = await judgeAll(questions, {
       dns,
@@ -97,11 +104,11 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
 }
 
 /** Gives a row's kind. There are few kinds, so each is unpacked once. */
-export function kindReader({ table }: Tally): (row: number) => Kind {
+export function kindReader({ table }: Tally, agents: readonly Agent[]): (row: number) => Kind {
   const kinds = new Map<number, Kind>();
   return (row) => {
     const packed = cell(table, row, KIND);
-    return entry(kinds, packed, () => unpackKind(packed));
+    return entry(kinds, packed, () => unpackKind(packed, agents.length));
   };
 }
 

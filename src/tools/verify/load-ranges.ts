@@ -13,6 +13,8 @@ import { isWholeNetwork } from '../../verdict/verdict.js';
 export interface RangeHistory extends Periods {
   /** Why sources that had to be downloaded could not be. */
   failures: string[];
+  /** The same, with these sources downloaded too, as far as they are off. */
+  including(sources: readonly Source[]): Promise<Omit<RangeHistory, 'including'>>;
 }
 
 export interface LoadOptions {
@@ -28,7 +30,25 @@ export async function loadRanges(config: Config, options: LoadOptions): Promise<
   const { now, strict = false, sources = verdictSources(config) } = options;
   const state = readState(config);
   const { feeds, failures } = await download(config, strict ? [] : withoutSnapshot(config, state, sources), now);
-  return { ...periodsOf(config, state, feeds, { sources, strict, now }), failures };
+  return {
+    ...periodsOf(config, state, feeds, { sources, strict, now }),
+    failures,
+    async including(wanted: readonly Source[]): ReturnType<RangeHistory['including']> {
+      const off = wanted.filter((source) => !config.sources.includes(source));
+      const more = await download(config, off, now);
+      // Snapshots from a time when such a source was on are out of date.
+      const entries = state.entries.filter(
+        (entry) => !off.some(({ name }) => 'source' in entry && entry.source === name),
+      );
+      const widened = { ...config, sources: [...config.sources, ...off] };
+      const periods = periodsOf(widened, { ...state, entries }, new Map([...feeds, ...more.feeds]), {
+        sources,
+        strict,
+        now,
+      });
+      return { ...periods, failures: [...failures, ...more.failures] };
+    },
+  };
 }
 
 /** The sources that are on and of which the state has nothing. A download must not stand in for a file that is held. */

@@ -63,6 +63,31 @@ test('--fakes has the fakes of the whole report, whichever agent each claims', a
   expect((await gate.run('audit', '--no-dns', '--fakes', file)).stdout.split('\n')).toEqual(fakes);
 });
 
+test('--all-sources downloads the files of the crawlers that a log claims, and of no other', async () => {
+  const gate = laptop({ sources: { acme: { agents: ['Acme Go'] } } });
+  gate.publish({ gptbot: ['20.171.207.0/24'] });
+  const visits = [
+    ...['20.171.207.1', STRANGER].map((client) => ({ client, agent: 'GPTBot/1.2' })),
+    ...['Amazonbot/0.1', 'Acme Go/1.0'].map((agent) => ({ client: '45.0.0.1', agent })),
+  ];
+  const { data, stderr } = await gate.json(
+    'audit',
+    '--no-dns',
+    '--all-sources',
+    gate.save('a.log', visits.map(combined)),
+  );
+  expect(data).toMatchObject({ requests: { genuine: 1, fake: 1, unknown: 2 }, problems: [] });
+  expect(data.ranges.map(({ source }) => source)).toContain('gptbot');
+  expect(stderr).toContain('2 requests unknown: the operator offers no usable way');
+  const failed = await gate.pipe(
+    combined({ client: STRANGER, agent: 'CCBot/2.0' }),
+    'audit',
+    '--no-dns',
+    '--all-sources',
+  );
+  expect([failed.exitCode, failed.stderr]).toEqual([1, expect.stringContaining('ccbot: ')]);
+});
+
 test("one operator's crawler that claims to be another's stays off the blocklist", async () => {
   const gate = laptop({ sources: { naverbot: {} } });
   gate.publish({ naverbot: ['125.209.235.0/24'] });

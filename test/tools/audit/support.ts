@@ -20,6 +20,7 @@ export const clientsOf = ({ clients }) => clients?.map((row) => `${row.address} 
 /** Scans text in this process, written `chunk` bytes at a time. `rows` are the tally's, in the order of the lines. */
 export function scanned(text: string, { format = undefined, proxies = [], chunk = 65_536 } = {}) {
   const rules = {
+    agents: AGENTS,
     format,
     proxies: merge(proxies.map(parseRange)),
     since: -Infinity,
@@ -34,7 +35,7 @@ export function scanned(text: string, { format = undefined, proxies = [], chunk 
   scanner.blocks.end();
   const { tally } = scanner.counter;
   const rows = Array.from({ length: tally.table.size }, (_, row) => {
-    const { claim, doubt, refusal } = unpackKind(cell(tally.table, row, KIND));
+    const { claim, doubt, refusal } = unpackKind(cell(tally.table, row, KIND), AGENTS.length);
     const client = tally.clientOf(cell(tally.table, row, CLIENT));
     return {
       client: typeof client === 'string' ? client : formatAddress(client),

@@ -1,5 +1,5 @@
 import { HOUR } from '../../../base/time.js';
-import { AGENTS, type Agent } from '../../../catalogue/agents.js';
+import type { Agent } from '../../../catalogue/agents.js';
 import type { Period } from '../../../verdict/period.js';
 import { isNeeded, VERDICTS } from '../../../verdict/verdict.js';
 import { parseRobots, textOf } from '../../robots/parse.js';
@@ -34,7 +34,7 @@ export interface Context extends Pick<Report, 'time' | 'dns' | 'since' | 'until'
 
 export function buildReport(tally: Tally, judged: Judged, context: Context): Report {
   const { logs, readings, rules, periods, ...given } = context;
-  const sums = sumRows(tally, judged, periods);
+  const sums = sumRows(tally, judged, periods, rules.agents);
   const { clients, addresses } = clientsOf(tally, judged, rules.details ? VERDICTS : ['fake']);
   const nameAt = (index: number): string => (logs[index] as Log).name;
   const count = (key: 'lines' | 'unparsed' | `without${'Status' | 'Time' | 'Forwarded'}`): number =>
@@ -56,12 +56,12 @@ export function buildReport(tally: Tally, judged: Judged, context: Context): Rep
     agentsCutOff: readings.flatMap(({ longestCapture, longestCutOff }, index) =>
       longestCutOff > 0 && longestCutOff === longestCapture ? nameAt(index) : [],
     ),
-    refused: genuineBy('refusal', tally, judged).map(({ agent, value, span, ids, paths }) => {
+    refused: genuineBy('refusal', tally, judged, rules.agents).map(({ agent, value, span, ids, paths }) => {
       return { crawler: agent.token, status: value, ...span, addresses: addressesOf(tally, ids), paths };
     }),
     withoutStatus: count('withoutStatus'),
     withoutTime: count('withoutTime'),
-    ...(rules.robots && disallowed(tally, judged, rules.robots)),
+    ...(rules.robots && disallowed(tally, judged, rules.robots, rules.agents)),
     allForwarded: sums.requests.fake > 0 && rules.proxies.length === 0 && count('withoutForwarded') === 0,
     suspectedProxies: addressesOf(tally, judged.suspected),
     spared: addressesOf(tally, judged.spared),
@@ -80,9 +80,9 @@ type Sums = Pick<
   'requests' | 'first' | 'last' | 'crawlers' | 'doubts' | 'refusedUnknown' | 'judgedByNewerRanges'
 >;
 
-function sumRows(tally: Tally, { outcomes }: Judged, periods: readonly Period[]): Sums {
+function sumRows(tally: Tally, { outcomes }: Judged, periods: readonly Period[], agents: readonly Agent[]): Sums {
   const { table } = tally;
-  const kindAt = kindReader(tally);
+  const kindAt = kindReader(tally, agents);
   const groups = new Map<Kind, Map<Outcome, { count: number }>>();
   let [first, last] = [Infinity, -Infinity];
   outcomes.forEach((outcome, row) => {
@@ -100,7 +100,7 @@ function sumRows(tally: Tally, { outcomes }: Judged, periods: readonly Period[])
   const doubts = new Map<AuditReason, DoubtReport>();
   let [refusedUnknown, judgedByNewerRanges] = [0, 0];
   for (const [{ claim, period, refusal, doubt: lineDoubt }, byOutcome] of groups) {
-    const agent = AGENTS[claim] as Agent;
+    const agent = agents[claim] as Agent;
     const isEarly = !lineDoubt && periods[period]?.sources.some((ranges) => ranges.early && isNeeded(ranges, agent));
     for (const [{ verdict, reason, sourcesOff }, { count }] of byOutcome) {
       requests[verdict] += count;
@@ -135,15 +135,15 @@ interface Group {
 }
 
 /** The genuine requests that were refused or disallowed, by crawler and by status or rule, the most first. */
-function genuineBy(key: 'refusal' | 'rule', tally: Tally, { outcomes }: Judged): Group[] {
+function genuineBy(key: 'refusal' | 'rule', tally: Tally, { outcomes }: Judged, agents: readonly Agent[]): Group[] {
   const table = new Table();
-  const kindAt = kindReader(tally);
+  const kindAt = kindReader(tally, agents);
   const groups = new Map<number, Pick<Group, 'agent' | 'value' | 'ids'>>();
   outcomes.forEach(({ verdict }, row) => {
     if (verdict !== 'genuine' || kindAt(row)[key] === 0) return;
     const { claim, [key]: value } = kindAt(row);
     const group = entry(groups, table.add(claim, value, tally.table, row), () => ({
-      agent: AGENTS[claim] as Agent,
+      agent: agents[claim] as Agent,
       value,
       ids: new Set<number>(),
     }));
@@ -154,9 +154,14 @@ function genuineBy(key: 'refusal' | 'rule', tally: Tally, { outcomes }: Judged):
     .sort((a, b) => b.span.requests - a.span.requests || a.value - b.value || (a.agent.token < b.agent.token ? -1 : 1));
 }
 
-function disallowed(tally: Tally, judged: Judged, bytes: Uint8Array): Pick<Report, 'disallowed' | 'disallowedExempt'> {
+function disallowed(
+  tally: Tally,
+  judged: Judged,
+  bytes: Uint8Array,
+  agents: readonly Agent[],
+): Pick<Report, 'disallowed' | 'disallowedExempt'> {
   const robots = parseRobots(Buffer.from(bytes));
-  const groups = genuineBy('rule', tally, judged);
+  const groups = genuineBy('rule', tally, judged, agents);
   const where = (exempt: boolean): Report['disallowed'] =>
     groups
       .filter(({ agent }) => isExempt(agent) === exempt)

@@ -20,6 +20,12 @@ const REASONS: Messages['reasons'] = {
   'source-off': '운영사의 출처가 꺼져 있고 DNS로도 판정하지 못함',
   'ranges-missing': '운영사의 대역 정보가 없고 DNS로도 판정하지 못함. DNS 사용 또는 모든 출처의 동기화 필요',
   'ranges-stale': '운영사의 대역 정보가 오래되었고 DNS로도 판정하지 못함. DNS 사용 또는 최신 대역 동기화 필요',
+  'ranges-unchecked':
+    '운영사가 평소 쓰는 네트워크에 속하지만, 검증되지 않은 다운로드 파일에 없음. DNS 사용 또는 동기화 필요',
+  'too-old': '대역과 DNS 정보보다 1년 넘게 오래된 요청이며, 그사이 정보가 바뀌었을 수 있음',
+  'dns-needed': 'DNS로만 확인할 수 있는 크롤러이며 DNS로 판정하지 못함. DNS 사용 필요',
+  'partial-proof': '운영사의 알려진 주소가 아니지만, 실제 요청이 다른 주소에서 올 수도 있음',
+  'no-proof': '운영사가 사칭을 가려낼 수 있는 확인 방법을 제공하지 않음',
 };
 
 export const KOREAN: Messages = {
@@ -70,14 +76,15 @@ export const KOREAN: Messages = {
   claims: (claims, lines) => `전체 ${grouped(lines)}줄 중 크롤러를 표방한 요청은 ${grouped(claims)}건입니다.`,
   fakes: (requests, addresses) =>
     `주소 ${grouped(addresses)}개에서 크롤러 사칭 요청 ${grouped(requests)}건이 들어왔습니다.`,
-  noFakes: '사칭으로 확인된 요청은 없습니다.',
+  noFakes:
+    '사칭으로 확인된 요청은 없습니다. crawlgate sources에 나오는 크롤러만 점검했으며, 그 밖의 로봇은 점검하지 않았습니다.',
   refused: (requests) =>
     `정상 크롤러의 요청 ${grouped(requests)}건이 거부되었습니다. 검색 결과에서 페이지가 빠질 수 있습니다.`,
   noRefusals: '거부된 정상 크롤러는 없습니다.',
   empty: '로그가 비어 있습니다.',
   doubt: (requests, reason) =>
     `판정 불가 ${grouped(requests)}건: ${REASONS[reason]}.${reason === 'two-addresses' ? ` 예: ${TWO_ADDRESS_FORMAT}` : ''}`,
-  turnOn: (line) => `판정하려면 설정에 다음 줄을 추가하십시오. ${line}`,
+  turnOn: (line) => `판정하려면 --all-sources 옵션을 쓰거나 설정에 다음 줄을 추가하십시오. ${line}`,
   suspected: (addresses) =>
     `프록시로 보이는 주소 ${grouped(addresses.length)}개는 --fakes 목록에서 제외했습니다(${addresses.slice(0, 5).join(', ')}). ` +
     `이 주소나 인접 주소가 ${PROXY_AGENTS}종 이상의 User-Agent나 ${PROXY_VISITORS}개 이상의 X-Forwarded-For 주소로 일반 요청을 전달합니다. ` +

@@ -68,7 +68,8 @@ export const ENGLISH = {
     `Found ${plural(claims, 'claim')} to be a crawler in ${plural(lines, 'line')}.`,
   fakes: (requests: number, addresses: number): string =>
     `Fake crawlers sent ${plural(requests, 'request')} from ${plural(addresses, 'address', 'addresses')}.`,
-  noFakes: 'No request was shown to be fake.',
+  noFakes:
+    'No request was shown to be fake. That covers the crawlers that crawlgate sources lists, and no other robot.',
   refused: (requests: number): string =>
     `Genuine crawlers were refused ${plural(requests, 'time')}, which can take pages out of search.`,
   noRefusals: 'No genuine crawler was refused.',
@@ -76,7 +77,7 @@ export const ENGLISH = {
   doubt: (requests: number, reason: AuditReason): string =>
     `${plural(requests, 'request')} unknown: ${AUDIT_REASONS[reason]}.` +
     (reason === 'two-addresses' ? ` For example: ${TWO_ADDRESS_FORMAT}` : ''),
-  turnOn: (line: string): string => `To judge them, add to the configuration: ${line}`,
+  turnOn: (line: string): string => `To judge them, use --all-sources, or add to the configuration: ${line}`,
   suspected: (addresses: readonly string[]): string =>
     `Kept out of --fakes as likely proxies: ${abbreviateList(addresses)}. They or their neighbours pass on ordinary ` +
     `requests from ${PROXY_AGENTS} or more agents, or for ${PROXY_VISITORS} or more forwarded addresses. ` +

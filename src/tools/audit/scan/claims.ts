@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import type { RangeSet } from '../../../base/ip/ranges.js';
 import { HOUR } from '../../../base/time.js';
-import { AGENTS, type Agent } from '../../../catalogue/agents.js';
-import { claimOf } from '../../../verdict/claim.js';
+import type { Agent } from '../../../catalogue/agents.js';
+import { type ClaimFinder, claimFinder } from '../../../verdict/claim.js';
 import { holds } from '../../../verdict/client.js';
 import { isJudgedAlike } from '../../../verdict/verdict.js';
 import { disallowFinder } from '../disallow.js';
@@ -18,6 +18,7 @@ import type { Reading } from './reading.js';
 
 /** What every thread needs to know before it scans. Times are in milliseconds since 1970. */
 export interface ScanRules {
+  agents: readonly Agent[];
   format: string | undefined;
   proxies: RangeSet;
   since: number;
@@ -41,7 +42,7 @@ export interface NumberedPeriod {
 /** A User-Agent header that claims a crawler. */
 export interface Claim {
   header: string;
-  /** An index into AGENTS. */
+  /** An index into the rules' agents. */
   agent: number;
 }
 
@@ -50,6 +51,7 @@ const LONGEST_HEADER = 400;
 /** Adds the requests that claim a crawler to a tally. */
 export class ClaimCounter {
   tally = new Tally();
+  readonly claimOf: ClaimFinder;
   readonly #rules: ScanRules;
   readonly #findPeriod: (time: number) => NumberedPeriod;
   readonly #findDisallow: ReturnType<typeof disallowFinder> | undefined;
@@ -59,6 +61,7 @@ export class ClaimCounter {
 
   constructor(rules: ScanRules, findPeriod: (time: number) => NumberedPeriod) {
     this.#rules = rules;
+    this.claimOf = claimFinder(rules.agents);
     this.#findPeriod = findPeriod;
     this.#findDisallow = rules.robots && disallowFinder(rules.robots);
   }
@@ -67,14 +70,14 @@ export class ClaimCounter {
     const known = this.#agents.get(logged);
     if (known) return known.claim;
     const header = layout.decodeAgent(logged);
-    const agent = claimOf(header);
+    const agent = this.claimOf(header);
     const claim = agent ? { header: detached(header.slice(0, LONGEST_HEADER)), agent: this.#indexOf(agent) } : null;
     if (logged.length <= LONGEST_HEADER) this.#agents.set(detached(logged), { claim });
     return claim;
   }
 
   count(request: Request, claim: Claim, { client, doubt }: Sender, reading: Reading): void {
-    const { since, until, now, details } = this.#rules;
+    const { agents, since, until, now, details } = this.#rules;
     const time = parseLogTime(request.time);
     const isDated = !Number.isNaN(time);
     reading.claims++;
@@ -86,11 +89,11 @@ export class ClaimCounter {
     if (request.forwarded.length < 7 || request.forwarded.endsWith(request.client)) reading.withoutForwarded++;
 
     const { tally } = this;
-    const agent = AGENTS[claim.agent] as Agent;
+    const agent = agents[claim.agent] as Agent;
     const period = this.#periodAt(isDated ? time : now);
     const refusal = details ? (status ?? 0) : 0;
     const rule = this.#findDisallow?.(agent, request) ?? 0;
-    const kind = packKind({ claim: claim.agent, doubt, period: period.index, refusal, rule });
+    const kind = packKind({ claim: claim.agent, doubt, period: period.index, refusal, rule }, agents.length);
     const row = tally.table.rowOf(tally.idOf(client), kind);
     if (details) {
       const isNew = cell(tally.table, row, REQUESTS) === 0;
@@ -103,7 +106,8 @@ export class ClaimCounter {
 
   /** A list of fakes names no agents, so those that are judged alike share their rows. */
   #indexOf(agent: Agent): number {
-    return this.#rules.details ? AGENTS.indexOf(agent) : AGENTS.findIndex((other) => isJudgedAlike(other, agent));
+    const { agents, details } = this.#rules;
+    return details ? agents.indexOf(agent) : agents.findIndex((other) => isJudgedAlike(other, agent));
   }
 
   #periodAt(time: number): NumberedPeriod {
@@ -116,7 +120,7 @@ export class ClaimCounter {
   }
 }
 
-function isGenuine(client: Client, { operator }: Agent, { genuine }: NumberedPeriod): boolean {
-  const ranges = genuine.get(operator);
+function isGenuine(client: Client, { operator, proof }: Agent, { genuine }: NumberedPeriod): boolean {
+  const ranges = proof === 'none' ? undefined : genuine.get(operator);
   return ranges !== undefined && holds(ranges, BigInt(client));
 }

@@ -1,4 +1,5 @@
-import { AGENTS } from '../../../catalogue/agents.js';
+import type { Agent } from '../../../catalogue/agents.js';
+import { anyOf } from '../../../verdict/claim.js';
 import { FIELDS_DIRECTIVE } from '../layout/w3c.js';
 
 /** Gives a position in the first likely token between two positions of the block, or -1. */
@@ -15,15 +16,20 @@ const SAMPLE = 8192;
 const TRIGRAM = 0xdfdfdf;
 
 /** A token that starts with another, such as Googlebot-Image, is found by the shorter one. */
-const TOKENS = AGENTS.map(({ token }) => token.toLowerCase()).filter(
-  (token, _, all) => !all.some((other) => token.startsWith(`${other}-`)),
-);
-/** A letter or digit may come before a token only as the end of an escape, such as %20 or \x22. */
-const TOKEN = new RegExp(String.raw`(?:^|[^a-z\d]|%\w{2,4}|\\\w{1,5}|#\w\w)(?:${TOKENS.join('|')})(?![a-z\d])`, 'i');
+function tokensOf(agents: readonly Agent[]): string[] {
+  const all = agents.map(({ token }) => token.toLowerCase());
+  return all.filter((token) => !all.some((other) => token.startsWith(`${other}-`)));
+}
 
-/** Whether a line names a crawler, in any field. */
-export function holdsToken(line: string): boolean {
-  return TOKEN.test(line);
+/** A log may escape a space or a slash, so a token is found by the longest part between them. */
+function longestPart(token: string): string {
+  return token.split(/[ /]/).reduce((longest, part) => (part.length > longest.length ? part : longest));
+}
+
+/** Matches a line that names a crawler, in any field. */
+export function tokenPattern(agents: readonly Agent[]): RegExp {
+  // A letter or digit may come before a token only as the end of an escape, such as %20 or \x22.
+  return new RegExp(String.raw`(?:^|[^a-z\d]|%\w{2,4}|\\\w{1,5}|#\w\w)(?:${anyOf(tokensOf(agents))})(?![a-z\d])`, 'i');
 }
 
 /**
@@ -31,9 +37,9 @@ export function holdsToken(line: string): boolean {
  * as fast as a regular expression, since it looks up one trigram in four, and the others only where that one is part
  * of a token's window. It chooses the windows by what the block holds now.
  */
-export function tokenFinder(block: ArrayBuffer): TokenFinder {
+export function tokenFinder(block: ArrayBuffer, agents: readonly Agent[]): TokenFinder {
   // As constants of these closures, the arrays are read twice as fast as arguments would be.
-  const table = trigramTable(Buffer.from(block, 0, SAMPLE).toString('latin1'));
+  const table = trigramTable(Buffer.from(block, 0, SAMPLE).toString('latin1'), agents);
   const bytes = new DataView(block);
   const bitsAt = (at: number): number => table[bytes.getInt32(at, true) & TRIGRAM] as number;
 
@@ -62,11 +68,11 @@ export function tokenFinder(block: ArrayBuffer): TokenFinder {
 }
 
 /** By trigram: bit n is set if it starts n characters into a window. Only the few pages that are written take memory. */
-function trigramTable(sample: string): Uint8Array {
+function trigramTable(sample: string, agents: readonly Agent[]): Uint8Array {
   // V8 does not count shared memory, so this size sets off no garbage collection.
   const table = new Uint8Array(new SharedArrayBuffer(TRIGRAM + 1));
   const boundaries = [...Array(256).keys()].filter((code) => !(code & 0x20) && (code < 65 || code > 90));
-  for (const window of [...rarestWindows(sample), FIELDS_DIRECTIVE]) {
+  for (const window of [...rarestWindows(sample, agents), FIELDS_DIRECTIVE]) {
     const bytes = Buffer.from(`${window} `);
     for (let bit = 0; bit < 4; bit++) {
       // The space folds to zero, so any other boundary can be put in its place.
@@ -81,11 +87,11 @@ function trigramTable(sample: string): Uint8Array {
 }
 
 /** For each token, the window whose trigrams are rarest in the sample. A space stands for anything but a letter. */
-function rarestWindows(sample: string): Set<string> {
+function rarestWindows(sample: string, agents: readonly Agent[]): Set<string> {
   const text = sample.toLowerCase().replace(/[^a-z-]/g, ' ');
   return new Set(
-    TOKENS.map((token) => {
-      const padded = `${token} `.padStart(WINDOW);
+    tokensOf(agents).map((token) => {
+      const padded = `${longestPart(token)} `.padStart(WINDOW);
       const counts = Array.from({ length: padded.length - 2 }, (_, at) => text.split(padded.slice(at, at + 3)).length);
       const scores = counts.slice(3).map((_, at) => counts.slice(at, at + 4).reduce((a, b) => a + b));
       // Tokens often start with a common word, so of equal windows the last is the best.

@@ -1,11 +1,10 @@
-import { claimOf } from '../../../verdict/claim.js';
 import { hidesClaim, looksCutOff } from '../layout/doubt.js';
 import type { Layout, Request } from '../layout/layout.js';
 import { fieldsIn, LineReader } from '../layout/reader.js';
 import { detached, senderOf, visitorOf } from '../tally/sender.js';
 import { Blocks, countLines, LINE_FEED } from './blocks.js';
 import { ClaimCounter, type NumberedPeriod, type ScanRules } from './claims.js';
-import { holdsToken, type TokenFinder, tokenFinder } from './prefilter.js';
+import { type TokenFinder, tokenFinder, tokenPattern } from './prefilter.js';
 import { Reading, SHOWN_UNPARSED } from './reading.js';
 import { Spacing } from './spacing.js';
 
@@ -24,6 +23,7 @@ export class Scanner {
   readonly #reader: LineReader;
   readonly #rules: ScanRules;
   readonly #spacing: Spacing;
+  readonly #anyToken: RegExp;
   #findToken: TokenFinder | undefined;
   #reading = new Reading();
   /** Where in the log the block starts. */
@@ -35,6 +35,7 @@ export class Scanner {
 
   constructor(rules: ScanRules, expectedBytes: number, findPeriod: (time: number) => NumberedPeriod) {
     this.#rules = rules;
+    this.#anyToken = tokenPattern(rules.agents);
     this.#spacing = new Spacing(expectedBytes);
     this.#reader = new LineReader(rules.format);
     this.counter = new ClaimCounter(rules, findPeriod);
@@ -55,7 +56,7 @@ export class Scanner {
   }
 
   #scanBlock(block: Buffer): void {
-    this.#findToken ??= tokenFinder(this.blocks.memory);
+    this.#findToken ??= tokenFinder(this.blocks.memory, this.#rules.agents);
     for (let token = this.#findToken(0, block.length); token >= 0; ) {
       const start = block.lastIndexOf(LINE_FEED, token) + 1;
       const end = block.indexOf(LINE_FEED, token) + 1;
@@ -91,7 +92,7 @@ export class Scanner {
       this.#sampleUntil(block, end);
       this.#reader.setFields(fields);
       reading.hasFields = true;
-    } else if (holdsToken(line) && reading.unparsed++ < SHOWN_UNPARSED) {
+    } else if (this.#anyToken.test(line) && reading.unparsed++ < SHOWN_UNPARSED) {
       reading.examples.push({ line: reading.lines + countLines(block, end), text: excerpt(line) });
     }
   }
@@ -122,7 +123,7 @@ export class Scanner {
     const gap = this.#spacing.meanAt(at);
     // A line that is read only in the search for an agent stays out of the sample, which keeps that bounded.
     if (this.#toProbe-- > 0 && gap > 0) return 0;
-    if (request && sender && !sender.doubt && !claimOf(request.layout.decodeAgent(request.agent))) {
+    if (request && sender && !sender.doubt && !this.counter.claimOf(request.layout.decodeAgent(request.agent))) {
       const { client } = sender;
       this.counter.tally.sample.add(BigInt(client), request.agent, 1 + gap / line.length, visitorOf(request, client));
     }

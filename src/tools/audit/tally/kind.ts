@@ -1,4 +1,3 @@
-import { AGENTS } from '../../../catalogue/agents.js';
 import { DROPPED } from '../layout/status.js';
 
 /** Why the line itself does not tell who sent the request. */
@@ -7,7 +6,7 @@ export type LineDoubt = (typeof LINE_DOUBTS)[number];
 
 /** What sets one client's requests apart in a tally. */
 export interface Kind {
-  /** An index into AGENTS. */
+  /** An index into the scan's agents. */
   claim: number;
   doubt: LineDoubt;
   /** The number that the main thread gave the period. */
@@ -18,15 +17,15 @@ export interface Kind {
   rule: number;
 }
 
-const [CLAIMS, DOUBTS, PERIODS, STATUSES] = [AGENTS.length, LINE_DOUBTS.length, 2 ** 14, 1000];
+const [DOUBTS, PERIODS, STATUSES] = [LINE_DOUBTS.length, 2 ** 14, 1000];
 
 /** A kind as one whole number, which is the same in every thread. */
-export function packKind({ claim, doubt, period, refusal, rule }: Kind): number {
+export function packKind({ claim, doubt, period, refusal, rule }: Kind, agentCount: number): number {
   const doubtIndex = doubt === undefined ? 0 : LINE_DOUBTS.indexOf(doubt);
-  return claim + CLAIMS * (doubtIndex + DOUBTS * (period + PERIODS * (refusal - DROPPED + STATUSES * rule)));
+  return claim + agentCount * (doubtIndex + DOUBTS * (period + PERIODS * (refusal - DROPPED + STATUSES * rule)));
 }
 
-export function unpackKind(packed: number): Kind {
+export function unpackKind(packed: number, agentCount: number): Kind {
   let rest = packed;
   const take = (count: number): number => {
     const value = rest % count;
@@ -34,7 +33,7 @@ export function unpackKind(packed: number): Kind {
     return value;
   };
   return {
-    claim: take(CLAIMS),
+    claim: take(agentCount),
     doubt: LINE_DOUBTS[take(DOUBTS)],
     period: take(PERIODS),
     refusal: take(STATUSES) + DROPPED,
