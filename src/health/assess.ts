@@ -7,7 +7,6 @@ import { recordedConfiguration } from '../state/configuration.js';
 import type { State } from '../state/state.js';
 import { type Delivery, targetKey } from '../state/state-file.js';
 import { sourceConditions } from './source-conditions.js';
-import { staleVerdicts } from './stale-verdicts.js';
 
 const LONGEST_EXPORT = 5 * MINUTE;
 
@@ -20,7 +19,6 @@ export function assessState(config: Config, state: State, now: Time): { conditio
 function stateConditions(config: Config, state: State, now: Time): Condition[] {
   const { adminCommand, validForHours } = config;
   const found = config.sources.flatMap((source) => sourceConditions(config, state, source, now));
-  found.push(...staleVerdicts(config, state, now));
   const add = (kind: Condition['kind'], subject: string, title: string, lines: string[], variant = ''): void => {
     found.push({
       kind,
@@ -93,7 +91,8 @@ function fitnessOf(config: Config, state: State, conditions: readonly Condition[
   // A time in the future was noted by a wrong clock, and tells nothing of the files' age.
   const [oldest] = reads.map((time) => (isAhead(time, now) ? '' : time)).sort();
   const unfit = conditions.some(
-    ({ kind, subject }) => kind === 'abandoned' || (kind === 'stale' && sources.includes(subject)),
+    ({ kind, subject, variant }) =>
+      kind === 'abandoned' || (kind === 'stale' && variant !== 'verdicts' && sources.includes(subject)),
   );
   return {
     ok: !unfit && exporters.every(([, { status }]) => status === 'ok'),

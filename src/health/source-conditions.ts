@@ -2,11 +2,14 @@ import type { Condition } from '../alerts/alert.js';
 import { shortDigest } from '../base/text.js';
 import { between, DAY, dayOf, type Time } from '../base/time.js';
 import type { Config } from '../config/load.js';
-import type { Source } from '../sources/source.js';
+import { snapshotStaleFrom } from '../history/trusted-ranges.js';
+import { isCrawler, type Source } from '../sources/source.js';
 import { type Hold, sourceHistory } from '../state/source-history.js';
-import type { State } from '../state/state.js';
+import { currentFeed, type State } from '../state/state.js';
 
 const FAILURE_TITLES = { download: 'download failed', invalid: 'file refused', mirror: 'mirror refused' } as const;
+
+const NO_FAKES = 'Its ranges have not been confirmed lately, so verdicts show no fake by them.';
 
 /** What is wrong with one source, or worth knowing about it. */
 export function sourceConditions(config: Config, state: State, source: Source, now: Time): Condition[] {
@@ -49,12 +52,21 @@ export function sourceConditions(config: Config, state: State, source: Source, n
     });
   }
   const age = freshAt ? between(freshAt, now) : 0;
+  const noFakes = current && showsNoFakes(config, state, source, now) ? [NO_FAKES] : [];
   if (freshAt && staleAfterDays > 0 && age > staleAfterDays * DAY) {
     const sign = latest && latest.created !== freshAt && !held ? 'last change' : 'creationTime';
     const cause = `Its ${sign}, ${dayOf(freshAt)}, is ${Math.floor(age / DAY)} days old; the limit is ${staleAfterDays}.`;
-    add('stale', 'feed is stale', [cause, 'Check any mirror or cache between here and the publisher, and the clock.'], {
-      group: 'stale',
-    });
+    add(
+      'stale',
+      'feed is stale',
+      [cause, ...noFakes, 'Check any mirror or cache between here and the publisher, and the clock.'],
+      {
+        group: 'stale',
+      },
+    );
+  } else if (noFakes.length > 0) {
+    const remedy = 'That ends when a current download agrees with them, or a held change is approved.';
+    add('stale', 'ranges are stale', [NO_FAKES, remedy], { variant: 'verdicts', group: 'stale verdicts' });
   }
   if (movedTo) {
     add(
@@ -65,6 +77,15 @@ export function sourceConditions(config: Config, state: State, source: Source, n
     );
   }
   return found;
+}
+
+/** Whether a snapshot that could show a fake is too old to. */
+function showsNoFakes({ targets }: Config, state: State, source: Source, now: Time): boolean {
+  if (!isCrawler(source) || source.proof !== 'complete') return false;
+  // A web server's file counts whole days, and so expires up to a day sooner.
+  const sooner = targets.some(({ exporter }) => exporter.type.endsWith('-verdict')) ? DAY : 0;
+  const file = state.stateFile.sources[source.name]?.latest ?? currentFeed(state, source.name);
+  return snapshotStaleFrom(state, source, file?.created) - sooner < Date.parse(now);
 }
 
 export function approveCommand({ adminCommand }: Config, source: string, { digest }: Pick<Hold, 'digest'>): string {

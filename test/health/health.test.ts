@@ -80,7 +80,7 @@ test('the gate stays open through a long hold and a rollback, and a failed downl
   expect(line.status()).toMatchObject({ ok: true, validUntil: '2027-02-02T00:00:00.000Z' });
   line.wait(30);
   await line.pass(COMMON.slice(1));
-  expect([line.code(), line.status()]).toMatchObject([3, { ok: true, validUntil: '2027-03-04T00:00:00.000Z' }]);
+  expect([line.code(), line.status()]).toMatchObject([1, { ok: true, validUntil: '2027-03-04T00:00:00.000Z' }]);
   line.wait(5);
   await line.pass('');
   expect(line.status()).toMatchObject({ ok: true, validUntil: '2027-03-04T00:00:00.000Z' });

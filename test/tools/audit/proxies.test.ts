@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { AGENTS } from '../../../src/catalogue/agents.js';
 import { Scanner } from '../../../src/tools/audit/scan/scanner.js';
 import { PeerSample } from '../../../src/tools/audit/tally/peers.js';
 import { caddyJson, combined, FIREFOX, IIS_HEADER, iis, nginxJson, seeded } from '../../support/logs.js';
@@ -101,7 +102,7 @@ describe('where only some lines are sampled', () => {
   test('the sample is the same whatever the thread read before, and however a pipe cuts the bytes', () => {
     const log = Buffer.from(`${visitors(9000, 9000, () => ({})).join('\n')}\n`);
     const sampleOf = (starts: number[], piece: number) => {
-      const scanner = new Scanner({ proxies: [] } as never, 3e6, undefined);
+      const scanner = new Scanner({ agents: AGENTS, proxies: [] } as never, 3e6, undefined);
       const { agents, weights } = scanner.counter.tally.sample.data();
       return starts.map((start) => {
         const from = agents.length;

@@ -19,7 +19,7 @@ const VISITS = [
   ...['/a', '/login', '/login'].map((path) => ({ client: STRANGER, path })),
   { client: '125.209.235.169', agent: YETI },
   { client: '45.0.0.2', agent: FIREFOX, referrer: GOOGLEBOT, path: '/Googlebot' },
-  { client: '45.0.0.3', agent: 'TelegramBot (like Googlebot)' },
+  { client: '45.0.0.3', agent: 'Acme (like Googlebot)' },
 ];
 
 test.each([combined, nginxJson, caddyJson])('totals, refusals and fakes from %o', async (format) => {

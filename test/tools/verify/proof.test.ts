@@ -132,7 +132,7 @@ test('after a rollback to a list that was confirmed lately, fakes are fake until
   const config = await gate.config();
   await rollBack(config, () => ago(0.5), 'common-crawlers');
   const isAnnounced = (days: number) =>
-    readHealth(config, ago(days)).conditions.some(({ lines }) => /common-crawlers.*no fake/s.test(lines.join()));
+    readHealth(config, ago(days)).conditions.some(({ lines }) => lines.join().includes('no fake'));
   expect(await (await asker(gate))('Googlebot', STRANGER)).toBe('fake unlisted');
   expect(isAnnounced(0)).toBe(false);
 
