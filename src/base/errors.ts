@@ -9,6 +9,10 @@ export class UsageError extends Error {}
 /** A target that this user or host has no means to look at, as opposed to one that is wrong. */
 export class UnreadableError extends Error {}
 
+export function isNotInstalled(error: unknown): boolean {
+  return error instanceof UnreadableError && error.message.includes('not installed');
+}
+
 /** The `code` of a system or library error, such as ENOENT. */
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;

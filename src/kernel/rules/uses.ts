@@ -1,44 +1,50 @@
+import type { Match } from './packet.js';
 import { type Rule, rulesOf, type Table } from './ruleset.js';
 
-/** One rule's use of a set of source addresses. */
+/** One rule's use of a set. */
 export interface SetUse {
   set: string;
-  table: Table;
   rule: Rule;
-  /** False for a rule that drops what is in the set, or only logs it. */
+  /** Whether the rule may be what lets the set's addresses in. */
   admits: boolean;
   /** The hooks from which packets can come to the rule. */
   hooks: string[];
 }
 
-function reachableRules(table: Table, start: string): Set<Rule> {
+function reachableChains(table: Table, start: string): Set<string> {
   const names = new Set([start]);
-  const rules = new Set<Rule>();
   for (const name of names) {
-    for (const rule of table.chains.get(name) ?? []) {
-      rules.add(rule);
-      if (rule.action && 'chain' in rule.action) names.add(rule.action.chain);
+    for (const { action, text } of table.chains.get(name) ?? []) {
+      if (action && 'chain' in action) names.add(action.chain);
+      // A jump that was not understood may lead anywhere.
+      if (action?.type === 'unknown' && /\b(vmap|jump|goto) /.test(text)) return new Set(table.chains.keys());
     }
   }
-  return rules;
+  return names;
+}
+
+function admits({ action, text }: Rule, { field, negated = false }: Match): boolean {
+  if (field === 'destination') return false;
+  // With no verdict, a rule can still mark the packet for a later one.
+  if (!action) return /mark/i.test(text);
+  if (action.type === 'accept') return !negated;
+  // To drop everyone else is to admit the set.
+  if (action.type === 'drop') return negated;
+  return true;
 }
 
 export function setUses(table: Table): SetUse[] {
-  const reached = table.hooks.map(({ hook, name }) => ({ hook, rules: reachableRules(table, name) }));
+  const reached = table.hooks.map(({ hook, name }) => ({ hook, chains: reachableChains(table, name) }));
   return rulesOf(table).flatMap((rule) =>
-    rule.matches.flatMap(({ field, set, negated = false }) => {
-      if (!set || field !== 'source') return [];
-      // A rule with no verdict may mark the packet for a later one, unless it plainly logs or counts.
-      const onlyWatches = !rule.action && !/mark/i.test(rule.text);
-      const admits =
-        !onlyWatches && (rule.action?.type === 'drop' ? negated : !negated || rule.action?.type !== 'accept');
-      return {
-        set,
-        table,
-        rule,
-        admits,
-        hooks: reached.filter(({ rules }) => rules.has(rule)).map(({ hook }) => hook),
-      };
+    rule.matches.flatMap((match) => {
+      if (!match.set) return [];
+      const hooks = reached.filter(({ chains }) => chains.has(rule.chain)).map(({ hook }) => hook);
+      return { set: match.set, rule, admits: admits(rule, match), hooks };
     }),
   );
+}
+
+/** The uses by which a set's addresses can get in. */
+export function admittingUses(uses: readonly SetUse[], set: string): SetUse[] {
+  return uses.filter((use) => use.set === set && use.admits && use.hooks.length > 0);
 }

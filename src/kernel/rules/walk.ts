@@ -1,127 +1,108 @@
-// Follows a connection through the rules as the kernel would. Where a rule may or may not apply, it follows both ways.
-import { type Routing, routeTo } from './routing.js';
-import { type Action, type BaseChain, meets, type Packet, type Rule, type Ruleset, type Table } from './ruleset.js';
+// Follows a connection through the rules and routes as the kernel would, and gives every way in which that can end.
+import { familyOf } from '../../base/ip/address.js';
+import { type ChainResult, distinct, walkChain } from './chain.js';
+import { ARRIVAL, type Leg, laterLegs, priorityOf, type Request, type Translation, tcpLeg } from './legs.js';
+import { meets, type Packet } from './packet.js';
+import { isLocal, type Network, type Route, refuses, routesTo } from './routing.js';
+import type { BaseChain, Rule, Ruleset } from './ruleset.js';
 
-/** One way in which a packet's journey can end. */
-export interface Outcome {
-  verdict: 'accept' | 'drop' | 'unknown';
-  /** As it was at the end, after any DNAT. */
+export interface Kernel {
+  ruleset: Ruleset;
+  /** False if only the rules of iptables could be read. */
+  complete: boolean;
+  network: Network;
+}
+
+/** Where a chain ended a packet's way. With no rule, its policy did. */
+export interface Stop {
+  leg: Leg['kind'];
+  chain: BaseChain;
+  rule: Rule | undefined;
   packet: Packet;
-  /** Where it was stopped. With no rule, the policy stopped it. With no chain, this host does not forward. */
-  chain?: BaseChain;
-  rule?: Rule | undefined;
+}
+
+/** One way in which a connection can fare. */
+export interface Way extends Translation {
+  verdict: 'accept' | 'drop' | 'unknown';
+  /** What stopped it: a chain, or a route. With neither, this host does not forward. */
+  stop?: Stop;
+  route?: Route;
   /** The last rule on the way of which it is not known whether it applies. */
   doubt?: Rule | undefined;
 }
 
-interface ChainResult {
-  action: Action;
-  rule?: Rule;
-  doubt: Rule | undefined;
+/** A NAT chain sees only a connection's first packet, and only until one of its hook has translated it. */
+function isSkipped({ isNat, hook }: BaseChain, { kind }: Leg, { dnat, snat }: Way): boolean {
+  return isNat && (kind !== 'first' || Boolean(hook === 'prerouting' ? dnat : snat));
 }
 
-/** Rules with a lower priority run before conntrack has seen the packet. */
-const CONNTRACK_PRIORITY = -200;
-
-/** Keeps the first of each kind, so that the number of ways stays small. */
-function distinct<T>(items: readonly T[], kindOf: (item: T) => unknown[]): T[] {
-  const kinds = items.map((item) => kindOf(item).join());
-  return items.filter((_, index) => kinds.indexOf(kinds[index] ?? '') === index);
+/** Whether the chain sees the packet. A chain on a lower interface may see it under that name. */
+function sees({ lower }: Network, { matches }: BaseChain, packet: Packet): boolean | undefined {
+  const isLower = matches.some(({ values }) => values.some((name) => lower.includes(name)));
+  return meets(packet, matches) || meets(isLower ? { ...packet, in: undefined, out: undefined } : packet, matches);
 }
 
-function walkChain(table: Table, name: string, packet: Packet): ChainResult[] {
-  let results: ChainResult[] = [];
-  let doubt: Rule | undefined;
-  for (const rule of table.chains.get(name) ?? []) {
-    const { action } = rule;
-    const applies = meets(packet, rule.matches);
-    if (!action || applies === false) continue;
-    const inner = 'chain' in action ? walkChain(table, action.chain, packet) : [{ action, rule, doubt: undefined }];
-    const final = action.type === 'jump' ? inner.filter((result) => result.action.type !== 'return') : inner;
-    if (final.length === 0) continue;
-    const cause = applies ? doubt : rule;
-    results.push(...final.map((result) => ({ ...result, doubt: result.doubt ?? cause })));
-    results = distinct(results, (result) => Object.values(result.action));
-    if (applies && final.length === inner.length) return results;
-    doubt = final[0]?.doubt ?? cause;
-  }
-  return [...results, { action: { type: 'return' }, doubt }];
-}
-
-function walkBaseChain(chain: BaseChain, before: Outcome): Outcome[] {
-  const { packet } = before;
-  const applies = meets(packet, chain.matches);
-  const skipsNat = chain.isNat && String(packet.state) !== 'new';
-  if (before.verdict !== 'accept' || applies === false || skipsNat) return [before];
-  const isEarly = chain.hook === 'ingress' || chain.priority < CONNTRACK_PRIORITY;
-  const results = walkChain(chain.table, chain.name, isEarly ? { ...packet, state: undefined } : packet);
-  const outcomes = results.map(({ action, rule, doubt = before.doubt }): Outcome => {
+function walkBaseChain({ network }: Kernel, request: Request, leg: Leg, chain: BaseChain, before: Way): Way[] {
+  if (before.verdict !== 'accept' || isSkipped(chain, leg, before)) return [before];
+  const packet = leg.packetAt(chain, before);
+  const applies = sees(network, chain, packet);
+  if (applies === false) return [before];
+  const wayOf = ({ action, rule, doubt = before.doubt }: ChainResult): Way => {
+    const way = { ...before, doubt };
+    if (action.type === 'snat') return { ...way, snat: true };
     if (action.type === 'dnat') {
-      const { address: destination = packet.destination, port = packet.port } = action;
-      return { verdict: 'accept', packet: { ...packet, destination, port, state: ['new', 'dnat'] }, doubt };
+      const { address = request.destination, port = request.port } = action;
+      const { routes } = network[familyOf(request.source)];
+      const own = routes.find(({ type, device }) => type === 'local' && device === request.uplink?.device);
+      return { ...way, dnat: { destination: address === 'local' ? own?.first : address, port } };
     }
-    if (action.type === 'return') return { verdict: chain.policy, packet, chain, doubt };
-    const verdict = action.type === 'accept' || action.type === 'drop' ? action.type : 'unknown';
-    return { verdict, packet, chain, rule, doubt };
-  });
-  return applies ? outcomes : [before, ...outcomes];
-}
-
-/** An accept ends only its own chain. The packet must pass every chain of each hook. */
-function walkHooks(ruleset: Ruleset, hooks: readonly string[], start: Outcome): Outcome[] {
-  const all = ruleset.flatMap((table) => table.hooks).sort((a, b) => a.priority - b.priority);
-  let outcomes = [start];
-  for (const chain of hooks.flatMap((hook) => all.filter((base) => base.hook === hook))) {
-    const next = outcomes.flatMap((outcome) => walkBaseChain(chain, outcome));
-    outcomes = distinct(next, ({ verdict, packet }) => [verdict, packet.destination, packet.port]);
-  }
-  return outcomes;
-}
-
-function established(packet: Packet, flags: string[]): Packet {
-  return { ...packet, flags, state: packet.state?.map((state) => (state === 'new' ? 'established' : state)) };
-}
-
-function replyTo(packet: Packet): Packet {
-  return {
-    ...established(packet, ['syn', 'ack']),
-    source: packet.destination,
-    destination: packet.source,
-    sourcePort: packet.port,
-    port: packet.sourcePort,
-    in: packet.out,
-    out: packet.in,
-    destinationType: 'unicast',
+    const verdict = action.type === 'return' ? chain.policy : action.type;
+    if (verdict === 'accept') return way;
+    const stop = { leg: leg.kind, chain, rule: action.type === 'return' ? undefined : rule, packet };
+    // A NAT chain is called only while something turns conntrack on.
+    const isCertain = verdict === 'drop' && !chain.isNat && !leg.isOptional;
+    return { ...way, verdict: isCertain ? 'drop' : 'unknown', stop };
   };
+  const ways = walkChain(chain.table, chain.name, packet).map(wayOf);
+  return applies ? ways : [before, ...ways];
 }
 
-/** Every way in which the three packets that open a connection can fare. */
-export function walk(ruleset: Ruleset, routing: Routing, first: Packet): Outcome[] {
-  const arrival = ['ingress', 'prerouting'];
-  return walkHooks(ruleset, arrival, { verdict: 'accept', packet: first }).flatMap((before): Outcome[] => {
-    if (before.verdict !== 'accept') return [before];
-    const route = routeTo(routing, before.packet.destination);
-    const isLocal = before.packet.destination === undefined || route?.isLocal;
-    const packet: Packet = {
-      ...before.packet,
-      out: isLocal ? '' : route?.device,
-      destinationType: isLocal ? 'local' : 'unicast',
-    };
-    if (!isLocal && !routing.forwards) return [{ verdict: 'drop', packet, doubt: before.doubt }];
-    const onward = isLocal ? ['input'] : ['forward', 'postrouting', 'egress'];
-    const back = isLocal ? ['output', 'postrouting', 'egress'] : [...arrival, ...onward];
-    const legs: [string[], Packet][] = [
-      [onward, packet],
-      [back, replyTo(packet)],
-      [arrival, established({ ...first, state: packet.state }, ['ack'])],
-      [onward, established(packet, ['ack'])],
-    ];
-    let outcomes = [before];
-    for (const [hooks, next] of legs) {
-      outcomes = outcomes.flatMap((outcome) =>
-        outcome.verdict === 'accept' ? walkHooks(ruleset, hooks, { ...outcome, packet: next }) : [outcome],
-      );
-    }
-    return outcomes.map((outcome) => (outcome.verdict === 'accept' ? { ...outcome, packet } : outcome));
+/** What the routes make of a connection that the rules have let arrive. */
+function route({ network }: Kernel, request: Request, way: Way): Way[] {
+  const routing = network[familyOf(request.source)];
+  const { destination } = way.dnat ?? request;
+  if (!isLocal(routing, destination) && !routing.forwarding.includes(request.uplink?.device ?? 'all'))
+    return [{ ...way, verdict: 'drop' }];
+  for (const routes of [routesTo(routing, request.source), routesTo(routing, destination)]) {
+    const refusal = routes.find(refuses);
+    if (!refusal) continue;
+    const refused: Way = { ...way, verdict: 'drop', route: refusal };
+    return routing.hasRules || !routes.every(refuses) ? [refused, way] : [refused];
+  }
+  return [way];
+}
+
+/** `mended` are stops to pass, as if a rule at the start of that chain accepted such packets. */
+export function walk(kernel: Kernel, request: Request, mended: readonly Stop[] = []): Way[] {
+  const all = kernel.ruleset
+    .flatMap(({ hooks }) => hooks)
+    .sort((a, b) => priorityOf(a) - priorityOf(b) || a.priority - b.priority);
+
+  /** An accept ends only its own chain. The packet must pass every chain of each hook. */
+  const walkLeg = (start: Way[], leg: Leg): Way[] =>
+    leg.hooks
+      .flatMap((hook) => all.filter((chain) => chain.hook === hook))
+      .filter((chain) => !mended.some((stop) => stop.chain === chain && stop.leg === leg.kind))
+      .reduce((ways, chain) => {
+        const next = ways.flatMap((way) => walkBaseChain(kernel, request, leg, chain, way));
+        return distinct(next, ({ verdict, dnat, snat }) => [verdict, dnat?.destination, dnat?.port, snat]);
+      }, start);
+
+  return walkLeg([{ verdict: 'accept' }], tcpLeg(kernel.network, request, 'first', ARRIVAL)).flatMap((arrived) => {
+    if (arrived.verdict !== 'accept') return arrived;
+    const legs = laterLegs(kernel.network, request, arrived.dnat ?? request);
+    // What is needed comes first, so that doubt about the rest hides no certain drop.
+    legs.sort((a, b) => Number(a.isOptional ?? false) - Number(b.isOptional ?? false));
+    return legs.reduce(walkLeg, route(kernel, request, arrived));
   });
 }

@@ -1,4 +1,4 @@
-import { messageOf, UnreadableError } from '../../base/errors.js';
+import { isNotInstalled, messageOf, UnreadableError } from '../../base/errors.js';
 import type { Config } from '../../config/load.js';
 
 export interface Finding {
@@ -18,10 +18,6 @@ export function ok(message: string): Report {
   return { status: 'ok', message };
 }
 
-export function isNotInstalled(error: unknown): boolean {
-  return error instanceof UnreadableError && error.message.includes('not installed');
-}
-
 /** Runs one check. What it may not read is never a pass. */
 export async function examine(
   check: string,
@@ -37,12 +33,9 @@ export async function examine(
   }
 }
 
-/** What goes before a command in a fix that needs root. */
-export function sudoOf({ adminCommand }: Config): string {
-  return adminCommand.startsWith('sudo ') ? 'sudo ' : '';
-}
-
 /** After the state was lost, the first download may be held, and then no pass alone gives a snapshot. */
 export function firstSnapshotFix({ command, adminCommand }: Config): string {
   return `${adminCommand} sync\nIf that holds a change: ${command} review`;
 }
+
+export { sudoOf } from '../../sync/rules/targets.js';

@@ -1,4 +1,4 @@
-import { messageOf, UnreadableError } from '../../base/errors.js';
+import { isNotInstalled, messageOf, UnreadableError } from '../../base/errors.js';
 import { run } from '../../base/system/run.js';
 import { abbreviateList } from '../../base/text.js';
 import type { Time } from '../../base/time.js';
@@ -6,18 +6,16 @@ import type { Config } from '../../config/load.js';
 import type { Target } from '../../exporters/target.js';
 import { nftablesOptions } from '../../exporters/targets/nftables.js';
 import { tryNft } from '../../kernel/nft.js';
-import { readRouting } from '../../kernel/rules/routing.js';
+import { managersOf } from '../../kernel/rules/advice.js';
+import { readKernel } from '../../kernel/rules/read.js';
+import type { Kernel } from '../../kernel/rules/walk.js';
 import { readState } from '../../state/state.js';
 import { makePlan } from '../../sync/plan.js';
 import type { TargetPlan } from '../../sync/plan-target.js';
+import { isFirewall } from '../../sync/rules/targets.js';
 import { NO_DECISION } from '../../sync/survey.js';
-import { examine, type Finding, firstSnapshotFix, isNotInstalled, ok, type Report } from './finding.js';
-import { managersOf } from './rules/advice.js';
-import { checkRules, type Kernel } from './rules/check.js';
-import { readRuleset } from './rules/read.js';
-
-/** The exporters whose sets the kernel's rules can use. */
-const FIREWALLS = ['nftables', 'ipset', 'firewalld'];
+import { examine, type Finding, firstSnapshotFix, ok, type Report } from './finding.js';
+import { checkRules } from './rules.js';
 
 /** Each exporter's files and sets, and for a firewall its tool and rules too. */
 export async function checkTargets(config: Config, now: Time): Promise<Finding[]> {
@@ -35,11 +33,6 @@ export async function checkTargets(config: Config, now: Time): Promise<Finding[]
   return [...planning, ...findings];
 }
 
-async function readKernel(): Promise<Kernel> {
-  const [rules, ipv4, ipv6] = await Promise.all([readRuleset(), readRouting('ipv4'), readRouting('ipv6')]);
-  return { ...rules, routing: { ipv4, ipv6 } };
-}
-
 function describeFirewall({ ruleset, complete }: Kernel): Report {
   const managers = managersOf(ruleset);
   const message = managers.length > 0 ? `this host has rules from ${managers.join(', ')}` : 'this host has no rules';
@@ -52,7 +45,7 @@ async function checkTarget(config: Config, plan: TargetPlan, kernel: () => Promi
   const contents = await examine(label, `Remove the cause, then run: ${config.adminCommand} restore`, () =>
     checkContents(config, plan),
   );
-  if (!FIREWALLS.includes(exporter.type)) return contents;
+  if (!isFirewall(plan.target)) return contents;
   if (!apply) {
     const fix = `To update the kernel, set "apply: true" on the ${label} exporter.`;
     const message = 'it writes files only, so its sets and rules were not checked';

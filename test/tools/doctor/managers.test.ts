@@ -41,7 +41,10 @@ describe('ufw', () => {
     await gate.run();
     for (const fix of fixes) {
       const [, file, line] = /\/etc\/ufw\/([\w.]+),.*: (-A .*)/.exec(fix);
-      writeFileSync(join(etc, file), readFileSync(join(etc, file), 'utf8').replace(/^COMMIT/m, `${line}\nCOMMIT`));
+      writeFileSync(
+        join(etc, file),
+        readFileSync(join(etc, file), 'utf8').replace(/^# End required lines/m, `$&\n${line}`),
+      );
     }
     await ufw('reload');
     await expectSound(gate, 'ufw');

@@ -86,6 +86,54 @@ describe('while packets show that a crawler is blocked, doctor reports', () => {
   });
 });
 
+describe('what is not a rule for the set', () => {
+  test('a route that bans a crawler is found, and lifted', async () => {
+    const gate = await site(['nftables']);
+    await gate.loadRules();
+    await gate.host.sh(`ip route replace unreachable ${CRAWLER}`);
+    await gate.expectShut();
+    const { text, fixes } = await gate.rules();
+    expect(text).toMatch(/^problem: a connection from 66.249.20.1 .* by a route of the type unreachable$/);
+    await gate.apply(fixes);
+    await gate.expectOpen();
+  });
+
+  test('dropped neighbour discovery is found, and let in', async () => {
+    const gate = await site(['nftables']);
+    await gate.host.sh(chain('inet filter', 'input', `policy drop; ${ADMIT}`));
+    await gate.expectShut('[fd00:1::1]', CRAWLER_V6);
+    const { text, fixes } = await gate.rules();
+    expect(text).toMatch(/^problem: neighbour discovery for a connection from 2001:.* policy of chain input[^\n]*$/);
+    await gate.apply(fixes);
+    await gate.expectOpen('[fd00:1::1]', CRAWLER_V6);
+  });
+
+  test('a jump by a map of concatenations is followed', async () => {
+    const gate = await site(['nftables'], { here: false, behind: true });
+    const zones = 'iifname . oifname vmap { link1 . link2 : jump inward, link2 . link1 : accept }';
+    await gate.host.sh(`nft 'table inet filter { chain inward { ip saddr @google_crawlers_v4 tcp dport 8080 accept; drop; }; }'
+      ${chain('inet filter', 'forward', `policy drop; ${zones}`)}; ${dnat('dnat to 10.0.2.2:8080')}`);
+    await gate.expectOpen();
+    expect((await gate.rules()).text).toMatch(/^ok: .*servers behind this host on port 80\n/);
+  });
+
+  test.each([
+    ['nftables', chain('inet f2b-table', 'input', `ip saddr ${CRAWLER} reject`), /^fail2ban owns .*ignoreip/],
+    [
+      'ipset',
+      `iptables -N f2b-web; iptables -A f2b-web -s ${CRAWLER} -j DROP; iptables -I INPUT -j f2b-web`,
+      /^fail2ban /,
+    ],
+    ['ipset', 'iptables -N shorewall; iptables -D INPUT -j CRAWLERS', /^Shorewall owns .*"rules" file/],
+  ])('a drop that another program owns gets no rule that it would remove: %s, %s', async (type, script, fix) => {
+    const gate = await site([type]);
+    await gate.loadRules();
+    await gate.host.sh(script);
+    await gate.expectShut();
+    expect((await gate.rules()).fixes).toEqual([expect.stringMatching(fix)]);
+  });
+});
+
 const insert = (rule) => `nft 'insert rule inet filter input ${rule}'`;
 const HARMLESS = [
   'ct state invalid log prefix "drop: " drop',
@@ -97,6 +145,8 @@ const HARMLESS = [
   'udp dport 80 limit rate 1/second drop',
   'limit rate 5/minute log prefix "seen"',
   'iifname "other" drop',
+  'fib saddr type { broadcast, multicast } drop',
+  'tcp option maxseg size 1-500 drop',
   'ct state vmap { established : accept, invalid : drop }',
 ];
 const MARTIANS = chain('inet edge', 'prerouting', 'ip saddr { 10.0.0.0/8, 192.168.0.0/16 } drop');
@@ -127,7 +177,11 @@ const NFT_CASES = [
     false,
   ],
   [insert('ct state established drop'), /^problem: the second packet of /, false],
-  [insert('fib saddr oif exists drop'), /^unchecked: could not judge .*fib/, false],
+  [
+    chain('inet edge', 'prerouting', 'fib saddr . iif oif exists tcp dport { 80, 443 } drop'),
+    /^problem: .* by "fib saddr . iif oif exists/,
+    false,
+  ],
   [dnat('redirect to :8080'), /^problem: .*DNAT turns into 10.0.1.1 port 8080, is dropped/, false],
   [chain('inet other', 'output', 'tcp sport 80 drop'), /^problem: the reply to .*chain output/, false],
   [
@@ -136,7 +190,7 @@ const NFT_CASES = [
     false,
   ],
   [insert('meta length > 10 meta l4proto tcp drop'), /^unchecked: could not judge .*"meta length > 10/, false],
-  [insert(`ip saddr . tcp dport { ${CRAWLER} . 80 } drop`), /^unchecked: could not judge/, false],
+  [insert(`ip saddr . tcp dport { ${CRAWLER} . 80 } drop`), /^problem: .*port 80 is dropped/, false],
   [dnat('dnat to 10.0.1.7-10.0.1.9'), /^unchecked: could not judge .*dnat to/, false],
 ] as const;
 
@@ -158,7 +212,8 @@ const IPTABLES_CASES = [
   ['iptables -I INPUT -m length --length 10:999 -j DROP', /^unchecked: could not judge .*--length/, false],
   [
     `iptables -I INPUT -p tcp ! --syn -m state --state NEW -m comment --comment 'a " -j ACCEPT' -j DROP
-    iptables -I INPUT -p tcp --tcp-flags ALL NONE -j DROP; iptables -I INPUT ! -i link+ -j DROP; iptables -I INPUT -f -j DROP`,
+    iptables -I INPUT -p tcp --tcp-flags ALL NONE -j DROP; iptables -I INPUT ! -i link+ -j DROP; iptables -I INPUT -f -j DROP
+    iptables -I INPUT -p tcp -m tcpmss --mss 1:500 -j DROP`,
     OK,
     true,
   ],

@@ -6,11 +6,11 @@ export const [CRAWLER, CRAWLER_V6, STRANGER] = ['66.249.20.1', '2001:4860:4801:2
 /** A gateway with filled sets. The internet is on link1. With `behind`, a web server is at 10.0.2.2 on link2. */
 export async function site(types: string[], { here = true, behind = false } = {}) {
   const gate = await firewall(types);
-  const [client] = await Promise.all([
+  const [client, , , server] = await Promise.all([
     wire(gate.host, 1, [CRAWLER, CRAWLER_V6, STRANGER]),
     gate.run(),
     here && webServer(gate.host),
-    behind && wire(gate.host, 2).then(webServer),
+    behind && wire(gate.host, 2).then(async (peer) => webServer(peer).then(() => peer)),
   ]);
   await gate.host.sh('ip route add default via 10.0.1.2; ip route add default via fd00:1::2');
   const findings = async () => (await gate.json('doctor')).data.findings;
@@ -18,6 +18,9 @@ export async function site(types: string[], { here = true, behind = false } = {}
     (await client.exec(['curl', '-m', seconds, '--interface', from, `http://${to}/`])).stdout === 'ok';
   return {
     ...gate,
+    client,
+    hosts: [gate.host, client, server].filter(Boolean),
+    reaches,
     findings,
     /** What doctor says of the rules: as text with a line a finding, and the fixes. */
     async rules() {
@@ -29,7 +32,9 @@ export async function site(types: string[], { here = true, behind = false } = {}
     apply: (fixes: string[]) =>
       gate.host.sh(
         fixes
-          .map((fix) => /: (?:sudo )?((?:nft |ip6?tables|firewall-cmd).*)/.exec(fix)[1].replaceAll('sudo ', ''))
+          .map((fix) =>
+            /: (?:sudo )?((?:nft |ip6?tables|firewall-cmd|ip |sysctl).*)/.exec(fix)[1].replaceAll('sudo ', ''),
+          )
           .join('\n'),
       ),
     expectOpen: async (to = '10.0.1.1', from = CRAWLER) =>

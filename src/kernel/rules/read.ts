@@ -1,15 +1,21 @@
-import { UnreadableError } from '../../../base/errors.js';
-import { FAMILIES, type Family } from '../../../base/ip/address.js';
-import { readIfPresent } from '../../../base/system/files.js';
-import { run } from '../../../base/system/run.js';
-import { parseIpsets, parseIptables } from '../../../kernel/rules/parse-iptables.js';
-import { parseNft } from '../../../kernel/rules/parse-nft.js';
-import type { Ruleset, Table } from '../../../kernel/rules/ruleset.js';
-import { isNotInstalled } from '../finding.js';
+import { isNotInstalled, UnreadableError } from '../../base/errors.js';
+import { FAMILIES, type Family } from '../../base/ip/address.js';
+import { readIfPresent } from '../../base/system/files.js';
+import { run } from '../../base/system/run.js';
+import { parseIpsets, parseIptables } from './parse-iptables.js';
+import { parseNft } from './parse-nft.js';
+import { readNetwork } from './routing.js';
+import type { Table } from './ruleset.js';
+import type { Kernel } from './walk.js';
 
 /** Undefined if the program is not installed. */
 function outputOf(program: string, ...args: string[]): Promise<string | undefined> {
   return run(program, args).catch((error) => (isNotInstalled(error) ? undefined : Promise.reject(error)));
+}
+
+/** A terse listing has no elements of named sets, so it is quick however large they are. */
+export function listRuleset({ terse = false } = {}): Promise<string | undefined> {
+  return outputOf('nft', ...(terse ? ['--terse'] : []), '--stateless', '--numeric-priority', 'list ruleset');
 }
 
 /** The tables of one of the two back ends of iptables, or undefined if no installed program reads them. */
@@ -37,19 +43,23 @@ function isIptables({ name, hooks }: Table): boolean {
   );
 }
 
-/** Every rule in the kernel. Without nft, only those of iptables can be seen, and `complete` is false. */
-export async function readRuleset(): Promise<{ ruleset: Ruleset; complete: boolean }> {
-  const listing = await outputOf('nft', '--stateless', '--numeric-priority', 'list ruleset');
+/**
+ * The kernel's rules and routes. Without nft, only the rules of iptables can be seen, and `complete` is false.
+ * `asService` reads what CAP_NET_ADMIN allows: no legacy table, and nft's view of a table that iptables cannot list.
+ */
+export async function readKernel({ asService = false } = {}): Promise<Kernel> {
+  const [listing, network] = await Promise.all([listRuleset(), readNetwork()]);
   const tables = new Map(parseNft(listing ?? '').map((table) => [table.name, table]));
   for (const family of FAMILIES) {
     const prefix = family === 'ipv4' ? 'ip ' : 'ip6 ';
     const wanted = [...tables.values()].filter((table) => table.name.startsWith(prefix) && isIptables(table));
     if (listing !== undefined && wanted.length === 0) continue;
-    for (const table of (await readIptables(family, 'nft')) ?? []) {
+    const read = await readIptables(family, 'nft').catch((error) => (asService ? [] : Promise.reject(error)));
+    for (const table of read ?? []) {
       const name = prefix + table.name;
       if (listing === undefined || wanted.some((other) => other.name === name)) tables.set(name, table);
     }
   }
-  const legacy = await Promise.all(FAMILIES.map(readLegacy));
-  return { ruleset: [...tables.values(), ...legacy.flat()], complete: listing !== undefined };
+  const legacy = asService ? [] : await Promise.all(FAMILIES.map(readLegacy));
+  return { ruleset: [...tables.values(), ...legacy.flat()], complete: listing !== undefined, network };
 }
