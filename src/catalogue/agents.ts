@@ -14,13 +14,13 @@ export interface Agent extends Omit<AgentSettings, 'proof'> {
 }
 
 /**
- * Patterns for what a person's own device sends, though it has a token in it: a phone such as "Yeti Pro", a command-line
- * tool, and iMessage. They claim nothing.
+ * Patterns for text that has a token in it and claims nothing: a phone such as "Yeti Pro", a tool on a person's own
+ * computer, and the previews of iMessage, LINE, Kakao and Naver, which borrow Meta's name.
  */
 export const DEVICE_PATTERNS: readonly string[] = [
   '(?:Yeti|Daum) [a-z]',
   'Claude-User[\\d./]* \\(claude-',
-  'facebookexternalhit/[\\d.]+ Facebot Twitterbot',
+  'facebookexternalhit/[\\d.]+(?: Facebot Twitterbot|;| \\(compatible)',
 ];
 
 const STRONGEST_FIRST: readonly Proof[] = ['complete', 'partial', 'none'];

@@ -31,6 +31,9 @@ test.each([
   ['Pinterest/0.2 (+https://www.pinterest.com/bot.html)', 'Pinterest/0.2'],
   ['Sogou web spider/4.0(+http://www.sogou.com/docs/help/webmasters.htm#07)', 'Sogou web spider'],
   ['facebookexternalhit/1.1 (+http://www.facebook.com/externalhit_uatext.php)', 'facebookexternalhit'],
+  ['facebookexternalhit/1.1 (compatible; Blueno/1.0; +http://naver.me/scrap)', 'Blueno'],
+  ['Pingdom.com_bot_version_1.4_(http://www.pingdom.com/)', 'Pingdom.com_bot'],
+  ['Mozilla/5.0+(compatible; UptimeRobot/2.0; http://www.uptimerobot.com/)', 'UptimeRobot'],
 ])('%s claims %s', (header, token) => {
   expect(claimOf(header)?.token).toBe(token);
 });
@@ -41,6 +44,7 @@ test.each([
   'Mozilla/5.0 (iPhone) Mobile/15E148 [Pinterest/iOS]',
   'Mozilla/5.0 (Linux; Android 9; CUBOT X19) YandexSearch/7.45 YandexSearchBrowser/7.45',
   'Mozilla/5.0 Safari/537.36 Flyriverbot/1.1',
+  'facebookexternalhit/1.1;line-poker/1.0',
   'DataproviderXcom/1.0',
   'Feedly/1.0 (+http://www.feedly.com/fetcher.html; 5 subscribers; like FeedFetcher-Google)',
   'SiteCheck/2 (like TwitterBot and Googlebot)',

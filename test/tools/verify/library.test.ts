@@ -91,7 +91,7 @@ test('damaged state is reported, and the last good ranges serve until they are s
 
 test('with no state it downloads, renews the download, and keeps the last good one', async () => {
   const { gate, reason, errors } = await opened(false, { synced: false });
-  expect([await reason(CRAWLER), await reason('66.249.100.1')]).toEqual(['listed', 'unlisted']);
+  expect([await reason(CRAWLER), await reason('66.249.100.1')]).toEqual(['listed', 'ranges-unchecked']);
   gate.publish({ 'common-crawlers': ['66.249.100.0/27'] });
   rmSync(join(gate.feeds, 'user-triggered-fetchers.json'));
   skip(4 * HOUR);
