@@ -2,31 +2,22 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { launchDaemon } from '../../test/support/daemon.js';
 import { firewall } from '../../test/support/firewall.js';
-import { type Host, until } from '../../test/support/host.js';
+import { until } from '../../test/support/host.js';
 import { LATEST } from '../../test/support/machine.js';
 import { serveFolder } from '../../test/support/servers.js';
 import { report } from './harness.js';
-import { PACKED_NODE, packagedProgram } from './packaged.js';
+import { PACKED_NODE, packagedProgram, withPackage } from './packaged.js';
 
 export const needs = ['data', 'namespace', 'nft', PACKED_NODE];
 
 /** V8 hands memory back only after some quiet. This spans two drift checks. */
 const REST = 70_000;
 
-/** The same host, starting the program as the packages do: on their Node, with their launcher's flags. */
-function withPackage(host: Host): Host {
-  const program = packagedProgram();
-  return {
-    ...host,
-    start: ([_node, _program, ...args], options) => host.start([program, ...args], options),
-  };
-}
-
 export default async function run(): Promise<void> {
   const gate = await firewall(['nftables']);
   const exporters = [{ type: 'json' }, { type: 'nftables', apply: true }];
   gate.configure({ from: await serveFolder(gate.host, LATEST), exporters, metrics: {} });
-  const daemon = launchDaemon(gate, withPackage(gate.host));
+  const daemon = launchDaemon(gate, withPackage(gate.host, packagedProgram()));
   const proc = `/proc/${daemon.child.pid}`;
   const resident = (): string =>
     `${((Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`${proc}/status`, 'utf8'))?.[1]) * 1024) / 1e6).toFixed(0)} MB`;

@@ -1,17 +1,25 @@
+import { once } from 'node:events';
 import { mkdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '../../test/support/cleanup.js';
+import { startDaemon } from '../../test/support/daemon.js';
 import { SAMPLE } from '../../test/support/feeds.js';
 import { gateway } from '../../test/support/gateway.js';
 import { type Host, namespace } from '../../test/support/host.js';
 import { CLI, LATEST } from '../../test/support/machine.js';
 import { serveFolder } from '../../test/support/servers.js';
 import { type Contender, execute, race } from './harness.js';
-import { PACKED_NODE, packagedProgram } from './packaged.js';
+import { PACKED_NODE, packagedProgram, withPackage } from './packaged.js';
 
 export const needs = ['data', 'namespace', 'nft', 'ipset', 'update-ipsets', 'curl', 'jq', PACKED_NODE];
 
 const SOURCES = Object.keys(SAMPLE);
+const ROUNDS = Number(process.env.ROUNDS ?? 15);
+
+interface Package {
+  name: string;
+  launcher: string;
+}
 
 function shell(host: Host, script: string): string {
   return execute([...host.enter, 'sh', '-ec', script]);
@@ -23,19 +31,43 @@ function expectEntries(host: Host, listing: string, least: number): void {
 }
 
 /** As the package configures it: JSON files, and the kernel's sets. */
-function crawlgate(host: Host, url: string, type: string, first: boolean, packaged?: string): Contender {
+function crawlgate(host: Host, url: string, type: string, first: boolean, packaged?: Package): Contender {
   const gate = gateway({ from: url, exporters: [{ type: 'json' }, { type, apply: true }] });
   const [clear, listing] = type === 'ipset' ? ['ipset destroy', 'ipset save'] : ['nft flush ruleset', 'nft list sets'];
   return {
-    name: `crawlgate, ${type}${packaged ? ', packaged' : ''}`,
+    name: `crawlgate, ${type}${packaged?.name ?? ''}`,
     prepare() {
       if (!first) return;
       rmSync(gate.stateDir, { recursive: true, force: true });
       shell(host, clear);
     },
     run: () =>
-      execute([...host.enter, ...(packaged ? [packaged] : [process.execPath, CLI]), 'sync', '--config', gate.file]),
+      execute([
+        ...host.enter,
+        ...(packaged ? [packaged.launcher] : [process.execPath, CLI]),
+        'sync',
+        '--config',
+        gate.file,
+      ]),
     check: () => expectEntries(host, listing, 58 + 47),
+  };
+}
+
+/** From SIGHUP, which also has it read its configuration again, to the end of the pass. Nothing has changed. */
+async function daemonPass(url: string, host: Host, packaged?: Package): Promise<Contender> {
+  const table = packaged ? 'packaged' : 'plain';
+  const gate = gateway({ from: url, exporters: [{ type: 'json' }, { type: 'nftables', apply: true, table }] });
+  const { child, passes } = await startDaemon(gate, packaged ? withPackage(host, packaged.launcher) : host);
+  return {
+    name: `crawlgate's daemon${packaged?.name ?? ''}`,
+    async run() {
+      const before = passes().length;
+      child.kill('SIGHUP');
+      while (passes().length === before) await once(child.all, 'data');
+    },
+    check() {
+      if (/failed|held/.test(passes().at(-1) ?? '')) throw new Error(passes().at(-1));
+    },
   };
 }
 
@@ -93,21 +125,29 @@ export default async function run(): Promise<void> {
   const url = await serveFolder(host, LATEST);
   const node = { name: 'node, doing nothing', run: () => execute([...host.enter, process.execPath, '-e', '']) };
   const ours = (type: string) => crawlgate(host, url, type, true);
+  const packaged = { name: ', packaged', launcher: packagedProgram() };
+  const onThisNode = { name: ', packaged with this Node', launcher: packagedProgram(join(process.execPath, '../..')) };
   await race(
     "A first sync of Google's five files from loopback into the kernel",
     [
       ours('nftables'),
       ours('ipset'),
-      crawlgate(host, url, 'nftables', true, packagedProgram()),
+      crawlgate(host, url, 'nftables', true, packaged),
+      crawlgate(host, url, 'nftables', true, onThisNode),
       firehol(host, url),
       bareScript(host, url),
       node,
     ],
-    15,
+    ROUNDS,
   );
   await race(
     'A sync that finds no change',
     [crawlgate(host, url, 'nftables', false), { ...bareScript(host, url), prepare() {} }],
-    15,
+    ROUNDS,
+  );
+  await race(
+    'A pass in the running daemon',
+    [await daemonPass(url, host, packaged), await daemonPass(url, host), firehol(host, url)],
+    ROUNDS,
   );
 }
