@@ -68,10 +68,15 @@ export function managersOf(ruleset: Ruleset): string[] {
   return [...new Set(active.map(managerOf)), ...(hasDocker ? ['Docker'] : [])];
 }
 
-/** Every stop on a connection's way: past the first there may be another. */
+export function sortedPorts(ports: readonly number[]): number[] {
+  return [...new Set(ports)].sort((a, b) => a - b);
+}
+
+/** Every stop on a connection's way: past the first there may be another. Doubt stops only the first packet. */
 function stopsOf(kernel: Kernel, connection: Connection, mended: Stop[] = []): Stop[] {
   const ways = walk(kernel, connection, mended);
-  const stop = ways.every(({ verdict }) => verdict === 'drop') ? ways[0]?.stop : undefined;
+  const isCertain = ways.every(({ verdict }) => verdict === 'drop');
+  const stop = ways.find((way) => way.stop && (isCertain || (way.stop.leg === 'first' && !way.stop.chain.isNat)))?.stop;
   return stop ? stopsOf(kernel, connection, [...mended, stop]) : mended;
 }
 
@@ -93,7 +98,7 @@ export function additionsFor(kernel: Kernel, connections: readonly Connection[],
       accepts,
       set,
       family: familyOf(connection.source),
-      ports: [...new Set(ports)].sort((a, b) => a - b),
+      ports: sortedPorts(ports),
     };
   });
 }

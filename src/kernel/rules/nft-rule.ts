@@ -109,12 +109,13 @@ function comparison([key = '', operator = '==', value = '']: string[], sets: Set
   return values.flatMap((element) => when(...implied, ...equalTo(selectors, element, set)));
 }
 
-function verdictMap([key = '', map = '']: string[], sets: Sets): Branch[] {
+/** `meaning` says what the rule does with the value that the map gives. */
+function lookUp([key = '', map = '']: string[], sets: Sets, meaning: (value: string) => Branch[]): Branch[] {
   const [selectors, elements] = [selectorsOf(key), elementsOf(map, sets)];
   if (!elements || elements.length > MAX_BRANCHES) return ANYTHING;
   return elements.flatMap((element) => {
-    const [value = '', verdict = ''] = element.split(' : ');
-    return join(when(...selectors.flatMap(impliedBy), ...equalTo(selectors, value)), parseStatements(verdict, sets));
+    const [found = '', value = ''] = element.split(' : ');
+    return join(when(...selectors.flatMap(impliedBy), ...equalTo(selectors, found)), meaning(value));
   });
 }
 
@@ -164,12 +165,20 @@ const FORMS: [string, (groups: string[], sets: Sets) => Branch[]][] = [
   ],
   ['ct status (! )?([ds]nat)', ([not, word = '']) => when({ field: 'state', values: [word], negated: Boolean(not) })],
   [`tcp flags (?:& (${FLAGS}) )?(?:(!=?|==) )?(${FLAGS})(?: / (${FLAGS}))?`, tcpFlags],
-  [`(${KEY}) vmap (${BRACES}|@\\S+)`, verdictMap],
+  [
+    `(${KEY}) vmap (${BRACES}|@\\S+)`,
+    (groups, sets) => lookUp(groups, sets, (verdict) => parseStatements(verdict, sets)),
+  ],
   [`(${KEY}) (?:(!=?|==|[<>]=?) )?(${BRACES}|${WORD}(?: [.|] ${WORD})*)`, comparison],
   ['(accept|drop|return)', ([type]) => does({ type: type as 'accept' | 'drop' | 'return' })],
   ['(jump|goto) (\\S+)', ([type, chain = '']) => does({ type: type as 'jump' | 'goto', chain })],
   ['(reject(?: with \\w+(?: type)? \\S+)?)', ([statement]) => does({ type: 'drop' }, statement)],
   [`(masquerade|snat(?: ip6?)? to \\S+)${NAT_FLAGS}`, ([statement]) => does({ type: 'snat' }, statement)],
+  [
+    `(dnat(?: ip6?)?(?: addr \\. port)? to) (${KEY}) map (${BRACES}|@\\S+)`,
+    ([statement, ...groups], sets) =>
+      lookUp(groups, sets, (to) => does(dnatTo(to.replace(/(.*) \. /, '[$1]:')), statement)),
+  ],
   [`(dnat(?: ip6?)? to (\\S+))${NAT_FLAGS}`, ([statement, target = '']) => does(dnatTo(target), statement)],
   [`redirect(?: to (:\\d+))?${NAT_FLAGS}`, ([port = '']) => does(dnatTo(port, 'local'))],
 ];

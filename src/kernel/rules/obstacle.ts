@@ -34,7 +34,7 @@ export function findObstacle(connections: readonly Connection[]): Obstacle | und
   );
   if (blocked) return obstacle('dropped', blocked, needed);
   const doubtful = [...needed, ...shutOut].find(({ verdict }) => verdict === 'unknown');
-  if (doubtful) return obstacle('unknown', doubtful);
+  if (doubtful) return obstacle('unknown', doubtful, needed.includes(doubtful) ? needed : shutOut);
   if (shutOut[0]) return obstacle('dropped', shutOut[0], shutOut);
 
   // Some connections get in and others do not, and the rules do not show which of them matter.

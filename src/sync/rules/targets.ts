@@ -53,11 +53,22 @@ export function adviceFor(config: Config, addition: Addition): string {
   ].join(' ');
 }
 
+export interface Remedy {
+  additions: Addition[];
+  /** What to do about routes or forwarding. */
+  routing: string[];
+}
+
+export function remedyFor(config: Config, kernel: Kernel, list: string, { connection, alike }: Obstacle): Remedy {
+  const { source, way } = connection;
+  return {
+    additions: additionsFor(kernel, [connection, ...alike], setName(list, familyOf(source))),
+    routing: way.stop ? [] : [routingFix(way, familyOf(source), sudoOf(config))],
+  };
+}
+
 /** What lets the dropped connections in, a step on each line. */
-export function fixesFor(config: Config, kernel: Kernel, list: string, { connection, alike }: Obstacle): string[] {
-  const family = familyOf(connection.source);
-  return [
-    ...(connection.way.stop ? [] : [routingFix(connection.way, family, sudoOf(config))]),
-    ...additionsFor(kernel, [connection, ...alike], setName(list, family)).map((added) => adviceFor(config, added)),
-  ];
+export function fixesFor(config: Config, kernel: Kernel, list: string, obstacle: Obstacle): string[] {
+  const { additions, routing } = remedyFor(config, kernel, list, obstacle);
+  return [...routing, ...additions.map((addition) => adviceFor(config, addition))];
 }

@@ -4,7 +4,8 @@ import { fileError } from '../../base/errors.js';
 import { secretFiles } from '../../config/check.js';
 import type { Config } from '../../config/load.js';
 import { verifyState } from '../../state/verify.js';
-import { examine, type Finding, ok, type Report, sudoOf } from './finding.js';
+import { sudoOf } from '../../sync/rules/targets.js';
+import { examine, type Finding, ok, type Report } from './finding.js';
 
 function stat(path: string): Stats {
   try {

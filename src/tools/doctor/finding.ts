@@ -37,5 +37,3 @@ export async function examine(
 export function firstSnapshotFix({ command, adminCommand }: Config): string {
   return `${adminCommand} sync\nIf that holds a change: ${command} review`;
 }
-
-export { sudoOf } from '../../sync/rules/targets.js';

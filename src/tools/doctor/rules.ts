@@ -2,16 +2,19 @@
 import { FAMILIES, type Family, familyOf } from '../../base/ip/address.js';
 import { coverageOf, prefixOf } from '../../base/ip/prefix.js';
 import { quote } from '../../base/text.js';
+import { DEFAULT_SOURCES } from '../../catalogue/catalogue.js';
 import type { Config } from '../../config/load.js';
 import { setName } from '../../exporters/sets.js';
+import { type Addition, sortedPorts } from '../../kernel/rules/advice.js';
 import { type Connection, isRouted, tryConnection, tryConnections } from '../../kernel/rules/connections.js';
 import { describeObstacle, findObstacle, type Obstacle } from '../../kernel/rules/obstacle.js';
 import { meets } from '../../kernel/rules/packet.js';
 import { admittingUses, type SetUse, setUses } from '../../kernel/rules/uses.js';
 import type { Kernel } from '../../kernel/rules/walk.js';
 import type { TargetPlan } from '../../sync/plan-target.js';
-import { adviceFor, fixesFor, seesSets } from '../../sync/rules/targets.js';
+import { adviceFor, fixesFor, type Remedy, remedyFor, seesSets } from '../../sync/rules/targets.js';
 import { firstSnapshotFix, ok, type Report } from './finding.js';
+import { firstRuleFix, readSavedRuleset, type SavedRuleset } from './first-rule.js';
 
 /** One list of one target. */
 interface Subject {
@@ -21,6 +24,7 @@ interface Subject {
   list: string;
   /** The rules that name its sets. */
   uses: SetUse[];
+  saved: SavedRuleset | undefined;
 }
 
 /** Addresses that are reserved for documentation, so no list holds them. */
@@ -41,7 +45,7 @@ function connectionsOf({ kernel, plan, list, uses }: Subject): Map<Family, Conne
 function describeAccess(connections: readonly Connection[]): string {
   const admitted = connections.filter(({ verdict }) => verdict === 'accept');
   const places = new Set(admitted.map(({ hook }) => (hook === 'input' ? 'this host' : 'servers behind this host')));
-  const ports = [...new Set(admitted.map(({ port }) => port))].sort((a, b) => a - b);
+  const ports = sortedPorts(admitted.map(({ port }) => port));
   return `${[...places].join(' and ')} on port${ports.length > 1 ? 's' : ''} ${ports.join(', ')}`;
 }
 
@@ -62,6 +66,7 @@ function checkAdmitted(subject: Subject): Report[] {
   const all = connectionsOf(subject);
   // A site may have no IPv6 address although its host has one.
   const families = [...all].filter(([family], index) => index === 0 || isUsed(family)).map(([, found]) => found);
+  if (families.length === 0 && !plan.fault && !plan.pending.includes(list)) return [ok(`${list} is empty`)];
   if (families.length === 0) {
     const [cause, fix] = plan.fault
       ? ['its sets could not be read', `Mend the ${plan.target.label} exporter first.`]
@@ -93,28 +98,40 @@ function checkAdmitted(subject: Subject): Report[] {
   ];
 }
 
+/** Where nothing is dropped, the rule goes in the chain that would decide. */
+function additionsIfOpen({ kernel, plan, list }: Subject, family: Family, connections: Connection[]): Addition[] {
+  const chains = kernel.ruleset
+    .filter((table) => seesSets(table, plan.target))
+    .flatMap(({ hooks }) => hooks)
+    .filter(({ isNat, matches }) => !isNat && meets({ family }, matches));
+  const hook = connections[0]?.hook;
+  const chain = chains.find((other) => other.hook === hook);
+  const ports = connections.flatMap((other) => (other.hook === hook ? (other.way.dnat ?? other).port : []));
+  return chain ? [{ chain, accepts: 'set', set: setName(list, family), family, ports: sortedPorts(ports) }] : [];
+}
+
 /** No rule that packets reach admits the list. The fix is for the chains that drop its packets, if any do. */
 function notAdmitted(subject: Subject): Report {
-  const { config, kernel, plan, list, uses } = subject;
+  const { config, kernel, plan, list, uses, saved } = subject;
   const unreached = uses.find(({ admits }) => admits);
   const message = unreached
     ? `no packet reaches the rule ${quote(unreached.rule.text)}: its chain has no hook, and no chain with a hook jumps to it`
     : `no rule admits ${list}`;
-  const inputs = kernel.ruleset
-    .flatMap(({ hooks }) => hooks)
-    .filter(({ hook, table }) => hook === 'input' && seesSets(table, plan.target));
-  const fixes = [...connectionsOf(subject)].flatMap(([family, connections]) => {
+  const remedies = [...connectionsOf(subject)].map(([family, connections]): Remedy => {
     const obstacle = findObstacle(connections);
-    if (obstacle) return reportObstacle(subject, obstacle).fix ?? [];
-    const chain = inputs.find(({ matches }) => meets({ family }, matches));
-    return chain
-      ? adviceFor(config, { chain, accepts: 'set', set: setName(list, family), family, ports: [80, 443] })
-      : [];
+    if (obstacle) return remedyFor(config, kernel, list, obstacle);
+    return { routing: [], additions: additionsIfOpen(subject, family, connections) };
   });
+  const additions = remedies.flatMap((remedy) => remedy.additions);
+  const lines = saved && firstRuleFix({ config, target: plan.target, ruleset: kernel.ruleset, saved }, additions);
+  const fixes = [
+    ...(lines ?? additions.map((addition) => adviceFor(config, addition))),
+    ...remedies.flatMap(({ routing }) => routing),
+  ];
   return {
     status: 'problem',
     message,
-    fix: fixes.join('\n') || 'Load a ruleset that uses them: see docs/firewall.md.',
+    fix: fixes.join('\n') || 'Add a rule for its sets: see docs/firewall.md.',
   };
 }
 
@@ -122,13 +139,16 @@ function checkList(subject: Subject): Report[] {
   const { config, list, uses } = subject;
   if (!uses.some(({ admits, hooks }) => admits && hooks.length > 0)) return [notAdmitted(subject)];
   const sources = config.sources.filter(({ name }) => config.lists.get(list)?.includes(name));
-  if (!sources.some(({ control }) => control === 'customers')) return checkAdmitted(subject);
+  // A CDN or a monitor acts for its customers too, but whoever lists one means to admit it.
+  if (!sources.some(({ name, control }) => control === 'customers' && DEFAULT_SOURCES.has(name)))
+    return checkAdmitted(subject);
   const message = `a rule admits ${list}, through which any Google Cloud customer can send requests`;
   return [{ status: 'problem', message, fix: 'Remove that rule, unless you mean to admit the public.' }];
 }
 
-export function checkRules(config: Config, kernel: Kernel, plan: TargetPlan): Report[] {
+export async function checkRules(config: Config, kernel: Kernel, plan: TargetPlan): Promise<Report[]> {
   const { target, retired } = plan;
+  const saved = await readSavedRuleset();
   const all = kernel.ruleset.filter((table) => seesSets(table, target)).flatMap(setUses);
   const usesOf = (list: string): SetUse[] =>
     all.filter(({ set }) => FAMILIES.some((family) => set === setName(list, family)));
@@ -138,7 +158,9 @@ export function checkRules(config: Config, kernel: Kernel, plan: TargetPlan): Re
   const expected = googlebots.length > 0 ? googlebots : target.lists;
   const lacking = expected.some((list) => withRule.includes(list)) ? [] : expected.slice(0, 1);
   return [
-    ...[...lacking, ...withRule].flatMap((list) => checkList({ config, kernel, plan, list, uses: usesOf(list) })),
+    ...[...lacking, ...withRule].flatMap((list) =>
+      checkList({ config, kernel, plan, list, uses: usesOf(list), saved }),
+    ),
     ...retired
       .filter((list) => usesOf(list).length > 0)
       .map(

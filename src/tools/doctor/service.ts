@@ -4,7 +4,8 @@ import { realPath } from '../../base/system/files.js';
 import { run } from '../../base/system/run.js';
 import { isEnabled, isRunning, readUnit, type Unit } from '../../base/system/units.js';
 import { type Config, SYSTEM_CONFIG } from '../../config/load.js';
-import { type Finding, ok, type Report, sudoOf } from './finding.js';
+import { sudoOf } from '../../sync/rules/targets.js';
+import { type Finding, ok, type Report } from './finding.js';
 
 const CRON_FILES = ['/etc/crontab', '/var/spool/cron', ...['d', 'hourly', 'daily'].map((name) => `/etc/cron.${name}`)];
 

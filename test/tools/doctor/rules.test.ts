@@ -191,6 +191,11 @@ const NFT_CASES = [
   ],
   [insert('meta length > 10 meta l4proto tcp drop'), /^unchecked: could not judge .*"meta length > 10/, false],
   [insert(`ip saddr . tcp dport { ${CRAWLER} . 80 } drop`), /^problem: .*port 80 is dropped/, false],
+  [
+    dnat('dnat ip addr . port to tcp dport map { 80 : 10.0.1.1 . 8080, 81 : 10.0.1.1 . 80 }'),
+    /^problem: .*DNAT turns into 10.0.1.1 port 8080, is dropped/,
+    false,
+  ],
   [dnat('dnat to 10.0.1.7-10.0.1.9'), /^unchecked: could not judge .*dnat to/, false],
 ] as const;
 
