@@ -34,6 +34,8 @@ export interface Period {
   from: number;
   until: number;
   sources: readonly SourceRanges[];
+  /** The few of them that have any file. */
+  withFiles: readonly SourceRanges[];
   /** The site's own proxies. A request that still has such an address tells nothing of its client. */
   proxies: RangeSet;
   /** Every address that is private or a proxy's, or that the ranges say something about. One search of it rules out most addresses. */
@@ -54,7 +56,9 @@ export function periodOf(
       ? all.map(({ first, last }) => ({ first: networkAround(first).first, last: networkAround(last).last }))
       : all;
   });
-  return { from, until, sources, proxies, known: merge([...PRIVATE, ...proxies, ...ranges]), strangers: new Map() };
+  const withFiles = sources.filter(({ feeds, held }) => feeds.length + held.length > 0);
+  const known = merge([...PRIVATE, ...proxies, ...ranges]);
+  return { from, until, sources, withFiles, proxies, known, strangers: new Map() };
 }
 
 export function noRanges(source: Source, enabled: boolean): SourceRanges {

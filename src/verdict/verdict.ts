@@ -72,7 +72,7 @@ function weigh(question: Question, isKnown: boolean, dns: DnsEvidence | undefine
   // A CDN's list is a source too, and says nothing of who is behind the CDN.
   if (isProxy && !claim) return { verdict: 'unknown', reason: 'proxy' };
   const claimed = (source: Source): boolean => speaksFor(source, claim);
-  const candidates = isKnown ? period.sources.filter(({ source }) => claimed(source)) : [];
+  const candidates = isKnown ? period.withFiles.filter(({ source }) => claimed(source)) : [];
 
   let network: string | undefined;
   for (const { source, feeds } of candidates) {
