@@ -80,6 +80,11 @@ test("sources prints the catalogue and the user's own, with no secret", async ()
   expect((await gate.run('sources', 'bingbot')).stdout).toMatch(/url +https:\/\/www.bing.com.*widestNewIpv4 +22/s);
 });
 
+test("--block-ai names a user's own AI crawler", async () => {
+  const gate = gateway({ sources: { acme: { agents: [{ token: 'AcmeBot', ai: true }] } } });
+  expect((await gate.run('robots', 'generate', '--block-ai')).stdout).toContain('User-agent: AcmeBot\nDisallow: /');
+});
+
 test('goog is refused in a list', async () => {
   const gate = gateway({ sources: { goog: {} }, lists: { everything: ['goog'] } });
   await expect(gate.config()).rejects.toThrow('cannot be in a list');

@@ -16,22 +16,23 @@ export interface AgentFlag {
 
 type GenerateFlags = Omit<GenerateOptions, 'own'> & GlobalFlags & { agent?: AgentFlag[] };
 
-export function run(flags: GenerateFlags): ExitCode {
+export async function run(flags: GenerateFlags): Promise<ExitCode> {
+  const known = flags.config ? (await (await import('../../config/load.js')).loadConfig(flags)).agents : AGENTS;
   const { agent: agents = [], disallow = [], only = [] } = flags;
   // As in the file itself, agents in a row share the rules that follow them.
   const own = agents.map(({ token, start }) => ({
     agent: token,
     disallow: disallow.slice(start, agents.find((next) => next.start > start)?.start),
   }));
-  const robots = generate({ ...flags, disallow: disallow.slice(0, agents[0]?.start), own });
+  const robots = generate({ ...flags, disallow: disallow.slice(0, agents[0]?.start), own }, known);
   const restricted = [
     ...agents.map(({ token }) => parseToken(token)),
-    ...AGENTS.filter(({ ai }) => ai && flags.blockAi).map(({ token }) => token),
+    ...known.filter(({ ai }) => ai && flags.blockAi).map(({ token }) => token),
   ];
   const warn = (code: string, tokens: readonly string[], text: string): Warning[] =>
     [...new Set(tokens)].map((token) => ({ code, line: null, message: `${token} ${text}` }));
-  const unknown = [...only.map(parseToken), ...restricted].filter((token) => !findAgent(token));
-  const ignoring = restricted.filter((token) => findAgent(token)?.robots === 'ignores');
+  const unknown = [...only.map(parseToken), ...restricted].filter((token) => !findAgent(token, known));
+  const ignoring = restricted.filter((token) => findAgent(token, known)?.robots === 'ignores');
   const warnings = [
     ...warn('unknown-agent', unknown, 'is no crawler that crawlgate knows; check its spelling'),
     ...warn('ignores-robots', ignoring, 'may ignore robots.txt; only the web server can keep it out'),

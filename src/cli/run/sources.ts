@@ -68,7 +68,28 @@ function describeAll(rows: readonly Row[]): string[] {
   ];
 }
 
-function describeSettings({ name, guard, ...rest }: Row): string[] {
-  const settings = Object.entries({ ...rest, ...guard }).map(([key, value]) => [key, [value ?? []].flat().join(', ')]);
+function describeSettings({
+  name,
+  operator,
+  basis,
+  agents,
+  partialAgents,
+  proof,
+  dnsMasks,
+  networks,
+  guard,
+  ...rest
+}: Row): string[] {
+  const ofRanges = (rest.url || rest.addresses) && { ...rest, ...guard };
+  const settings = Object.entries({
+    operator,
+    basis,
+    agents,
+    proof,
+    partialAgents,
+    dnsMasks,
+    ...ofRanges,
+    networks,
+  }).map(([key, value]) => [key, [value ?? []].flat().join(', ')]);
   return [name, ...table(settings.filter(([, value]) => value)).map((line) => `  ${line}`)];
 }

@@ -21,7 +21,7 @@ export function disallowFinder(bytes: Uint8Array): (agent: Agent, request: Reque
   const matcherFor = (agent: Agent): Matcher =>
     isExempt(agent)
       ? rulesFor(file.robots, [agent.token, agent.fallback ?? '*', '*'], 'google').match
-      : policyFor(agent.token, file).match;
+      : policyFor(agent.token, file, agent).match;
   return (agent, request) => {
     const path = upperEscapes(percentEncoded(unescaped(pathAndQueryOf(request))));
     if (path === '/robots.txt') return 0;

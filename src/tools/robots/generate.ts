@@ -1,6 +1,6 @@
 import { UsageError } from '../../base/errors.js';
 import { quote } from '../../base/text.js';
-import { AGENTS, findAgent } from '../../catalogue/agents.js';
+import { AGENTS, type Agent, findAgent } from '../../catalogue/agents.js';
 import { MAX_BYTES, MAX_LINE_BYTES } from './parse.js';
 import { parseToken } from './policy.js';
 import { parseUrl, webUrl } from './url.js';
@@ -20,9 +20,9 @@ export interface GenerateOptions {
 }
 
 /** Every argument is parsed and written out again in ASCII, so none can add a line or a comment. */
-export function generate(options: GenerateOptions): string {
+export function generate(options: GenerateOptions, known = AGENTS): string {
   const { sitemap = [] } = options;
-  const groups = groupsOf(options).flatMap(({ agents, rules }) =>
+  const groups = groupsOf(options, known).flatMap(({ agents, rules }) =>
     agents.length > 0 ? [[...agents.map((agent) => `User-agent: ${agent}`), ...rules]] : [],
   );
   const blocks = [...groups, sitemap.map((url) => `Sitemap: ${sitemapOf(url)}`)].filter((lines) => lines.length > 0);
@@ -34,7 +34,7 @@ export function generate(options: GenerateOptions): string {
   return text;
 }
 
-function groupsOf(options: GenerateOptions): { agents: string[]; rules: string[] }[] {
+function groupsOf(options: GenerateOptions, known: readonly Agent[]): { agents: string[]; rules: string[] }[] {
   const { only = [], blockAi, rootOnly, disallow = [], own = [] } = options;
   if (rootOnly && disallow.length + own.length > 0) {
     throw new UsageError('--root-only already disallows every other path');
@@ -44,7 +44,7 @@ function groupsOf(options: GenerateOptions): { agents: string[]; rules: string[]
   const rules = limits.length > 0 ? limits : ['Allow: /'];
   const ownRules = ownRulesOf(own, admitted);
   const named = [...admitted, ...ownRules.keys()];
-  const unnamed = AGENTS.filter(({ token }) => !named.includes(token));
+  const unnamed = known.filter(({ token }) => !named.includes(token));
   const ai = blockAi ? unnamed.filter((agent) => agent.ai) : [];
   // The * group does not reach a crawler that ignores it, or one that follows another operator's group first.
   const outsideStar = unnamed.filter(

@@ -26,8 +26,8 @@ export function parseToken(text: string): string {
 }
 
 /** Chooses the crawler's group, or what it makes of a reply that is not a file. */
-export function policyFor(agent: string, { robots, html, site }: RobotsFile): Policy {
-  const { operator, robots: habit, fallback } = findAgent(agent) ?? {};
+export function policyFor(agent: string, { robots, html, site }: RobotsFile, known = findAgent(agent)): Policy {
+  const { operator, robots: habit, fallback } = known ?? {};
   const [google, naver] = [operator === 'Google', operator === 'Naver'];
   const allOrNothing = (defaultAllow: boolean, reason: string, documented: boolean): Policy => {
     const assumed = documented ? null : 'it handles this reply as RFC 9309 says';
