@@ -55,7 +55,10 @@ export type Host = ReturnType<typeof host>;
 /** This machine. Nothing run here may touch a firewall or use a default URL. */
 export const local = host([]);
 
-/** A host with a kernel firewall of its own, loopback, and no route out. One made from `parent` can be wired to it. */
+/**
+ * A host with a kernel firewall of its own, loopback, and no route out. One made from `parent` can be wired to it.
+ * One made from `local` needs root, and has no cap on the size of a transaction.
+ */
 export async function namespace(parent?: Host) {
   const { child, output } = (parent ?? local).start([
     'unshare',
@@ -67,5 +70,6 @@ export async function namespace(parent?: Host) {
   ]);
   await until(() => output().includes('up'));
   if (readlinkSync(`/proc/${child.pid}/ns/net`) === readlinkSync('/proc/self/ns/net')) throw new Error('no namespace');
-  return { ...host(['nsenter', '-t', String(child.pid), '-U', '-n', '--preserve-credentials']), pid: child.pid };
+  const user = parent === local ? [] : ['-U', '--preserve-credentials'];
+  return { ...host(['nsenter', '-t', String(child.pid), '-n', ...user]), pid: child.pid };
 }
