@@ -6,7 +6,7 @@ import { type Clock, minuteOf, type Time } from '../base/time.js';
 import { type Feed, isAhead, NeedsSetting } from './feed.js';
 import { type FetchOptions, fetchFile, originOf, type Served } from './fetch.js';
 import { MANIFEST, type Manifest, SIGNATURE, verifyManifest } from './manifest.js';
-import { readMirrored, readOwn, readPublished, type SourceFile } from './read.js';
+import { OWN_ORIGIN, readMirrored, readOwn, readPublished, type SourceFile } from './read.js';
 import type { Source } from './source.js';
 
 export interface DownloadOptions extends FetchOptions {
@@ -48,7 +48,7 @@ export async function downloadAll(config: DownloadOptions, clock: Clock, signal?
   const downloads = await downloadPublished({ ...config, sources }, clock, signal);
   return config.sources.map((source) =>
     source.addresses
-      ? { source, feed: readOwn(source.addresses), origin: 'the configuration' }
+      ? { source, feed: readOwn(source.addresses), origin: OWN_ORIGIN }
       : (downloads[sources.indexOf(source)] as Download),
   );
 }

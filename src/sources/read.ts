@@ -60,6 +60,9 @@ function invalid(origin: string, cause: unknown): Error {
   return new Error(`${origin} is invalid: ${messageOf(cause)}`, { cause });
 }
 
+/** Where the journal says that `addresses` were read. */
+export const OWN_ORIGIN = 'the configuration';
+
 /** One of a source's own `addresses`, or the reason why the text is not one. */
 export function parseOwn(text: string): Range | string {
   if (!text.includes('-')) return parseEntry(text);

@@ -2,25 +2,29 @@ import { byFamily, toPrefixes } from '../base/ip/prefix.js';
 import { merge } from '../base/ip/ranges.js';
 import type { AllowList } from '../exporters/exporter.js';
 import type { Feed } from '../sources/feed.js';
+import { OWN_ORIGIN } from '../sources/read.js';
 import { recordedConfiguration } from './configuration.js';
+import { sourceHistory } from './source-history.js';
 import { currentFeed, type State } from './state.js';
 
 /**
- * The lists that can be filled. One that has gained a source with no snapshot yet keeps the sources that it had,
- * or a failed download would take its entries out of the file that the firewall boots from.
+ * The lists that can be filled. One that has gained a source with no snapshot yet keeps the published sources that it
+ * had, or a failed download would take their entries out of the file that the firewall boots from.
  */
 export function filledLists(
   config: { lists: ReadonlyMap<string, readonly string[]> },
   state: State,
 ): Map<string, AllowList> {
   const earlier = new Map(Object.entries(recordedConfiguration(state).lists));
-  const fill = (name: string, sources: readonly string[] = []): AllowList | undefined => {
+  const isOwn = (source: string): boolean => sourceHistory(state.entries, source).stack.at(-1)?.origin === OWN_ORIGIN;
+  const fill = (name: string, sources: readonly string[]): AllowList | undefined => {
     const feeds = sources.flatMap((source) => currentFeed(state, source) ?? []);
-    return feeds.length > 0 && feeds.length === sources.length ? listOf(name, sources, feeds) : undefined;
+    return feeds.length === sources.length ? listOf(name, sources, feeds) : undefined;
   };
-  const filled = [...config.lists].flatMap(
-    ([name, sources]) => fill(name, sources) ?? fill(name, earlier.get(name)) ?? [],
-  );
+  const filled = [...config.lists].flatMap(([name, sources]) => {
+    const published = earlier.get(name)?.filter((source) => !isOwn(source));
+    return fill(name, sources) ?? (published && fill(name, [...published, ...sources.filter(isOwn)])) ?? [];
+  });
   return new Map(filled.map((list) => [list.name, list]));
 }
 
