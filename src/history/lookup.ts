@@ -5,7 +5,17 @@ import type { Time } from '../base/time.js';
 import type { SnapshotId, SnapshotReader } from '../state/snapshots.js';
 import { holds } from '../verdict/client.js';
 import type { Interval } from './entries.js';
-import { type Gap, gapsIn, joinSpans, type ListInForce, type Span, type Timeline, touches } from './periods.js';
+import {
+  type Gap,
+  gapsIn,
+  joinSpans,
+  type ListInForce,
+  listsGot,
+  type Period,
+  type Span,
+  type Timeline,
+  touches,
+} from './periods.js';
 
 /** The answer to `history --at`. What the journal does not settle is null, and `unknown` says why. */
 export interface ListsAt {
@@ -34,11 +44,25 @@ export function listsAt({ periods, gaps }: Timeline, time: Time, read: SnapshotR
   return {
     time,
     lists: Object.fromEntries([...lists, ...period.unexplained.map((name) => [name, null])]),
-    targets: Object.fromEntries(period.lists.map(({ name, targets }) => [name, targets])),
+    targets: Object.fromEntries(
+      period.lists.map((list) => [
+        list.name,
+        targetsThatGot(period, list, (got) => digestsOf(got) === digestsOf(list)),
+      ]),
+    ),
     lagging: period.lagging.map(({ label }) => label),
     abandoned: period.abandoned.map(({ place }) => place),
     unknown,
   };
+}
+
+function digestsOf({ snapshots }: ListInForce): string {
+  return snapshots.map(({ digest }) => digest).join();
+}
+
+/** A list's targets. One that lags counts only if the version that it last got `matches`. */
+function targetsThatGot(period: Period, list: ListInForce, matches: (got: ListInForce) => boolean): string[] {
+  return list.targets.filter((label) => listsGot(label, period).some((got) => got.name === list.name && matches(got)));
 }
 
 type ListSpan = Span & { list: string };
@@ -67,11 +91,11 @@ export function addressHistory(
     return answer;
   };
   const isIn = (lists: readonly ListInForce[]): boolean => lists.some(({ snapshots }) => snapshots.some(listsIt));
-  const pieces = periods.flatMap(({ from, until, lists, lagging }) =>
-    lists.flatMap(({ name, sources: all, snapshots, targets: configured }) => {
-      const sources = all.filter((_, index) => listsIt(snapshots[index]));
-      const targets = configured.filter((target) => lagging.every((old) => old.label !== target || isIn(old.lists)));
-      return sources.length > 0 ? [{ list: name, from, until, sources, targets }] : [];
+  const pieces = periods.flatMap((period) =>
+    period.lists.flatMap((list) => {
+      const sources = list.sources.filter((_, index) => listsIt(list.snapshots[index]));
+      const targets = targetsThatGot(period, list, (got) => isIn([got]));
+      return sources.length > 0 ? [{ list: list.name, from: period.from, until: period.until, sources, targets }] : [];
     }),
   );
   const kept = periods.flatMap(({ from, until, lists, lagging, abandoned }) => [

@@ -4,13 +4,14 @@ import { type Language, renderDocument, type Statement, statementList } from '..
 import { type Column, htmlTable } from '../base/html/table.js';
 import { grouped, shortDigest } from '../base/text.js';
 import type { Time } from '../base/time.js';
+import type { Hold } from '../state/source-history.js';
 import { sizeCharts } from './chart.js';
 import { describeConfiguration } from './describe.js';
 import { type DetailedEntry, subjectOf } from './entries.js';
 import { KOREAN } from './korean.js';
 import type { ListsAt } from './lookup.js';
 import { ENGLISH, type Words } from './messages.js';
-import type { History, Hold, Report } from './report.js';
+import type { History, Report } from './report.js';
 
 const LANGUAGES = { en: ENGLISH, ko: KOREAN };
 
@@ -77,7 +78,7 @@ function sections({ since, until }: Report, history: History, words: Words): Con
   const time: Column<{ time: Time }> = [columns.time, (row) => localMinute(row.time), 'short'];
   const drift = history.entries.filter(({ action }) => action === 'drift');
   const changes = history.entries.filter(({ action }) => action !== 'drift');
-  const holds = history.holds.map((hold) => ({ ...hold.entry, outcome: outcomeOf(hold, words) }));
+  const holds = history.holds.map((hold) => ({ ...hold, outcome: outcomeOf(hold, words) }));
   return [
     history.sizes.size > 0 && html`<h2>${headings.chart}</h2>${sizeCharts(history.sizes, since, until, words)}`,
     section(headings.decisions, history.decisions, [

@@ -1,9 +1,11 @@
 import type { Time } from '../base/time.js';
 import type { Configuration } from '../state/configuration.js';
-import type { JournalEntry } from '../state/journal.js';
+import { interruptedLags } from '../state/interrupted.js';
+import type { JournalEntry, JournalEvent } from '../state/journal.js';
+import { replay, type Standing } from '../state/replay.js';
 import type { SnapshotId } from '../state/snapshots.js';
 import type { State } from '../state/state.js';
-import { type Interval, trackLag, trackSnapshot } from './entries.js';
+import type { Interval } from './entries.js';
 
 /** From `from` up to, but not including, `until`. Null is an open end. */
 export interface Span {
@@ -25,8 +27,8 @@ export interface Period extends Span {
   lists: ListInForce[];
   /** Lists that a target may hold from before the state was lost or damaged. */
   unexplained: string[];
-  /** The targets that have missed a change, each with the earlier lists that it may still hold. */
-  lagging: { label: string; lists: ListInForce[] }[];
+  /** The targets that have missed a change, each with the lists that it last `got`, and all that it may hold. */
+  lagging: { label: string; got: ListInForce[]; lists: ListInForce[] }[];
   /** What is no longer updated, with the lists that it was left with, if they are on record. */
   abandoned: { label: string; place: string; lists: ListInForce[] | undefined }[];
 }
@@ -83,53 +85,62 @@ export function joinSpans<T extends Span>(spans: readonly T[], keyOf: (span: T) 
   });
 }
 
-/** Replays the journal. */
-export function timelineOf(entries: readonly JournalEntry[], now: Time): Timeline {
-  const times = orderedTimes(entries);
-  const inForce = new Map<string, SnapshotId>();
-  // Sources that have no snapshot, though a target may still hold their addresses.
-  const missing = new Set<string>();
-  const lagging = new Map<string, string[]>();
+export function timelineOf(state: State, now: Time): Timeline {
+  const { entries } = state;
+  const steps = withLagsInPlace(state);
+  const times = orderedTimes(steps);
   const periods: Period[] = [];
-  let configuration: Configuration | undefined;
-  for (const [index, entry] of entries.entries()) {
-    trackSnapshot(inForce, entry);
-    trackLag(lagging, entry);
-    if ('source' in entry) missing[inForce.has(entry.source) ? 'delete' : 'add'](entry.source);
-    if (entry.action === 'configure') configuration = entry;
-    if (entry.action === 'forget' && configuration) {
-      const abandoned = configuration.abandoned.filter(({ label }) => label !== entry.target);
-      configuration = { ...configuration, abandoned };
-    }
-    // One operation's entries share a time, and no target saw a state between them.
+  replay(steps, (standing, entry, index) => {
     const [from = entry.time, until = null] = times.slice(index, index + 2);
-    if (!configuration || from === until) continue;
-    const lists = listsOf(configuration, inForce);
-    const wanted = new Set(
-      missing.size > 0 ? configuration.targets.flatMap((target) => target.lists) : [...lagging.values()].flat(),
-    );
-    const unexplained = [...wanted].filter((name) => !lists.some((list) => list.name === name));
-    const before = periods.at(-1);
-    periods.push({
-      from,
-      until,
-      lists,
-      unexplained,
-      lagging: [...lagging.keys()].map((label) => ({ label, lists: listsHeld(label, before) ?? [] })),
-      abandoned: abandonedOf(configuration, before),
-    });
-  }
+    // One operation's entries share a time, and no target saw a state between them.
+    if (!standing.configuration || from === until) return;
+    periods.push({ from, until, ...holdingsOf(standing, standing.configuration, periods.at(-1)) });
+  });
   const lost = periods.flatMap(({ from, until, unexplained }): Gap[] =>
     unexplained.length > 0 ? [{ from, until, reason: 'lost', subject: unexplained.join(', ') }] : [],
   );
   return {
     periods,
     gaps: [
-      ...openingGaps(entries, times[0] ?? null, periods[0]?.from ?? null),
+      ...openingGaps(entries, orderedTimes(entries)[0] ?? null, periods[0]?.from ?? null),
       ...joinSpans(lost, ({ subject = '' }) => subject),
       ...clockGaps(entries, now),
     ],
     drifts: entries.flatMap(driftOf),
+  };
+}
+
+/** The entries that bear on what targets hold. A lag that was recorded late, or is not yet, stands where it began. */
+function withLagsInPlace(state: State): JournalEntry[] {
+  const isLate = (entry: JournalEvent): boolean => 'sinceLine' in entry;
+  const late = [...state.entries.filter(isLate), ...interruptedLags(state)].filter((entry) => 'target' in entry);
+  return state.entries
+    .filter((entry) => entry.action !== 'drift' && !isLate(entry))
+    .flatMap((entry) => {
+      const { seq, time, actor, prev, hash } = entry;
+      const lags = late.filter(({ sinceLine }) => sinceLine === seq);
+      return [entry, ...lags.map((lag) => ({ ...lag, seq, time, actor, prev, hash }))];
+    });
+}
+
+function holdingsOf(
+  { sources, lagging }: Standing,
+  configuration: Configuration,
+  before: Period | undefined,
+): Omit<Period, keyof Span> {
+  const lists = listsOf(configuration, sources);
+  // While a source has no snapshot, any target may hold its addresses from before.
+  const isAnyMissing = [...sources.values()].some(({ stack }) => stack.length === 0);
+  const suspect = isAnyMissing ? configuration.targets.flatMap((target) => target.lists) : [...lagging.values()].flat();
+  return {
+    lists,
+    unexplained: [...new Set(suspect)].filter((name) => !lists.some((list) => list.name === name)),
+    lagging: [...lagging.keys()].map((label) => ({
+      label,
+      got: listsGot(label, before),
+      lists: listsHeld(label, before) ?? [],
+    })),
+    abandoned: abandonedOf(configuration, before),
   };
 }
 
@@ -139,9 +150,9 @@ function driftOf(entry: JournalEntry): Timeline['drifts'] {
   return [{ gap: { from: since, until: entry.time, reason: 'drift', subject: entry.target }, prefixes }];
 }
 
-function listsOf(configuration: Configuration, inForce: ReadonlyMap<string, SnapshotId>): ListInForce[] {
+function listsOf(configuration: Configuration, histories: Standing['sources']): ListInForce[] {
   return Object.entries(configuration.lists).flatMap(([name, sources]) => {
-    const snapshots = sources.flatMap((source) => inForce.get(source) ?? []);
+    const snapshots = sources.flatMap((source) => histories.get(source)?.stack.at(-1) ?? []);
     const targets = configuration.targets.filter(({ lists }) => lists.includes(name)).map(({ label }) => label);
     return targets.length > 0 && snapshots.length === sources.length ? [{ name, sources, snapshots, targets }] : [];
   });
@@ -152,6 +163,12 @@ function abandonedOf({ abandoned }: Configuration, before: Period | undefined): 
     ({ label, place }) =>
       before?.abandoned.find((known) => known.place === place) ?? { label, place, lists: listsHeld(label, before) },
   );
+}
+
+/** The lists that a target is on record as having during a period. */
+export function listsGot(label: string, period: Period | undefined): ListInForce[] {
+  const lagging = period?.lagging.find((target) => target.label === label);
+  return lagging?.got ?? period?.lists.filter(({ targets }) => targets.includes(label)) ?? [];
 }
 
 /** Every list that a target may have held during a period. */

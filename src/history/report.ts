@@ -4,7 +4,9 @@ import { inFamily, merge, type RangeSet, sizeOf } from '../base/ip/ranges.js';
 import type { Time } from '../base/time.js';
 import type { Home } from '../state/damage.js';
 import type { JournalEntry } from '../state/journal.js';
+import { standingOf } from '../state/replay.js';
 import { remembering, type SnapshotId, type SnapshotReader, snapshotReader } from '../state/snapshots.js';
+import { type Hold, isDecision } from '../state/source-history.js';
 import { readVerified, type Verification } from '../state/verify.js';
 import { type DetailedEntry, type Interval, select, selectWithPrefixes } from './entries.js';
 import { type ListsAt, listsAt } from './lookup.js';
@@ -20,12 +22,6 @@ export interface Decision {
   by?: string | undefined;
   reason?: string | undefined;
   atHub: boolean;
-}
-
-export interface Hold {
-  entry: Extract<JournalEntry, { file: string }>;
-  /** The entry that ended it within the period. */
-  ending: JournalEntry | undefined;
 }
 
 /** A list's size for a time: IPv4 in addresses, and IPv6 in /64 networks. */
@@ -64,12 +60,12 @@ export function makeReport(home: Home, interval: Interval, now: Time): Report {
   const report = { host: hostname(), stateDir: home.stateDir, made: now, since, until, verification };
   if (!state) return report;
 
-  const timeline = timelineOf(all, now);
+  const timeline = timelineOf(state, now);
   const periods = timeline.periods.filter((period) => touches(period, { since, until }));
   const entries = selectWithPrefixes(all, interval, read);
   const history = {
     entries,
-    decisions: entries.flatMap(decisionsOf),
+    decisions: decisionsOf(entries),
     holds: holdsOf(select(all, { until: interval.until }), since),
     start: listsAt(timeline, since, read),
     end: listsAt(timeline, until, read),
@@ -81,33 +77,26 @@ export function makeReport(home: Home, interval: Interval, now: Time): Report {
   return { ...report, history };
 }
 
-function decisionsOf(entry: JournalEntry): Decision[] {
-  if (!('file' in entry)) return [];
-  const { seq, source, hub = [] } = entry;
-  return [...hub, entry].flatMap((step) => {
-    const { action, time, actor, by, reason } = step;
-    const atHub = step !== entry;
-    return action === 'approve' || action === 'rollback'
-      ? [{ seq, time, action, source, actor, by, reason, atHub }]
-      : [];
-  });
+/** A gateway's journal may tell of one decision at its hub in several entries. */
+function decisionsOf(entries: readonly JournalEntry[]): Decision[] {
+  const decisions = new Map<string, Decision>();
+  for (const entry of entries.filter((entry) => 'file' in entry)) {
+    const { seq, source, hub = [] } = entry;
+    for (const step of [...hub, entry].filter(isDecision)) {
+      const { action, digest, time, actor, by, reason } = step;
+      const atHub = step !== entry;
+      const key = atHub ? [source, action, digest, time].join() : String(seq);
+      if (!decisions.has(key)) decisions.set(key, { seq, time, action, source, actor, by, reason, atHub });
+    }
+  }
+  return [...decisions.values()];
 }
 
 /** The holds that stood at any time from `since` on, including those that began earlier. */
 function holdsOf(entries: readonly JournalEntry[], since: Time): Hold[] {
-  const holds: Hold[] = [];
-  const open = new Map<string, Hold>();
-  for (const entry of entries) {
-    if (!('source' in entry)) continue;
-    const ended = open.get(entry.source);
-    if (ended) ended.ending = entry;
-    open.delete(entry.source);
-    if (entry.action !== 'hold') continue;
-    const hold = { entry, ending: undefined };
-    holds.push(hold);
-    open.set(entry.source, hold);
-  }
-  return holds.filter(({ ending }) => !ending || ending.time >= since);
+  return [...standingOf(entries).sources.values()]
+    .flatMap(({ holds }) => holds.filter(({ ending }) => !ending || ending.time >= since))
+    .sort((a, b) => a.seq - b.seq);
 }
 
 function sizesOf(periods: readonly Period[], since: Time, until: Time, read: SnapshotReader): Map<string, Size[]> {

@@ -5,16 +5,18 @@ import { hashSchema, sha256 } from '../base/digest.js';
 import { parseJsonAs } from '../base/json.js';
 import { MIB, readFile } from '../base/system/files.js';
 import { readSecret } from '../base/system/secret.js';
-import { jsonText, utf8 } from '../base/text.js';
+import { jsonText } from '../base/text.js';
 
 export const MANIFEST = 'manifest.json';
 export const SIGNATURE = 'manifest.sig';
 
+/** What tells one step of a hub from another. */
+export const stepIdSchema = z.object({ digest: hashSchema, time: z.iso.datetime() });
+
 /** One snapshot that a hub put in force. Who decided, and why, are there for an approval or a rollback. */
 export const hubStepSchema = z.object({
   action: z.string(),
-  digest: hashSchema,
-  time: z.iso.datetime(),
+  ...stepIdSchema.shape,
   actor: z.string().optional(),
   by: z.string().optional(),
   reason: z.string().optional(),
@@ -41,6 +43,7 @@ const manifestSchema = z.object({
 
 /** What a hub says of the files in its mirror. */
 export type Manifest = z.output<typeof manifestSchema>;
+export type StepId = z.output<typeof stepIdSchema>;
 export type HubStep = z.output<typeof hubStepSchema>;
 
 /** The manifest's two files. The signature is ECDSA P-256 over SHA-256, in DER. */
@@ -71,9 +74,14 @@ function checkSigned(bytes: Uint8Array, signature: Uint8Array, keys: readonly Ke
       `the signature of ${MANIFEST} is not good: it was signed by another key, or altered, or half copied`,
     );
   }
-  const manifest = parseJsonAs(manifestSchema, utf8(bytes));
+  const manifest = parseManifest(bytes);
   if (!manifest) throw new Error(`${MANIFEST} is signed, but is not a manifest that this crawlgate reads`);
   return manifest;
+}
+
+/** It checks no signature, so nothing may be admitted on its word. */
+export function parseManifest(bytes: Uint8Array): Manifest | undefined {
+  return parseJsonAs(manifestSchema, Buffer.from(bytes).toString());
 }
 
 /** The manifest in a hub's own mirror, if the hub's key has signed it. */

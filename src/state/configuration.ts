@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { readIfPresent } from '../base/system/files.js';
 import type { JournalEntry, RecordedTarget } from './journal.js';
+import { standingOf } from './replay.js';
 import type { State } from './state.js';
 
 /** What each list was made of and which targets got it, as the journal last recorded. */
@@ -10,13 +11,7 @@ export type Configuration = Pick<
 >;
 
 export function recordedConfiguration(state: State): Configuration {
-  const { entries } = state;
-  const index = entries.findLastIndex(({ action }) => action === 'configure');
-  const entry = entries[index];
-  if (entry?.action !== 'configure') return fromStateFile(state);
-  const forgotten = entries.slice(index).flatMap((later) => (later.action === 'forget' ? later.target : []));
-  const abandoned = entry.abandoned.filter(({ label }) => !forgotten.includes(label));
-  return { lists: entry.lists, targets: entry.targets, abandoned, settings: entry.settings };
+  return standingOf(state.entries).configuration ?? fromStateFile(state);
 }
 
 /** A journal of format 1, or one begun anew by `recover`, has no such entry. The record of deliveries stands in. */

@@ -67,6 +67,8 @@ const entrySchema = z.discriminatedUnion('action', [
     pinned: z.literal(true).optional(),
     /** What people decided at a signed hub, on the way to this snapshot. */
     hub: z.array(hubStepSchema).optional(),
+    /** With `adopt`: the history in this hub's own signed mirror, which its next manifests continue. */
+    inherited: z.array(hubStepSchema).optional(),
   }),
   z.object({
     ...common,
@@ -85,6 +87,8 @@ const entrySchema = z.discriminatedUnion('action', [
     target: z.string(),
     /** With `lag`: the lists that it holds, though they have no snapshot. */
     unexplained: z.array(z.string()).optional(),
+    /** With `lag`: it began at this earlier line, whose operation was cut short. */
+    sinceLine: z.int().optional(),
     /** With `drift`: what its sets had gained, at some time after the pass at `since`. */
     gained: z.object({ since: z.iso.datetime().nullable(), prefixes: z.array(z.string()) }).optional(),
   }),
@@ -107,6 +111,7 @@ export type Place = z.output<typeof placeSchema>;
 export type RecordedTarget = z.output<typeof targetSchema>;
 
 export type JournalEntry = z.output<typeof entrySchema>;
+export type ChangeEntry = Extract<JournalEntry, { file: string }>;
 
 type Unstamped<T> = T extends unknown ? Omit<T, 'seq' | 'time' | 'actor' | 'prev' | 'hash'> : never;
 /** Something that happened, before it has a place in the chain. */
@@ -118,7 +123,12 @@ export type ChangeEvent = Extract<JournalEvent, { file: string }>;
 const SEAL = /,"hash":"([0-9a-f]{64})"\}$/;
 
 /** An entry's hash is the SHA-256 of its line up to `,"hash"`, and that part names the hash before it. */
-export function chain(entries: readonly JournalEntry[], events: readonly JournalEvent[], time: Time): JournalEntry[] {
+export function chain(
+  entries: readonly JournalEntry[],
+  events: readonly JournalEvent[],
+  time: Time,
+): readonly JournalEntry[] {
+  if (events.length === 0) return entries;
   const chained = [...entries];
   for (const event of events) {
     const open = { seq: chained.length + 1, time, actor: actor(), ...event, prev: chained.at(-1)?.hash ?? null };
@@ -137,22 +147,31 @@ function actor(): string {
   }
 }
 
-/** The journal, with every link of its chain checked. */
-export function readJournal(home: Home): JournalEntry[] {
-  const lines = (readIfPresent(join(home.stateDir, JOURNAL))?.toString() ?? '').split('\n');
-  const fault = (seq: number, what: string): Error => new DamagedState(home, `${JOURNAL}, line ${seq}, ${what}`);
-  const unfinished = lines.pop();
-  let prev: string | null = null;
-  const entries = lines.map((line, index) => {
+/** The journal as this process last checked it. The daemon reads it every 30 s, and it may hold years of drift. */
+let checked = { length: 0, hash: sha256(''), entries: [] as readonly JournalEntry[] };
+
+/** The journal, with every link of its chain checked. Bytes that have passed before are only hashed. */
+export function readJournal(home: Home): readonly JournalEntry[] {
+  const bytes = readIfPresent(join(home.stateDir, JOURNAL)) ?? Buffer.alloc(0);
+  const isContinued = sha256(bytes.subarray(0, checked.length)) === checked.hash;
+  if (isContinued && bytes.length === checked.length) return checked.entries;
+
+  const entries = isContinued ? [...checked.entries] : [];
+  const fault = (what: string): Error => new DamagedState(home, `${JOURNAL}, line ${entries.length + 1}, ${what}`);
+  for (let start = isContinued ? checked.length : 0; start < bytes.length; ) {
+    const end = bytes.indexOf('\n', start);
+    if (end < 0) throw fault('is cut off or altered');
+    const line = bytes.toString('utf8', start, end);
     const seal = SEAL.exec(line);
-    if (!seal || sha256(line.slice(0, seal.index)) !== seal[1]) throw fault(index + 1, 'does not match its hash');
+    if (!seal || sha256(line.slice(0, seal.index)) !== seal[1]) throw fault('does not match its hash');
     const entry = parseJsonAs(entrySchema, line);
-    if (!entry) throw fault(index + 1, 'is not a journal entry');
-    if (entry.prev !== prev || entry.seq !== index + 1) throw fault(index + 1, 'does not follow the line before it');
-    prev = entry.hash;
-    return entry;
-  });
-  if (unfinished) throw fault(lines.length + 1, 'is cut off or altered');
+    if (!entry) throw fault('is not a journal entry');
+    const follows = entry.prev === (entries.at(-1)?.hash ?? null) && entry.seq === entries.length + 1;
+    if (!follows) throw fault('does not follow the line before it');
+    entries.push(entry);
+    start = end + 1;
+  }
+  checked = { length: bytes.length, hash: sha256(bytes), entries };
   return entries;
 }
 
@@ -160,7 +179,10 @@ export function readJournal(home: Home): JournalEntry[] {
 export function appendToJournal(home: Home, fresh: readonly JournalEntry[]): void {
   const path = join(home.stateDir, JOURNAL);
   const prev = fresh[0]?.prev;
-  const kept = (prev && readIfPresent(path)?.toString()) || '';
-  if (prev && !kept.endsWith(`"${prev}"}\n`)) throw new Error(`another process has just written ${path}; try again`);
-  writeAtomic(path, kept + fresh.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
+  const kept = (prev && readIfPresent(path)) || Buffer.alloc(0);
+  const ending = `"${prev}"}\n`;
+  if (prev && kept.subarray(-ending.length).toString() !== ending) {
+    throw new Error(`another process has just written ${path}; try again`);
+  }
+  writeAtomic(path, Buffer.concat([kept, ...fresh.map((entry) => Buffer.from(`${JSON.stringify(entry)}\n`))]));
 }

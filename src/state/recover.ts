@@ -37,11 +37,12 @@ export function recoverState(config: Home & { sources: readonly { name: string }
   const fresh = { ...emptyState(config), stateFile: { ...(stateFile ?? EMPTY_STATE_FILE), sources: {} } };
 
   if (entries && faultsInFiles({ ...fresh, entries }).faults.length === 0) {
-    writeStateFile(config, advance({ ...fresh, entries }, { events: [] }, now).stateFile);
+    const update = { settled: stateFile?.settled ?? entries.length };
+    writeStateFile(config, advance({ ...fresh, entries }, { events: [], update }, now).stateFile);
     return [kept, 'The journal and every snapshot are whole, and stay in force.'];
   }
   const events = config.sources.map(({ name }) => salvage(fresh, name, entries, stateFile, kept));
-  const after = advance(fresh, { events }, now);
+  const after = advance(fresh, { events, update: { settled: events.length } }, now);
   appendToJournal(config, after.entries);
   writeStateFile(config, after.stateFile);
   const needed = events.flatMap((event) => ('file' in event ? `${event.file}.json` : []));
@@ -59,7 +60,7 @@ export function recoverState(config: Home & { sources: readonly { name: string }
 function salvage(
   state: State,
   source: string,
-  entries: JournalEntry[] | undefined,
+  entries: readonly JournalEntry[] | undefined,
   stateFile: StateFile | undefined,
   reason: string,
 ): JournalEvent & { source: string } {

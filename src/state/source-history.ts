@@ -1,26 +1,18 @@
 import { between, DAY, type Time } from '../base/time.js';
-import type { JournalEntry } from './journal.js';
+import type { ChangeEntry, JournalEntry } from './journal.js';
+import { emptyHistory, standingOf } from './replay.js';
 
-export interface Snapshot {
-  digest: string;
-  file: string;
-  /** When it came into force. */
-  time: Time;
-  /** A person chose it. */
-  approved: boolean;
+/** The entry that put a file in force. */
+export interface Snapshot extends ChangeEntry {
   /** A person approved it, or a snapshot that it came from. */
   vouched: boolean;
-  origin?: string | undefined;
 }
 
-export interface Hold {
-  digest: string;
-  file: string;
-  time: Time;
+export interface Hold extends ChangeEntry {
   /** When the first of this unbroken run of held changes came. */
   since: Time;
-  reasons: readonly string[];
-  origin?: string | undefined;
+  /** The entry that ended it. */
+  ending?: JournalEntry;
 }
 
 /** What the journal says of one source. */
@@ -29,6 +21,8 @@ export interface SourceHistory {
   stack: Snapshot[];
   /** Everything that was ever in force, oldest first. */
   timeline: Snapshot[];
+  /** Everything that was ever held, oldest first. */
+  holds: Hold[];
   held?: Hold | undefined;
   /** What set it to hold every change until the next approval. */
   pinned?: 'rollback' | 'recover' | undefined;
@@ -38,31 +32,14 @@ export interface SourceHistory {
 }
 
 export function sourceHistory(entries: readonly JournalEntry[], source: string): SourceHistory {
-  const history: SourceHistory = { stack: [], timeline: [], rolledBack: new Set() };
-  for (const entry of entries) {
-    if (!('source' in entry) || entry.source !== source) continue;
-    const { held } = history;
-    history.held = undefined;
-    if (entry.action === 'lose') history.lost = { digest: entry.digest };
-    if (!('file' in entry)) continue;
+  return standingOf(entries).sources.get(source) ?? emptyHistory();
+}
 
-    const { action, digest, file, time, reasons, origin } = entry;
-    if (action === 'hold') {
-      history.held = { digest, file, time, since: held?.since ?? time, reasons, origin };
-      continue;
-    }
-    if (action === 'rollback') history.rolledBack.add(history.stack.pop()?.digest ?? '');
-    const vouched = action === 'approve' || history.stack.at(-1)?.vouched === true;
-    // A rollback, or an approval of what is in force, puts a snapshot in force again and adds no step.
-    if (history.stack.at(-1)?.digest === digest) history.stack.pop();
-    const snapshot = { digest, file, time, origin, vouched, approved: action === 'approve' || action === 'rollback' };
-    history.stack.push(snapshot);
-    history.timeline.push(snapshot);
-    history.rolledBack.delete(digest);
-    history.pinned = action === 'recover' ? action : action === 'rollback' || entry.pinned ? 'rollback' : undefined;
-    history.lost = undefined;
-  }
-  return history;
+/** Whether a person took this step, here or at a hub. */
+export function isDecision<Step extends { action: string }>(
+  step: Step,
+): step is Step & { action: 'approve' | 'rollback' } {
+  return step.action === 'approve' || step.action === 'rollback';
 }
 
 /**
@@ -71,5 +48,5 @@ export function sourceHistory(entries: readonly JournalEntry[], source: string):
  */
 export function baselineOf({ timeline, held }: SourceHistory, now: Time): Snapshot | undefined {
   const end = held?.since ?? now;
-  return timeline.findLast(({ time, approved }, index) => approved || index === 0 || between(time, end) >= 30 * DAY);
+  return timeline.findLast((step, index) => isDecision(step) || index === 0 || between(step.time, end) >= 30 * DAY);
 }

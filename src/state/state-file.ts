@@ -5,6 +5,7 @@ import { parseJsonAs } from '../base/json.js';
 import { readIfPresent, writeAtomic } from '../base/system/files.js';
 import { jsonText } from '../base/text.js';
 import type { Target } from '../exporters/target.js';
+import { stepIdSchema } from '../sources/manifest.js';
 import { DamagedState, type Home } from './damage.js';
 
 export const STATE_FILE = 'state.json';
@@ -46,6 +47,8 @@ const stateFileSchema = z.object({
   format: z.literal([1, 2, FORMAT]),
   /** The journal's last entry, so that a shortened journal is noticed. */
   head: z.object({ seq: z.int(), hash: hashSchema }).nullable(),
+  /** The exports of the journal's changes are on record up to this line. */
+  settled: z.int().optional(),
   lastPass: time.nullable(),
   /** The daemon that runs the passes, if one does. */
   daemon: z.object({ pid: z.int(), pidNamespace: z.string(), nextPass: time.nullable() }).optional(),
@@ -54,6 +57,8 @@ const stateFileSchema = z.object({
   /** The time of issue of the last manifest that this host signed, and of the newest that it has read. */
   manifestSigned: time.optional(),
   manifestRead: time.optional(),
+  /** By source, the last approval or rollback taken from a signed hub, or null if it had made none. */
+  hubDecisions: z.record(z.string(), stepIdSchema.nullable()).optional(),
   sources: z.record(z.string(), observationSchema),
   /** The sources from which each list was last filled. */
   lists: z.record(z.string(), z.array(z.string())),
@@ -69,6 +74,7 @@ export type Delivery = z.output<typeof deliverySchema>;
 export const EMPTY_STATE_FILE: StateFile = {
   format: FORMAT,
   head: null,
+  settled: 0,
   lastPass: null,
   sources: {},
   lists: {},
@@ -89,7 +95,8 @@ export function readStateFile(home: Home): StateFile | undefined {
   const text = readIfPresent(join(home.stateDir, STATE_FILE))?.toString();
   if (text === undefined) return undefined;
   const stateFile = parseJsonAs(stateFileSchema, text);
-  if (stateFile) return stateFile.format === 1 ? fromFormat1(stateFile) : stateFile;
+  if (stateFile)
+    return { ...(stateFile.format === 1 ? fromFormat1(stateFile) : stateFile), settled: stateFile.head?.seq ?? 0 };
   const format = parseJsonAs(z.object({ format: z.number() }), text)?.format ?? FORMAT;
   if (format <= FORMAT) throw new DamagedState(home, `${STATE_FILE} is not what crawlgate wrote`);
   throw new Error(

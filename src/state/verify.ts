@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DamagedState, type Home } from './damage.js';
-import type { JournalEntry } from './journal.js';
+import type { ChangeEntry } from './journal.js';
 import { type SnapshotReader, snapshotReader } from './snapshots.js';
 import { FILES, namedFiles, readState, readStored, type State, storedName } from './state.js';
 
@@ -43,7 +43,7 @@ export function faultsInFiles(
     (name) => /^(\w{64})\.json$/.exec(name)?.[1] ?? [],
   );
   const files = new Set([...namedFiles(state), ...present]);
-  const naming = new Map<string, Extract<JournalEntry, { file: string }>[]>();
+  const naming = new Map<string, ChangeEntry[]>();
   for (const entry of state.entries) {
     if ('file' in entry) naming.set(entry.file, [...(naming.get(entry.file) ?? []), entry]);
   }

@@ -1,26 +1,35 @@
-import { trackLag } from '../history/entries.js';
-import type { JournalEntry, JournalEvent } from '../state/journal.js';
+import { interruptedLags, unsettledChanges } from '../state/interrupted.js';
+import type { JournalEvent } from '../state/journal.js';
+import { standingOf } from '../state/replay.js';
 import type { Delivery } from '../state/state-file.js';
 import type { StartedPlan } from './plan.js';
 import type { TargetPlan } from './plan-target.js';
 
 /**
- * Records that a target has missed a change, or has caught up, since until then it admits what the lists no longer
- * hold. A failure while nothing changes is no entry, so one that comes and goes cannot flood the journal.
+ * Records how the exports went: that a target has missed a change, or has caught up, since until then it admits what
+ * the lists no longer hold. A failure while nothing changes is no entry, so one that comes and goes floods no journal.
  */
 export function findLag({ before, after }: StartedPlan, deliveries: ReadonlyMap<TargetPlan, Delivery>): JournalEvent[] {
-  const isChanged = after.entries.slice(before.entries.length).some(changesLists);
-  const lagging = new Map<string, string[]>();
-  for (const entry of after.entries) trackLag(lagging, entry);
-  return [...deliveries].flatMap(([{ target, pending, unexplained }, { status, reason }]): JournalEvent[] => {
-    const isCurrent = status === 'ok' || (status === 'waiting' && target.exporter.partial && unexplained.length === 0);
-    if (lagging.has(target.label)) return isCurrent ? [{ action: 'resume', target: target.label, reasons: [] }] : [];
+  const interrupted = interruptedLags(before);
+  const lagging = new Set([...standingOf(after.entries).lagging.keys(), ...interrupted.map(({ target }) => target)]);
+  const lastChange = unsettledChanges(after).at(-1);
+  const events = [...deliveries].flatMap(([plan, delivery]): JournalEvent[] => {
+    const { target, pending, unexplained } = plan;
+    if (isCurrent(plan, delivery)) {
+      return lagging.has(target.label) ? [{ action: 'resume', target: target.label, reasons: [] }] : [];
+    }
+    if (lagging.has(target.label)) return [];
+    const { reason } = delivery;
     const cause = reason ? `The export failed: ${reason}` : `It waits for a first snapshot of ${pending.join(', ')}.`;
     if (unexplained.length > 0) return [{ action: 'lag', target: target.label, unexplained, reasons: [cause] }];
-    return isChanged && !isCurrent ? [{ action: 'lag', target: target.label, reasons: [cause] }] : [];
+    return lastChange ? [{ action: 'lag', target: target.label, reasons: [cause] }] : [];
   });
+  return [...interrupted, ...events];
 }
 
-function changesLists(entry: JournalEntry): boolean {
-  return entry.action === 'configure' || ('file' in entry && entry.action !== 'hold');
+/** Whether it holds every list that is filled, and no other. */
+function isCurrent({ target, files, unexplained }: TargetPlan, { status }: Delivery): boolean {
+  if (status !== 'waiting') return status === 'ok';
+  // While one list waits, some exporters write the others, and some write at most a report.
+  return unexplained.length === 0 && files.some(({ name }) => !target.exporter.volatile?.includes(name));
 }

@@ -32,7 +32,7 @@ function host(settings = {}) {
   gate.publish(SAMPLE, '2023-12-01T00:00:00.000Z');
   const replay = async (now = NOW) => {
     const config = await gate.config();
-    return { timeline: timelineOf(readState(config).entries, now), read: snapshotReader(config) };
+    return { timeline: timelineOf(readState(config), now), read: snapshotReader(config) };
   };
   return {
     ...gate,
@@ -187,7 +187,7 @@ test('a journal of format 1 gives no answer for the time before it recorded defi
 
   const config = await gate.config();
   await runPass(config, () => upgraded);
-  const [timeline, read] = [timelineOf(readState(config).entries, upgraded), snapshotReader(config)];
+  const [timeline, read] = [timelineOf(readState(config), upgraded), snapshotReader(config)];
   expect(listsAt(timeline, before, read)).toMatchObject({ lists: null, unknown: [{ until: upgraded }] });
   expect(listsAt(timeline, upgraded, read).lists).toEqual(JSON.parse(gate.out('json/ranges.json')).lists);
 });

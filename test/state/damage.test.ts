@@ -1,6 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { sha256 } from '../../src/base/digest.js';
 import { verifyState } from '../../src/state/verify.js';
 import { SAMPLE } from '../support/feeds.js';
 import { fingerprint, gateway } from '../support/gateway.js';
@@ -27,6 +28,16 @@ test('any one changed byte of the journal is found, on its line', async () => {
     expect(verifyState(config).faults).toEqual([expect.stringContaining(`journal.jsonl, line ${line},`)]);
     if (byte === 10) line++;
   }
+});
+
+test('a line that is rewritten, with a good hash of its own, is found by the line after it', async () => {
+  const gate = await synced();
+  const [first, ...rest] = readFileSync(gate.at('journal.jsonl'), 'utf8').split('\n');
+  const forged = first.replace(/"actor":"[^"]*"/, '"actor":"someone"').replace(/,"hash".*/, '');
+  writeFileSync(gate.at('journal.jsonl'), [`${forged},"hash":"${sha256(forged)}"}`, ...rest].join('\n'));
+  expect(verifyState(await gate.config()).faults).toEqual([
+    'journal.jsonl, line 2, does not follow the line before it',
+  ]);
 });
 
 test('history --verify names a stored file with a changed byte, and gives the head that was logged', async () => {

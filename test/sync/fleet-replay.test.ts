@@ -136,7 +136,7 @@ test('at any time in a history, with rollbacks and redefined lists, history --at
   const count = (wanted) => entries.filter(({ action }) => action === wanted).length;
   expect(Math.min(count('rollback'), count('configure'))).toBeGreaterThan(8);
   const [first, last] = [exported[0].time, exported.at(-1).time];
-  const [timeline, read] = [timelineOf(entries, last), snapshotReader(config)];
+  const [timeline, read] = [timelineOf(readState(config), last), snapshotReader(config)];
   const expected = (time) => exported.findLast((record) => record.time <= time).lists;
   const anywhere = Array.from({ length: 60 }, () => later(first, Math.floor(random() * between(first, last))));
   const edges = entries

@@ -66,3 +66,20 @@ test('what a target still holds after the state was lost is unknown, and not not
   expect([data.spans, data.unknown, exitCode]).toMatchObject([null, [{ reason: 'lost' }], 1]);
   expect((await gate.json('history', '--at', new Date().toISOString())).exitCode).toBe(0);
 });
+
+test('an exporter that writes nothing while one list waits is not named for the others', async () => {
+  const gate = gateway({ exporters: [{ type: 'json' }, { type: 'nftables' }] });
+  gate.publish({ 'user-triggered-agents': 'not a file of ranges' });
+  await gate.run();
+  gate.publish(withPrefixes(NEW));
+  await gate.run();
+  const named = async (address) => (await gate.json('history', '--address', address)).data.details;
+  for (const address of ['66.249.1.1', `${NEW}.1`])
+    expect(await named(address)).toMatchObject([{ targets: ['nftables'] }]);
+  expect((await gate.json('history', '--at', new Date().toISOString())).data.targets.google_crawlers).toEqual([
+    'nftables',
+  ]);
+  gate.publish({ 'user-triggered-agents': SAMPLE['user-triggered-agents'] });
+  await gate.run();
+  expect((await named(`${NEW}.1`)).at(-1).targets).toEqual(['json', 'nftables']);
+});

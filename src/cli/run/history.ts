@@ -79,7 +79,7 @@ function showLists(state: State, interval: Interval, flags: Flags): ExitCode {
   const now = systemClock();
   const latest = latestTime(state, now);
   refuseFuture(interval, latest);
-  const result = listsAt(timelineOf(state.entries, now), endOf(interval, latest), snapshotReader(state.home));
+  const result = listsAt(timelineOf(state, now), endOf(interval, latest), snapshotReader(state.home));
   printResult(flags, result, describeLists);
   return result.unknown.length === 0 ? EXIT.ok : EXIT.failed;
 }
@@ -91,7 +91,7 @@ function showAddress(state: State, text: string, interval: Interval, flags: Flag
   const latest = latestTime(state, now);
   refuseFuture(interval, latest);
   const past = { ...interval, until: endOf(interval, latest) };
-  const result = addressHistory(timelineOf(state.entries, now), unmapped(parsed), past, snapshotReader(state.home));
+  const result = addressHistory(timelineOf(state, now), unmapped(parsed), past, snapshotReader(state.home));
   const address = formatAddress(unmapped(parsed));
   printResult(flags, { address, ...result }, () => describeAddress(address, past, result));
   return isSettled(result.unknown, result.spans !== null) ? EXIT.ok : EXIT.failed;
