@@ -1,7 +1,8 @@
 import type { Time } from '../base/time.js';
 import { checkChange } from '../guard/guard.js';
-import type { Download, GoodDownload } from '../sources/download.js';
+import type { Download, FailedDownload, GoodDownload } from '../sources/download.js';
 import { type Feed, isAhead } from '../sources/feed.js';
+import type { Source } from '../sources/source.js';
 import type { JournalEvent } from '../state/journal.js';
 import { filledLists, listOf } from '../state/lists.js';
 import { baselineOf, type SourceHistory, sourceHistory } from '../state/source-history.js';
@@ -9,13 +10,15 @@ import { advance, currentFeed, feedOf, type State } from '../state/state.js';
 import type { Observation } from '../state/state-file.js';
 import { changeEvent, diffPrefixes, latestOf } from './changes.js';
 import { gatherEvidence } from './evidence.js';
-import { hubDecision, refuseReplay } from './hub.js';
+import { type HubVerdict, judgeManifest, refuseReplay } from './follow.js';
 import type { PassDecision, SourceResult, Survey } from './survey.js';
 
 interface SourceDecision {
   result: SourceResult;
   observation: Observation;
   event?: JournalEvent | undefined;
+  /** Set if a signed hub's snapshot is in force now. */
+  hub?: HubVerdict | undefined;
 }
 
 /** Why each source that has no snapshot may not simply take its first. */
@@ -72,69 +75,94 @@ function decideAll(state: State, downloads: readonly Download[], objections: Obj
   const good = downloads.filter((download) => 'feed' in download);
   const decided = downloads.map((download) => ({
     name: download.source.name,
-    ...decideSource(state, download, objections, now),
+    ...('feed' in download ? decideSource(state, download, objections, now) : noteFailure(state, download, now)),
   }));
-  const manifestRead = good[0]?.manifest?.issued;
+  const manifestRead = good.find(({ manifest }) => manifest)?.manifest?.issued;
+  const taken = decided.flatMap(({ name, hub }) => (hub ? [[name, hub.lastDecision] as const] : []));
+  const hubDecisions = { ...state.stateFile.hubDecisions, ...Object.fromEntries(taken) };
   return {
     events: decided.flatMap(({ event }) => event ?? []),
     feeds: good.map(({ feed }) => feed),
     sources: Object.fromEntries(decided.map(({ name, observation }) => [name, observation])),
     results: Object.fromEntries(decided.map(({ name, result }) => [name, result])),
-    update: { lastPass: now, ...(manifestRead && { manifestRead }) },
+    update: { lastPass: now, ...(manifestRead && { manifestRead, hubDecisions }) },
   };
 }
 
-function decideSource(state: State, download: Download, objections: Objections, now: Time): SourceDecision {
-  const source = download.source.name;
-  const { failure: _, ...last }: Partial<Observation> = state.stateFile.sources[source] ?? {};
-  if ('failure' in download) {
-    const { failure } = download;
-    return {
-      result: { status: 'failed', digest: null, added: [], removed: [], reasons: [failure.cause] },
-      observation: { ...last, status: 'failed', lastAttempt: now, failure },
-    };
-  }
-
-  const { feed, movedTo, origin, manifest } = download;
-  const { digest } = feed;
-  const history = sourceHistory(state.entries, source);
-  const before = currentFeed(state, source);
-  const same = before?.digest === digest;
-  const byHub = hubDecision(download, before?.digest);
-  const pinned = history.pinned ? [`After "${history.pinned}", every change is held until the next approval.`] : [];
-  const reasons = same
-    ? []
-    : [...pinned, ...(byHub ? [] : (objections.get(source) ?? guard(state, history, download, now)))];
-  const status = reasons.length > 0 ? 'held' : same ? 'unchanged' : before ? 'changed' : 'new';
-  const result = { status, digest, ...diffPrefixes(before, feed), reasons } satisfies SourceResult;
-  const readAtHub = manifest?.sources[source]?.lastRead;
-  const lastRead = readAtHub && readAtHub < now ? readAtHub : now;
-  const freshAt = freshness(
-    last.freshAt,
-    feed.created ?? (status === 'changed' || !last.freshAt ? now : undefined),
-    now,
-  );
-  const observation: Observation = { ...last, status, lastAttempt: now, lastRead, freshAt, movedTo };
-  if (status === 'held') {
-    const { held } = history;
-    const known = held?.digest === digest && (before !== undefined || held.reasons.join() === reasons.join());
-    return {
-      result,
-      observation,
-      event: known ? undefined : changeEvent('hold', source, before, feed, { origin, reasons }),
-    };
-  }
+function noteFailure({ stateFile }: State, { source, failure }: FailedDownload, now: Time): SourceDecision {
   return {
-    result,
-    observation: {
-      ...observation,
-      lastSuccess: now,
-      latest: latestOf(same ? newer(before, feed, now) : feed, last.latest),
-    },
-    event: same
-      ? history.held && { action: 'release', source, digest: history.held.digest, reasons: [] }
-      : changeEvent(before ? 'accept' : 'first', source, before, feed, { origin, ...byHub }),
+    result: { status: 'failed', digest: null, added: [], removed: [], reasons: [failure.cause] },
+    observation: { ...stateFile.sources[source.name], status: 'failed', lastAttempt: now, failure },
   };
+}
+
+function decideSource(state: State, download: GoodDownload, objections: Objections, now: Time): SourceDecision {
+  const { source, feed, origin, manifest } = download;
+  const { name } = source;
+  const { held } = sourceHistory(state.entries, name);
+  const before = currentFeed(state, name);
+  const hub = manifest && judgeManifest(state, name, manifest);
+  const seenAs = (status: Observation['status'], reasons: string[] = []): SourceDecision => ({
+    result: { status, digest: feed.digest, ...diffPrefixes(before, feed), reasons },
+    observation: observe(state, download, status, now),
+  });
+
+  if (before?.digest === feed.digest) {
+    const event: JournalEvent | undefined = held && {
+      action: 'release',
+      source: name,
+      digest: held.digest,
+      reasons: [],
+    };
+    return { ...seenAs('unchanged'), event, hub };
+  }
+  const reasons = reasonsToHold(state, download, hub, objections, now);
+  if (reasons.length > 0) {
+    // A source with no snapshot is judged with others, so the same file may be held for a new reason.
+    const isKnown = held?.digest === feed.digest && (before !== undefined || held.reasons.join() === reasons.join());
+    const event = isKnown ? undefined : changeEvent('hold', name, before, feed, { origin, reasons });
+    return { ...seenAs('held', reasons), event };
+  }
+  const event = changeEvent(before ? 'accept' : 'first', name, before, feed, { origin, ...hub?.word });
+  return { ...(before ? seenAs('changed', whoseWord(source, hub)) : seenAs('new')), event, hub };
+}
+
+function reasonsToHold(
+  state: State,
+  download: GoodDownload,
+  hub: HubVerdict | undefined,
+  objections: Objections,
+  now: Time,
+): string[] {
+  const { name, addresses } = download.source;
+  if (addresses) return [];
+  const history = sourceHistory(state.entries, name);
+  return [
+    ...(history.pinned ? [`After "${history.pinned}", every change is held until the next approval.`] : []),
+    ...(hub?.objection ? [hub.objection] : []),
+    ...(objections.get(name) ?? []),
+    ...(hub?.word ? [] : guard(state, history, download, now)),
+  ];
+}
+
+/** Why a change needs no guard, if it needs none. */
+function whoseWord({ addresses }: Source, hub: HubVerdict | undefined): string[] {
+  if (addresses) return ['The configuration gives these addresses.'];
+  if (!hub?.word) return [];
+  return hub.word.reasons.length > 0 ? hub.word.reasons : ['The signed hub has accepted it.'];
+}
+
+function observe(state: State, download: GoodDownload, status: Observation['status'], now: Time): Observation {
+  const { source, feed, movedTo, manifest } = download;
+  const { failure: _, ...last }: Partial<Observation> = state.stateFile.sources[source.name] ?? {};
+  const readAtHub = manifest?.sources[source.name]?.lastRead;
+  const lastRead = readAtHub && readAtHub < now ? readAtHub : now;
+  // A file with no date is as fresh as its last change.
+  const dated = feed.created ?? (status === 'changed' || !last.freshAt ? now : undefined);
+  const read = { ...last, status, lastAttempt: now, lastRead, freshAt: freshness(last.freshAt, dated, now), movedTo };
+  if (status === 'held') return read;
+  const kept = status === 'unchanged' ? currentFeed(state, source.name) : undefined;
+  return { ...read, lastSuccess: now, latest: latestOf(kept ? newer(kept, feed, now) : feed, last.latest) };
 }
 
 function guard(state: State, history: SourceHistory, { source, feed: after }: GoodDownload, now: Time): string[] {
@@ -155,7 +183,8 @@ function guard(state: State, history: SourceHistory, { source, feed: after }: Go
 
 /** The later of two times, unless the known one lies in the future, as after the clock was corrected. */
 function freshness(known: Time | undefined, seen: Time | undefined, now: Time): Time | undefined {
-  return known && !isAhead(known, now) && (!seen || seen < known) ? known : seen;
+  if (!known || isAhead(known, now)) return seen;
+  return seen && seen > known ? seen : known;
 }
 
 /** Of two files with the same prefixes, the one to keep. Caches serve older and undated copies now and then. */

@@ -1,17 +1,17 @@
+// The hub's side of a signed mirror. The gateway's is in follow.ts.
 import { hostname } from 'node:os';
-import { oneLine, shortDigest } from '../base/text.js';
+import { join } from 'node:path';
+import { readIfPresent } from '../base/system/files.js';
+import { shortDigest } from '../base/text.js';
 import { minuteOf, type Time } from '../base/time.js';
 import type { Config } from '../config/load.js';
 import type { Target } from '../exporters/target.js';
-import { describeDecider } from '../history/notices.js';
-import type { Download, GoodDownload } from '../sources/download.js';
+import { approveCommand } from '../health/source-conditions.js';
 import { isAhead } from '../sources/feed.js';
-import type { HubStep, Manifest } from '../sources/manifest.js';
-import type { ChangeEvent } from '../state/journal.js';
-import { sourceHistory } from '../state/source-history.js';
+import { type HubStep, MANIFEST, type Manifest, parseManifest } from '../sources/manifest.js';
+import { isDecision, sourceHistory } from '../state/source-history.js';
 import { currentFeed, type State } from '../state/state.js';
-
-const BY_A_PERSON = ['approve', 'rollback'];
+import { isSameStep, lacksDecision } from './follow.js';
 
 export function isSignedMirror({ exporter, options }: Target): boolean {
   return exporter.type === 'mirror' && 'keyFile' in (options as object);
@@ -21,46 +21,52 @@ export function isSignedMirror({ exporter, options }: Target): boolean {
 export function issueManifest(config: Config, state: State, now: Time): Manifest {
   const { manifestSigned: last } = state.stateFile;
   const issued = last && last >= now && !isAhead(last, now) ? new Date(Date.parse(last) + 1).toISOString() : now;
-  const sources = config.sources.flatMap(({ name }) => {
+  const sources = config.sources.flatMap(({ name, addresses }) => {
     const feed = currentFeed(state, name);
-    const history = state.entries.flatMap((entry): HubStep[] => {
-      if (!('file' in entry) || entry.source !== name || entry.action === 'hold') return [];
-      const { action, digest, time, actor, by, reason } = entry;
-      return [{ action, digest, time, ...(BY_A_PERSON.includes(action) && { actor, by, reason }) }];
-    });
-    const vouched = sourceHistory(state.entries, name).stack.at(-1)?.vouched ?? false;
-    const lastRead = state.stateFile.sources[name]?.lastRead ?? history.at(-1)?.time;
-    return feed ? [[name, { file: feed.file, digest: feed.digest, lastRead, vouched, history }]] : [];
+    const current = sourceHistory(state.entries, name).stack.at(-1);
+    if (!feed || !current || addresses) return [];
+    const lastRead = state.stateFile.sources[name]?.lastRead ?? current.time;
+    const { file, digest } = feed;
+    return [[name, { file, digest, lastRead, vouched: current.vouched, history: stepsOf(state, name) }]];
   });
   return { schemaVersion: 1, issued, hub: hostname(), sources: Object.fromEntries(sources) };
 }
 
-/** A download whose manifest is older than one already read becomes a failure. */
-export function refuseReplay(download: Download, { stateFile: { manifestRead } }: State, now: Time): Download {
-  const issued = 'feed' in download && download.manifest?.issued;
-  if (!issued || !manifestRead || issued >= manifestRead || isAhead(manifestRead, now)) return download;
-  const cause = `its manifest, issued ${minuteOf(issued)}, is older than one already read, of ${minuteOf(manifestRead)}: the mirror is replayed, or an old copy`;
-  return { source: download.source, failure: { stage: 'mirror', cause } };
+function stepsOf({ entries }: State, source: string): HubStep[] {
+  return sourceHistory(entries, source).timeline.flatMap((snapshot) => {
+    const { action, digest, time, actor, by, reason, inherited } = snapshot;
+    return inherited ?? { action, digest, time, ...(isDecision(snapshot) && { actor, by, reason }) };
+  });
 }
 
 /**
- * What to journal for a file that the hub has decided on: one that descends there from this host's snapshot, or that
- * a person there approved. Undefined for any other, which meets this host's own guard.
+ * Throws if the target is a signed mirror that is newer than the state, as after the state was restored from a backup.
+ * Its manifest can only stop an export here, so its signature is not checked, and a repair needs no key.
  */
-export function hubDecision(
-  { source, manifest }: GoodDownload,
-  own: string | undefined,
-): Pick<ChangeEvent, 'hub' | 'reasons'> | undefined {
-  const listed = manifest?.sources[source.name];
-  if (!listed) return undefined;
-  const { history, vouched } = listed;
-  const shared = history.findLastIndex(({ digest }) => digest === own);
-  if (shared < 0 && !vouched) return undefined;
-  const since = shared >= 0 ? shared + 1 : history.findLastIndex(({ action }) => action === 'approve');
-  const hub = history.slice(since).filter(({ action }) => BY_A_PERSON.includes(action));
-  const reasons = hub.map((step) => {
-    const verb = step.action === 'approve' ? 'approved' : 'rolled back to';
-    return `The hub ${oneLine(manifest.hub)} ${verb} ${shortDigest(step.digest)} at ${minuteOf(step.time)}, by ${describeDecider(step)}.`;
+export function checkMirror(config: Config, state: State, target: Target): void {
+  const bytes = isSignedMirror(target) && readIfPresent(join(target.dir, MANIFEST));
+  const manifest = bytes ? parseManifest(bytes) : undefined;
+  const faults = config.sources.flatMap(({ name, addresses }) => {
+    const missed = !addresses && missedStep(stepsOf(state, name), manifest?.sources[name]?.history ?? []);
+    if (!missed) return [];
+    const { stack, held } = sourceHistory(state.entries, name);
+    const commands = [stack.at(-1), held].flatMap((snapshot) =>
+      snapshot ? approveCommand(config, name, snapshot) : [],
+    );
+    const remedy = commands.length > 0 ? ` To serve what is right: ${commands.join(', or ')}` : '';
+    return `The state lacks its ${missed.action} of ${minuteOf(missed.time)}, which put ${shortDigest(missed.digest)} in force for ${name}.${remedy}`;
   });
-  return { hub, reasons };
+  if (faults.length === 0) return;
+  throw new Error(`the mirror is newer than the state, as after a restore from a backup. ${faults.join('. ')}`);
+}
+
+/** The step in the mirror that the state's own steps would undo. */
+function missedStep(own: readonly HubStep[], mirrored: readonly HubStep[]): HubStep | undefined {
+  const decision = mirrored.findLast(isDecision);
+  if (decision && lacksDecision(own, decision)) return decision;
+  // Where only routine changes were lost, the next download makes up for them.
+  const [served, current] = [mirrored.at(-1), own.at(-1)];
+  if (!served || own.some((step) => isSameStep(step, served))) return undefined;
+  const hasCaughtUp = current && (current.digest === served.digest || current.time >= served.time);
+  return hasCaughtUp ? undefined : served;
 }

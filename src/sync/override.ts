@@ -8,6 +8,7 @@ import { sourceHistory } from '../state/source-history.js';
 import { currentFeed, feedOf, type State } from '../state/state.js';
 import type { Observation } from '../state/state-file.js';
 import { changeEvent, diffPrefixes, latestOf } from './changes.js';
+import { isSignedMirror } from './hub.js';
 import { type RunResult, reconcile } from './pass.js';
 import type { PassDecision, SourceResult, Survey } from './survey.js';
 
@@ -36,22 +37,23 @@ function parseDigest(start: string): string {
 }
 
 function decideApproval({ config, state }: Survey, source: string, start: string, note: Note): PassDecision {
-  const { held, stack } = sourceHistory(state.entries, source);
-  if (!held) {
-    const [feed, current] = [currentFeed(state, source), stack.at(-1)];
-    if (!feed || !current?.digest.startsWith(start)) throw new Error(`${source} has no held change to approve.`);
+  const { held, holds, stack } = sourceHistory(state.entries, source);
+  const [feed, current] = [currentFeed(state, source), stack.at(-1)];
+  // A hub must be able to vouch for its snapshot while the publisher serves one that it will not approve.
+  const mayVouch = !held || (config.targets.some(isSignedMirror) && !held.digest.startsWith(start));
+  if (mayVouch && feed && current?.digest.startsWith(start)) {
     return putInForce(state, source, feed, current.time, { action: 'approve', origin: current.origin, ...note });
   }
-  const everHeld = state.entries.flatMap((entry) =>
-    entry.action === 'hold' && entry.source === source ? entry.digest : [],
-  );
-  const matches = [...new Set(everHeld)].filter((digest) => digest.startsWith(start));
-  if (matches.length !== 1 || matches[0] !== held.digest) {
-    const fault = ['is not the held change', 'has been replaced', 'is ambiguous'][Math.min(matches.length, 2)];
-    throw new Error(
+  if (!held) throw new Error(`${source} has no held change to approve.`);
+
+  const matches = [...new Set(holds.map(({ digest }) => digest))].filter((digest) => digest.startsWith(start));
+  const refuse = (fault: string): Error =>
+    new Error(
       `${source}: ${start} ${fault}. The change now held is ${shortDigest(held.digest)}.\nReview: ${config.command} review ${source}`,
     );
-  }
+  if (matches.length === 0) throw refuse('is not the held change');
+  if (matches.length > 1) throw refuse('is ambiguous');
+  if (matches[0] !== held.digest) throw refuse('has been replaced');
   const decision = putInForce(state, source, feedOf(state, held.file), held.time, {
     action: 'approve',
     origin: held.origin,

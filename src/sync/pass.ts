@@ -13,8 +13,9 @@ import type { StateFile } from '../state/state-file.js';
 import { applyPlan } from './apply.js';
 import { decidePass } from './decide.js';
 import { describeTarget, type Outcome } from './outcome.js';
+import { isOvertaken } from './overtaken.js';
 import { makePlan, startPlan } from './plan.js';
-import type { Decide, PassDecision, Survey } from './survey.js';
+import { type Decide, NO_DECISION, type PassDecision, type Survey } from './survey.js';
 
 export const LOCK_WAIT_SECONDS = 60;
 
@@ -35,15 +36,20 @@ export class OutdatedConfig extends Error {}
 
 /** One pass. The download comes before the lock, so that a slow server holds up no approval and no repair. */
 export async function runPass(config: Config, clock: Clock, options: RunOptions = {}): Promise<RunResult> {
+  const began = clock();
   const downloads = await downloadAll(config, clock, options.signal);
+  let again = false;
   const decide = async (survey: Survey): Promise<PassDecision> => {
+    again = isOvertaken(survey, downloads, began);
+    if (again) return NO_DECISION(survey);
     const decision = await decidePass(survey, downloads);
     const { daemon } = survey.state.stateFile;
     // A pass from cron or a terminal takes over from a daemon that has stopped.
     const running = daemon && !daemonFault(daemon, survey.now) ? daemon : undefined;
     return { ...decision, update: { ...decision.update, daemon: options.daemon ?? running } };
   };
-  return reconcile(config, clock, 'pass', decide, options);
+  const result = await reconcile(config, clock, 'pass', decide, options);
+  return again ? runPass(config, clock, options) : result;
 }
 
 /**

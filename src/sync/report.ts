@@ -30,7 +30,8 @@ function sourceBlock(name: string, source: SourceResult, dryRun: boolean): Block
   const counts = `+${added.length} -${removed.length} prefixes`;
   const summary = {
     new: `${plural(added.length, 'prefix', 'prefixes')}; no snapshot to compare with`,
-    changed: dryRun ? `${counts}; the guard passes it` : counts,
+    // A change that has a reason was admitted on someone's word.
+    changed: dryRun ? `${counts}; ${reasons.length > 0 ? 'it skips the guard' : 'the guard passes it'}` : counts,
     held: `${counts}; not applied`,
     unchanged: '',
     failed: 'nothing changes',
