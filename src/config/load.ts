@@ -6,6 +6,7 @@ import type { ChannelEntry } from '../alerts/channel.js';
 import { sha256 } from '../base/digest.js';
 import { messageOf, UsageError } from '../base/errors.js';
 import type { Network } from '../base/net/network.js';
+import { shown } from '../base/net/url.js';
 import { MIB, readFile, readIfPresent } from '../base/system/files.js';
 import { pathField } from '../base/system/path-field.js';
 import { shellWord } from '../base/text.js';
@@ -51,6 +52,8 @@ export interface Config extends Home {
   /** Public keys, one of which must have signed what `from` serves. */
   fromKeyFiles: readonly string[];
   schedule: string;
+  /** The file sets it. */
+  hasOwnSchedule: boolean;
   /** How long the lists count as current after they were last read. */
   validForHours: number;
   log: Settings['log'];
@@ -137,6 +140,7 @@ export async function resolveConfig(
     validForHours: settings.validForHours,
     log: settings.log,
     schedule: schedule ?? '17 */4 * * *',
+    hasOwnSchedule: schedule !== undefined,
     network: { proxy, caFile },
     download,
     metricsFile: metrics && join(metrics.dir ?? join(stateDir, 'out', 'metrics'), METRICS_FILE),
@@ -170,11 +174,15 @@ function parseFrom(text: string, base: string, key: string): URL | string {
   return new URL(text);
 }
 
-function commandFor({ config, stateDir }: ConfigFlags): string {
-  const flag = (name: string, path: string | undefined): string =>
-    path === undefined ? '' : ` ${name} ${shellWord(resolve(path))}`;
+function commandFor({ config, stateDir, from }: ConfigFlags): string {
   const isSystem = config === SYSTEM_CONFIG && stateDir === undefined;
-  return isSystem ? 'crawlgate' : `crawlgate${flag('--config', config)}${flag('--state-dir', stateDir)}`;
+  const url = from?.includes('://') ? URL.parse(from) : null;
+  const flags = Object.entries({
+    '--config': config && !isSystem && resolve(config),
+    '--state-dir': stateDir && resolve(stateDir),
+    '--from': url ? shown(url) : from && resolve(from),
+  });
+  return ['crawlgate', ...flags.flatMap(([name, value]) => (value ? [name, shellWord(value)] : []))].join(' ');
 }
 
 const FIRST_PERSON_UID = 1000;

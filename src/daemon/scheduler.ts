@@ -15,6 +15,7 @@ import { LOCK_WAIT_SECONDS, OutdatedConfig, type RunResult, reconcile, runPass }
 import { summarize } from '../sync/report.js';
 import { type Decide, NO_DECISION } from '../sync/survey.js';
 import { cronTimer } from './cron-timer.js';
+import { watchMirror } from './mirror-watch.js';
 import { notifySystemd } from './systemd.js';
 import { task } from './task.js';
 
@@ -97,6 +98,7 @@ export function startScheduler(config: Config, clock: Clock, reload: () => void)
     if (performance.now() > retryAt) pass.start();
     check.start();
   }, CHECK_EVERY);
+  watchMirror(config, pass, signal);
   pass.start();
 
   return {

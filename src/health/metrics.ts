@@ -70,6 +70,10 @@ function measure(config: Config, state: State, { conditions }: Health): Metric[]
       (family): Sample => [{ source: name, family }, inFamily(currentFeed(state, name)?.prefixes ?? [], family).length],
     ),
   );
+  const digests = config.sources.flatMap(({ name }): Sample[] => {
+    const feed = currentFeed(state, name);
+    return feed ? [[{ source: name, digest: feed.digest }, 1]] : [];
+  });
   const exported = config.targets.map(
     (target): Sample => [
       { exporter: target.label },
@@ -89,6 +93,7 @@ function measure(config: Config, state: State, { conditions }: Health): Metric[]
       'When a download last agreed with the snapshot in force.',
       bySource((source) => seconds(stateFile.sources[source]?.lastSuccess)),
     ],
+    ['snapshot_info', 'The digest of the snapshot in force.', digests],
     ['prefixes', 'Prefixes in force, as published.', prefixes],
     ['source_failed', 'Whether the last download failed or was invalid.', flagged('failed')],
     ['change_held', 'Whether a change waits for approval.', flagged('held')],

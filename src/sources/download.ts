@@ -5,7 +5,7 @@ import { messageOf } from '../base/errors.js';
 import { type Clock, minuteOf, type Time } from '../base/time.js';
 import { type Feed, isAhead, NeedsSetting } from './feed.js';
 import { type FetchOptions, fetchFile, originOf, type Served } from './fetch.js';
-import { MANIFEST, type Manifest, SIGNATURE, verifyManifest } from './manifest.js';
+import { MANIFEST, type Manifest, parseManifest, SIGNATURE, verifyManifest } from './manifest.js';
 import { OWN_ORIGIN, readMirrored, readOwn, readPublished, type SourceFile } from './read.js';
 import type { Source } from './source.js';
 
@@ -107,6 +107,13 @@ function inMirror(mirror: URL | string, name: string): URL | string {
   const place = new URL(mirror);
   place.pathname = `${mirror.pathname.replace(/\/$/, '')}/${name}`;
   return place;
+}
+
+/** A mirror's manifest alone, to learn whether a pass is worth running. Its signature is not checked. */
+export async function peekAtManifest(mirror: URL, options: FetchOptions, signal: AbortSignal): Promise<Manifest> {
+  const manifest = parseManifest((await fetchFile(inMirror(mirror, MANIFEST), options, signal)).body);
+  if (!manifest) throw new Error(`${MANIFEST} is not a manifest`);
+  return manifest;
 }
 
 /** The mirror gave no answer, which says nothing about what it holds. */

@@ -15,10 +15,11 @@ test('the textfile is valid, tells what happened, and has every metric that the 
   await gate.run();
   const text = gate.out('metrics/crawlgate.prom');
   await local.sh('promtool check metrics', { input: text });
-  const { time } = JSON.parse(gate.out('json/status.json'));
+  const { time, sources } = JSON.parse(gate.out('json/status.json'));
   expect(text.split('\n')).toEqual(
     expect.arrayContaining([
       'crawlgate_up 1',
+      `crawlgate_snapshot_info{source="common-crawlers",digest="${sources['common-crawlers'].digest}"} 1`,
       `crawlgate_last_attempt_timestamp_seconds ${Math.floor(Date.parse(time) / 1000)}`,
       'crawlgate_prefixes{source="common-crawlers",family="ipv4"} 40',
       'crawlgate_change_held{source="common-crawlers"} 1',

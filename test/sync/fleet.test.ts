@@ -1,76 +1,30 @@
-import { generateKeyPairSync } from 'node:crypto';
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DAY } from '../../src/base/time.js';
 import { readHealth } from '../../src/health/health.js';
-import { readState } from '../../src/state/state.js';
-import { approve, rollBack } from '../../src/sync/override.js';
-import { dryRun, reconcile, runPass } from '../../src/sync/pass.js';
+import { dryRun, reconcile } from '../../src/sync/pass.js';
+import { describeOutcome } from '../../src/sync/report.js';
 import { NO_DECISION } from '../../src/sync/survey.js';
 import { tempDir } from '../support/cleanup.js';
 import { feedText, SAMPLE } from '../support/feeds.js';
+import { fleet, keyPair, SOURCE } from '../support/fleet.js';
 import { fingerprint, gateway } from '../support/gateway.js';
 import { local } from '../support/host.js';
 import { needs } from '../support/needs.js';
 import { serveFolder } from '../support/servers.js';
 
-const SOURCE = 'common-crawlers';
 const COMMON = SAMPLE[SOURCE];
 const GROWN = [...COMMON, '66.249.79.0/27'];
 const STATE = ['state.json', 'journal.jsonl', 'files'];
 
-function keyPair(namedCurve = 'P-256') {
-  const dir = tempDir();
-  const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve });
-  writeFileSync(join(dir, 'hub.key'), privateKey.export({ type: 'pkcs8', format: 'pem' }));
-  writeFileSync(join(dir, 'hub.pub'), publicKey.export({ type: 'spki', format: 'pem' }));
-  return { key: join(dir, 'hub.key'), pub: join(dir, 'hub.pub') };
-}
-
-/** A hub and one gateway, both synced, on a clock that the test moves. */
-async function fleet() {
-  const [keys, mirror] = [keyPair(), join(tempDir(), 'mirror')];
-  const time = { now: Date.now() };
-  const clock = () => new Date(time.now).toISOString();
-  const member = (settings) => {
-    const gate = gateway(settings);
-    return {
-      ...gate,
-      pass: async () => (await runPass(await gate.config(), clock)).outcome,
-      approve: async (digest, note?) => approve(await gate.config(), clock, SOURCE, digest, note),
-      rollBack: async (note?) => rollBack(await gate.config(), clock, SOURCE, note),
-      lastEntry: async () => readState(await gate.config()).entries.at(-1),
-    };
-  };
-  const signedBy = (keyFile) => ({ exporters: [{ type: 'mirror', dir: mirror, keyFile }] });
-  const hub = member(signedBy(keys.key));
-  const gate = member({ from: mirror, fromKeyFile: keys.pub, exporters: [{ type: 'json' }] });
-  /** The hub reads this list; gives what it made of it. */
-  const publish = async (prefixes) => {
-    hub.publish({ [SOURCE]: prefixes });
-    return (await hub.pass()).sources[SOURCE];
-  };
-  await hub.pass();
-  await gate.pass();
-  return {
-    keys,
-    mirror,
-    time,
-    clock,
-    hub,
-    gate,
-    publish,
-    signedBy,
-    read: async () => (await gate.pass()).sources[SOURCE],
-  };
-}
-
 test("an approval and a rollback travel, and the gateway's journal says who decided and why", async () => {
-  const { hub, gate, publish, read } = await fleet();
+  const { clock, hub, gate, publish, read } = await fleet();
   const { digest } = await publish(COMMON.slice(20));
   expect((await read()).status).toBe('unchanged');
   await hub.approve(digest, { by: 'noc', reason: 'CHG-1' });
+  const preview = describeOutcome(await dryRun(await gate.config(), clock)).join('\n');
+  expect(preview).toMatch(/prefixes; it skips the guard\n +The hub .* approved/);
   expect(await read()).toMatchObject({ status: 'changed', digest });
   expect(await gate.lastEntry()).toMatchObject({
     action: 'accept',
@@ -270,6 +224,17 @@ test('the journal tells when a key is replaced, or no longer asked for, and a re
     settings: { from: mirror, fromKeys: [] },
     reasons: [expect.stringContaining('fromKeyFile is now none')],
   });
+});
+
+test('the command in a message works where the mirror is named by --from alone', async () => {
+  const { keys, mirror, gate, publish } = await fleet();
+  await publish(GROWN);
+  await gate.pass();
+  await gate.rollBack();
+  gate.configure({ from: undefined, fromKeyFile: keys.pub, exporters: [{ type: 'json' }] });
+  await gate.run('--from', mirror);
+  const [, words] = /Review: +crawlgate (.*)/.exec((await gate.run('status', '--from', mirror)).stdout);
+  expect((await local.crawlgate(words.split(' '))).exitCode).toBe(3);
 });
 
 test('a key of another kind is refused by name', async () => {
