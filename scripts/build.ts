@@ -37,6 +37,8 @@ const common = {
   platform: 'node',
   target: 'node20.19',
   minify: true,
+  // One character beyond ASCII in a licence comment makes V8 keep the whole file at two bytes a character.
+  legalComments: 'external',
   plugins: [englishOnly],
   logLevel: 'warning',
 } satisfies BuildOptions;
@@ -60,7 +62,8 @@ await build({
   },
   plugins: [loadOnDemand],
 });
-await build({ ...program, entryPoints: libraries });
+// undici's cookie helpers, which we never call, read that global as they load, and so load Node's own copy of undici.
+await build({ ...program, entryPoints: libraries, define: { ...program.define, 'globalThis.Headers': 'undefined' } });
 await build({
   ...common,
   format: 'esm',

@@ -1,6 +1,7 @@
 import { digestOfLines, sha256 } from '../base/digest.js';
 import { cidrsOf, type Prefix } from '../base/ip/prefix.js';
 import { byAddress, merge, type RangeSet } from '../base/ip/ranges.js';
+import { recent } from '../base/recent.js';
 import { jsonText } from '../base/text.js';
 import { between, DAY, minuteOf, type Time } from '../base/time.js';
 import { type FeedEntries, FORMAT_NAME, readEntries } from './feed-formats.js';
@@ -30,14 +31,28 @@ export interface ValidEntries extends FeedEntries {
 /** A file is refused, and a setting of its source would admit it. */
 export class NeedsSetting extends Error {}
 
+const recentFiles = recent<{ content: FeedEntries; feed?: Feed }>(({ content }) => content.entries.length);
+
+/** A download is mostly the stored file again, so the same bytes are parsed once. */
+function readOnce(bytes: Uint8Array): { content: FeedEntries; feed?: Feed } {
+  return recentFiles(sha256(bytes), () => ({ content: readEntries(bytes) }));
+}
+
+export function entriesOf(bytes: Uint8Array): FeedEntries {
+  return readOnce(bytes).content;
+}
+
 /** Reads a range file, whole or not at all. A stored file is read this way, so a change of limits cannot void it. */
 export function parseFeed(bytes: Uint8Array): Feed {
-  return toFeed([checkEntries(readEntries(bytes))], bytes);
+  const file = readOnce(bytes);
+  file.feed ??= toFeed([checkEntries(file.content)], bytes);
+  return file.feed;
 }
 
 /** Reads a file that needs no selection, and checks it against its source's format and limits. */
 export function validateFeed(bytes: Uint8Array, source: Source, now: Time): Feed {
-  return toFeed([validateEntries(readEntries(bytes), source, now)], bytes);
+  validateEntries(entriesOf(bytes), source, now);
+  return parseFeed(bytes);
 }
 
 export function validateEntries(content: FeedEntries, source: Source, now: Time): ValidEntries {

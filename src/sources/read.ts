@@ -2,8 +2,17 @@ import { messageOf } from '../base/errors.js';
 import { parseRange, toPrefixes } from '../base/ip/prefix.js';
 import { merge, type Range } from '../base/ip/ranges.js';
 import type { Time } from '../base/time.js';
-import { type Feed, NeedsSetting, toFeed, type ValidEntries, validateEntries, validateFeed } from './feed.js';
-import { fieldsOf, OtherSchema, parseEntry, parseJson, readEntries, readGeofeed, textOf } from './feed-formats.js';
+import {
+  entriesOf,
+  type Feed,
+  NeedsSetting,
+  parseFeed,
+  toFeed,
+  type ValidEntries,
+  validateEntries,
+  validateFeed,
+} from './feed.js';
+import { fieldsOf, OtherSchema, parseEntry, parseJson, readGeofeed, textOf } from './feed-formats.js';
 import { readSelection, type Selection } from './select.js';
 import type { Source } from './source.js';
 
@@ -18,7 +27,7 @@ export async function readPublished(source: Source, files: readonly SourceFile[]
   const { name, select, format } = source;
   const parts: (Selection & ValidEntries)[] = [];
   for (const { origin, body } of files) {
-    const read = format === 'geofeed' ? readGeofeed : readEntries;
+    const read = format === 'geofeed' ? readGeofeed : entriesOf;
     try {
       parts.push(validateEntries(select.length > 0 ? await readSelection(body, select) : read(body), source, now));
     } catch (error) {
@@ -28,7 +37,7 @@ export async function readPublished(source: Source, files: readonly SourceFile[]
   }
   const lost = select.find((path) => parts.every(({ unmatched }) => unmatched?.includes(path)));
   if (lost) throw invalid(files.map(({ origin }) => origin).join(' and '), `the select ${lost} picks nothing`);
-  return toFeed(parts, isRewritten(source) ? undefined : files[0]?.body);
+  return isRewritten(source) || !files[0] ? toFeed(parts) : parseFeed(files[0].body);
 }
 
 /** Reads the one file that `from` has for a source: what a hub has selected, or else a copy of the publisher's. */

@@ -1,5 +1,6 @@
-import { byFamily, toPrefixes } from '../base/ip/prefix.js';
+import { byFamily, type Cidrs, toPrefixes } from '../base/ip/prefix.js';
 import { merge } from '../base/ip/ranges.js';
+import { recent } from '../base/recent.js';
 import type { AllowList } from '../exporters/exporter.js';
 import type { Feed } from '../sources/feed.js';
 import { OWN_ORIGIN } from '../sources/read.js';
@@ -28,6 +29,9 @@ export function filledLists(
   return new Map(filled.map((list) => [list.name, list]));
 }
 
+const recentLists = recent<Cidrs>(({ ipv4, ipv6 }) => ipv4.length + ipv6.length);
+
 export function listOf(name: string, sources: readonly string[], feeds: readonly Feed[]): AllowList {
-  return { name, sources, ...byFamily(toPrefixes(merge(feeds.flatMap((feed) => feed.addresses)))) };
+  const merged = (): Cidrs => byFamily(toPrefixes(merge(feeds.flatMap((feed) => feed.addresses))));
+  return { name, sources, ...recentLists(feeds.map(({ digest }) => digest).join(), merged) };
 }
