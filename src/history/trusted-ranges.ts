@@ -33,7 +33,7 @@ export function periodsOf(
   downloads: ReadonlyMap<string, Downloaded>,
   { sources, strict, now }: { sources: readonly Source[]; strict: boolean; now: Time },
 ): Periods {
-  const journal = { ...state, entries: inTimeOrder(state.entries, now) };
+  const journal = { ...state, entries: withoutFuture(state.entries, now) };
   function rangesOf(source: Source, hasPassed: HasPassed): SourceRanges {
     const enabled = config.sources.includes(source);
     const stored = enabled ? storedRanges(journal, source, hasPassed, strict) : undefined;
@@ -62,15 +62,17 @@ export function periodsOf(
   return { periodAt };
 }
 
-/** The journal's order is certain, and its times are not. One that a fast clock wrote is moved back to fit. */
-function inTimeOrder(entries: State['entries'], now: Time): State['entries'] {
-  let latest = now;
-  const moved = entries.toReversed().map((entry) => {
-    if (entry.time > latest) return { ...entry, time: latest };
-    latest = entry.time;
-    return entry;
+/**
+ * An entry that a fast clock dated after now has happened all the same. A rollback then counts from the entry before
+ * it, so that what it withdrew vouches for no later request.
+ */
+function withoutFuture(entries: State['entries'], now: Time): State['entries'] {
+  let before = now;
+  return entries.map((entry) => {
+    const corrected = entry.action === 'rollback' ? before : now;
+    before = entry.time > now ? corrected : entry.time;
+    return before === entry.time ? entry : { ...entry, time: before };
   });
-  return moved.reverse();
 }
 
 /** The addresses of `trustedProxies`, as far as the ranges of its sources are known. */

@@ -5,7 +5,7 @@ import { isCrawler, type Source } from '../../sources/source.js';
 import type { DnsStep } from '../../verdict/dns.js';
 import { classOf } from '../../verdict/operators.js';
 import { REASONS, turnOnLine } from '../../verdict/reasons.js';
-import type { Judgement, Question } from '../../verdict/verdict.js';
+import type { Judgement, Question, Reason } from '../../verdict/verdict.js';
 import { resultOf } from './result.js';
 
 const ROBOTS: Record<RobotsHabit, string> = {
@@ -13,6 +13,9 @@ const ROBOTS: Record<RobotsHabit, string> = {
   'own-group': ', ignores the * group of robots.txt',
   ignores: ', ignores robots.txt',
 };
+
+/** With no claim, these need a word on which operator is meant. */
+const ABOUT_PROOF: readonly Reason[] = ['dns-needed', 'partial-proof', 'no-proof'];
 
 /**
  * Writes results for one claim and period, as text or as JSON. All but the address is the same for every address in
@@ -48,6 +51,7 @@ function describe(
 ): string {
   let evidence = source ? `${source.name} ${prefix?.cidr ?? 'by DNS'}: ${describeClass(source)}` : REASONS[reason];
   if (verdict === 'fake') evidence += scope;
+  if (scope && ABOUT_PROOF.includes(reason)) evidence = `in a crawler's usual networks; ${evidence}`;
   if (verdict === 'customer') evidence += '; anyone can send requests through it';
   if (sourcesOff) evidence += `; configure ${turnOnLine(sourcesOff)}`;
   if (network) evidence += `; the network is ${network}'s, and its customers use it too`;

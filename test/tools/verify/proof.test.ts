@@ -145,5 +145,6 @@ test('after a rollback to a list that was confirmed lately, fakes are fake until
 test('a rollback under a fast clock counts at once', async () => {
   const gate = await sync(await sync(laptop(), 2), 1, WIDER);
   await rollBack(await gate.config(), () => ago(-3), 'common-crawlers');
-  expect(await (await asker(gate))('Googlebot', '66.249.100.1')).toBe('fake unlisted');
+  const ask = await asker(gate);
+  for (const days of [0, 0.01]) expect(await ask('Googlebot', '66.249.100.1', days)).toBe('fake unlisted');
 });
