@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, copyFileSync, rmSync } from 'node:fs';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 
 /** Each library's entry point, by its name in dist. */
@@ -73,5 +73,6 @@ await build({
   // The libraries that are CommonJS need `require` for Node's own modules.
   banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
 });
+copyFileSync('src/kernel/ruleset.sh', 'dist/ruleset.sh');
 chmodSync('dist/crawlgate.cjs', 0o755);
 execFileSync('node_modules/.bin/tsc', ['--project', 'tsconfig.types.json'], { stdio: 'inherit' });

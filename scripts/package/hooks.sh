@@ -3,6 +3,7 @@
 
 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 BOOT_UNIT=/etc/systemd/system/crawlgate-boot.service
+DROP_IN=/etc/systemd/system/nftables.service.d/crawlgate.conf
 
 running() { [ -d /run/systemd/system ]; }
 has_systemd() { command -v systemctl >/dev/null; }
@@ -22,12 +23,20 @@ before_install() {
   if [ "$1" = fresh ]; then touch /run/crawlgate.fresh; fi
 }
 
-# The copy belongs to no package, so that it outlives this one. An operator's mask or disable is left as it is.
-install_boot_unit() {
-  if [ -L $BOOT_UNIT ] || ! has_systemd; then return; fi
+# The copy belongs to no package, so that it outlives this one. An operator's mask is left as it is.
+copy_out() {
+  if [ -L "$2" ]; then return; fi
+  install -D -m 644 "/usr/lib/crawlgate/$1" "$2.new"
+  mv "$2.new" "$2"
+}
+
+# A boot unit that the operator has disabled stays so.
+install_boot_steps() {
+  has_systemd || return 0
+  copy_out dist/ruleset.sh /etc/crawlgate/ruleset.sh
+  copy_out nftables-crawlgate.conf $DROP_IN
   if [ -e $BOOT_UNIT ]; then known=true; else known=false; fi
-  install -m 644 /usr/lib/crawlgate/crawlgate-boot.service $BOOT_UNIT.new
-  mv $BOOT_UNIT.new $BOOT_UNIT
+  copy_out crawlgate-boot.service $BOOT_UNIT
   $known || systemctl --quiet enable crawlgate-boot.service || true
 }
 
@@ -40,7 +49,7 @@ start_service() {
 after_install() {
   install -d -m 755 -o crawlgate -g crawlgate /var/lib/crawlgate /etc/crawlgate/nftables /etc/crawlgate/boot
   [ -d /etc/crawlgate/secrets ] || install -d -m 700 /etc/crawlgate/secrets
-  install_boot_unit
+  install_boot_steps
   if running; then systemctl daemon-reload || true; fi
   if [ -e /run/crawlgate.fresh ]; then
     rm /run/crawlgate.fresh
@@ -72,5 +81,5 @@ before_remove() {
   fi
   if has_systemd; then systemctl --quiet disable crawlgate.service crawlgate-nginx.path || true; fi
   echo "crawlgate's sets stay as they are, and nothing updates them from now on."
-  echo "$BOOT_UNIT stays too, so that rules which name them still load."
+  echo "$BOOT_UNIT and $DROP_IN stay too, so that rules which name them still load."
 }

@@ -24,6 +24,7 @@ export function stage(root: string, runtime?: Runtime): void {
   const copies = [
     ['dist', `${HOME}/dist`],
     [`systemd/${BOOT_UNIT}`, `${HOME}/${BOOT_UNIT}`],
+    ['systemd/nftables-crawlgate.conf', `${HOME}/nftables-crawlgate.conf`],
     ['config/config.yaml', CONFIG],
     ['LICENSE', `${DOC}/copyright`],
     ...['README.md', 'SECURITY.md', 'CHANGELOG.md', 'docs', 'config', 'examples', 'systemd'].map((name) => [

@@ -1,8 +1,9 @@
 import { realPath } from '../base/system/files.js';
-import type { Exporter, Files } from './exporter.js';
+import type { Files } from './exporter.js';
+import type { TargetExporter } from './target.js';
 
 interface Writer {
-  exporter: Exporter;
+  exporter: TargetExporter;
   label: string;
   dir: string;
 }
@@ -15,8 +16,7 @@ export function withFileOwnership<T extends Writer>(writers: readonly T[]): T[] 
   const owners = new Map<string, string>();
   return writers.map((writer) => {
     const { exporter, label, dir } = writer;
-    const render: Exporter['render'] = (...input): Files => {
-      const files = exporter.render(...input);
+    const claim = (files: Files): Files => {
       const folder = realPath(dir);
       const paths = Object.keys(files).map((name) => `${folder}/${name}`);
       const taken = paths.find((path) => (owners.get(path) ?? label) !== label);
@@ -25,6 +25,9 @@ export function withFileOwnership<T extends Writer>(writers: readonly T[]): T[] 
       for (const path of paths) owners.set(path, label);
       return files;
     };
-    return { ...writer, exporter: { ...exporter, render } };
+    const owning: TargetExporter = { ...exporter, render: (...input) => claim(exporter.render(...input)) };
+    const { setsFile } = exporter;
+    if (setsFile) owning.setsFile = { ...setsFile, render: (...input) => claim(setsFile.render(...input)) };
+    return { ...writer, exporter: owning };
   });
 }

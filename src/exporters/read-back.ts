@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { parseRange } from '../base/ip/prefix.js';
 import { isPublic } from '../base/ip/public.js';
 import { merge, type Range, type RangeSet } from '../base/ip/ranges.js';
@@ -8,7 +8,7 @@ import type { Files } from './exporter.js';
 import type { Target } from './target.js';
 
 /** The addresses that something holds, by list. Those that no list's name precedes are under `ANY_LIST`. */
-export type Holdings = Map<string, RangeSet>;
+export type AddressesByList = Map<string, RangeSet>;
 export const ANY_LIST = '';
 
 /** A file that is one of a series, by number or by family, has the same stem as the others. */
@@ -22,13 +22,10 @@ export function namesLike({ dir, exporter }: Target, names: readonly string[]): 
   return existsSync(`${dir}/`) ? readdirSync(dir).filter((name) => stems.has(stemOf(name))) : [];
 }
 
-/** What a target's folder and its boot copy hold of the files that it renders. */
+/** What a target's folder holds of the files that it renders. */
 export function filesInPlace(target: Target, rendered: Files): Files {
-  const paths = [
-    ...namesLike(target, Object.keys(rendered)).map((name) => join(target.dir, name)),
-    ...(target.bootFile ? [target.bootFile] : []),
-  ];
-  return Object.fromEntries(paths.map((path) => [basename(path), readIfPresent(path) ?? '']));
+  const names = namesLike(target, Object.keys(rendered));
+  return Object.fromEntries(names.map((name) => [name, readIfPresent(join(target.dir, name)) ?? '']));
 }
 
 const ADDRESS = String.raw`(?:\d+\.){3}\d+|[\da-f]*(?::[\da-f]*){2,7}`;
@@ -37,7 +34,7 @@ const ADDRESS = String.raw`(?:\d+\.){3}\d+|[\da-f]*(?::[\da-f]*){2,7}`;
  * Reads an export in any text format, a plug-in's too. An address belongs to the last list or set that was named
  * before it, in the file or in the file's name.
  */
-export function holdingsOf(files: Files, lists: readonly string[]): Holdings {
+export function addressesIn(files: Files, lists: readonly string[]): AddressesByList {
   const words = new RegExp(
     String.raw`\b(?:(?<set>\w+)_(?:ip)?v[46](?:_t)?\b|(?<list>${lists.join('|')})\b|(?<range>(?:${ADDRESS})(?:/\d+)?))`,
     'g',

@@ -1,4 +1,4 @@
-import type { Exporter } from './exporter.js';
+import type { TargetExporter } from './target.js';
 import { apache } from './targets/apache.js';
 import { awsWafv2 } from './targets/aws-wafv2.js';
 import { azureAppGateway, azureFrontDoor } from './targets/azure.js';
@@ -15,7 +15,7 @@ import { nginxVerdict } from './targets/nginx-verdict.js';
 import { terraform } from './targets/terraform.js';
 import { text } from './targets/text.js';
 
-const BUILT_IN: Exporter[] = [
+const BUILT_IN: TargetExporter[] = [
   json,
   nftables,
   ipset,
@@ -35,4 +35,6 @@ const BUILT_IN: Exporter[] = [
 ];
 
 /** The built-in exporters, by type. */
-export const EXPORTERS: ReadonlyMap<string, Exporter> = new Map(BUILT_IN.map((exporter) => [exporter.type, exporter]));
+export const EXPORTERS: ReadonlyMap<string, TargetExporter> = new Map(
+  BUILT_IN.map((exporter) => [exporter.type, exporter]),
+);

@@ -6,6 +6,15 @@ export function setName(list: string, family: Family): string {
   return `${list}_${family === 'ipv4' ? 'v4' : 'v6'}`;
 }
 
+export function setNames(list: string): string[] {
+  return FAMILIES.map((family) => setName(list, family));
+}
+
+/** The list and the family that a set's name stands for. */
+export function parseSetName(name: string): { list: string; family: Family } {
+  return { list: name.slice(0, -'_v4'.length), family: name.endsWith('4') ? 'ipv4' : 'ipv6' };
+}
+
 /**
  * The two sets of every list. A retired list keeps its sets, empty: deleting them would break a ruleset that
  * still names them, and leaving them full would admit addresses that nobody updates.

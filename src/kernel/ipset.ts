@@ -1,3 +1,4 @@
+import { readIfPresent } from '../base/system/files.js';
 import { run } from '../base/system/run.js';
 import type { LiveReading, NamedSet, SetChange } from './sets.js';
 
@@ -36,6 +37,12 @@ async function setNames(): Promise<string[]> {
   return (await run('ipset', ['list', '-name'])).split('\n');
 }
 
+/** For each set that exists, how many rules and other sets use it. */
+export async function readReferences(): Promise<Map<string, number>> {
+  const headers = (await run('ipset', ['list', '-terse'])).matchAll(/^Name: (.*)$[\s\S]*?^References: (\d+)/gm);
+  return new Map([...headers].map(([, name = '', count]) => [name, Number(count)]));
+}
+
 export async function readSets(sets: readonly NamedSet[]): Promise<LiveReading> {
   const names = await setNames();
   const existing = sets.filter(({ name }) => names.includes(name));
@@ -67,4 +74,23 @@ export async function applyChanges(changes: readonly SetChange[]): Promise<void>
     ...changes.filter(({ found }) => !found).map((set) => create(set)),
     ...fillAndSwap(changes),
   ]);
+}
+
+/** Where iptables-persistent, RHEL and ufw keep the rules that they load at boot. */
+const SAVED_RULES = [
+  ...['rules.v4', 'rules.v6'].map((name) => `/etc/iptables/${name}`),
+  ...['iptables', 'ip6tables'].map((name) => `/etc/sysconfig/${name}`),
+  ...['before', 'before6', 'after', 'after6'].map((name) => `/etc/ufw/${name}.rules`),
+];
+
+/** Says which of these sets a rule uses: a saved one, or with `live` one in the kernel. */
+export async function findUse(names: readonly string[], live: boolean): Promise<string | undefined> {
+  const references = live ? await readReferences() : undefined;
+  for (const name of names) {
+    if (references?.get(name)) return `a rule uses the set ${name}`;
+    const rule = new RegExp(`^[^#\\n]*-set ${name}\\s`, 'm');
+    const file = live && SAVED_RULES.find((path) => rule.test(readIfPresent(path)?.toString() ?? ''));
+    if (file) return `a rule in ${file} uses the set ${name}`;
+  }
+  return undefined;
 }

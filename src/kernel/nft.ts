@@ -3,7 +3,7 @@
 import { messageOf } from '../base/errors.js';
 import { BITS, type Family } from '../base/ip/address.js';
 import { run } from '../base/system/run.js';
-import { BadNameError, type Clash, type LiveReading, type NamedSet, type SetChange } from './sets.js';
+import { BadNameError, type LiveReading, type NamedSet, type SetChange, TooLongError } from './sets.js';
 
 /** Linux allows 128 KiB in one argument. */
 const MAX_ARGUMENT = 120_000;
@@ -38,21 +38,6 @@ async function listTable(table: string, { terse }: { terse: boolean }): Promise<
   }
 }
 
-/** The exported file declares each set again, and the kernel refuses a whole ruleset whose two declarations clash. */
-function findClash(table: string, { name, family, prefixes = [] }: NamedSet, body: string): Clash[] {
-  const type = /^\t\ttype(?:of)? (.*)/m.exec(body)?.[1] ?? '';
-  const flags = /^\t\tflags (.*)/m.exec(body)?.[1] ?? '';
-  const types = family === 'ipv4' ? /^(ipv4_addr|ip [sd]addr)$/ : /^(ipv6_addr|ip6 [sd]addr)$/;
-  // Older kernels count both ends of each range against the size.
-  const isSmall = Number(/^\t\tsize (\d+)/m.exec(body)?.[1]) <= 2 * prefixes.length;
-  const statement = isSmall ? 'size' : /^\t\t(counter|quota|limit|last|ct count)\b/m.exec(body)?.[1];
-  const fillable = types.test(type) && flags === 'interval';
-  if (fillable && !statement) return [];
-  const has = fillable ? `a "${statement}" statement` : `type ${type} and flags [${flags}]`;
-  const reason = `the set ${table} ${name} exists with ${has}, so sets.nft leaves its list out; declare it as ${setOptions(family)}`;
-  return [{ set: name, reason, fillable }];
-}
-
 /** An element is the first word after a brace or a comma. A counter or a comment may follow it. */
 function parseElements(body: string, family: Family): string[] {
   const elements = body.split('elements = ')[1]?.matchAll(/[{,]\s+([^\s,]+)/g) ?? [];
@@ -76,11 +61,7 @@ export async function readSets(table: string, sets: readonly NamedSet[]): Promis
       : existing.map(({ name }) => `list set ${table} ${name}`);
     bodies = parseSets((await Promise.all(commands.map((command) => run('nft', [command])))).join('\n'));
   }
-  const bodyOf = ({ name }: NamedSet): string => bodies?.get(name) ?? '';
-  return {
-    sets: new Map(existing.map((set) => [set.name, parseElements(bodyOf(set), set.family)])),
-    clashes: existing.flatMap((set) => findClash(table, set, bodyOf(set))),
-  };
+  return { sets: new Map(existing.map(({ name, family }) => [name, parseElements(bodies?.get(name) ?? '', family)])) };
 }
 
 /**
@@ -129,7 +110,7 @@ export async function applyChanges(table: string, changes: readonly SetChange[])
     });
   } catch (error) {
     if (!messageOf(error).includes('Message too long')) throw error;
-    throw new Error(
+    throw new TooLongError(
       'nft failed: Message too long. In a container the kernel caps a transaction at about 2,000 elements, and ' +
         'crawlgate never splits one. Raise net.core.wmem_default on the host, or export fewer lists',
     );

@@ -13,21 +13,15 @@ export interface SetChange extends NamedSet {
   found: readonly string[] | undefined;
 }
 
-export interface Clash {
-  set: string;
-  reason: string;
-  /** It can hold the list all the same. */
-  fillable: boolean;
-}
-
 export interface LiveReading {
   /** The entries of each set that exists: addresses, prefixes or `first-last` ranges. */
   sets: ReadonlyMap<string, readonly string[]>;
   /** What else has gone with the sets, which putting them back does not repair. */
   alsoLost?: string;
-  /** The sets that exist with other options than the exported file declares. */
-  clashes?: Clash[];
 }
 
 /** The tool cannot parse a name that the exported file holds too, so that file would fail a whole ruleset. */
 export class BadNameError extends Error {}
+
+/** An update is longer than the kernel takes in one transaction. */
+export class TooLongError extends Error {}

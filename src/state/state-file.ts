@@ -36,8 +36,6 @@ const deliverySchema = z.object({
   sets: z.record(z.string(), z.string()),
   /** Set from the record of a change until the change has been made or has failed. */
   underWay: z.literal(true).optional(),
-  /** The operator's sets that clash with its file. They are remembered, since at boot the kernel has none. */
-  clashes: z.array(z.object({ set: z.string(), reason: z.string(), fillable: z.boolean() })).optional(),
   status: z.enum(['ok', 'waiting', 'failed']),
   reason: z.string().optional(),
 });

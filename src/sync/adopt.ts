@@ -1,15 +1,13 @@
 import type { AllowList } from '../exporters/exporter.js';
-import { readExport, readStatus, type SourceExport } from '../exporters/source-exports.js';
+import type { SourceExport } from '../exporters/source-exports.js';
 import type { Target } from '../exporters/target.js';
 import { validateFeed } from '../sources/feed.js';
-import { readOwnManifest } from '../sources/manifest.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import { filledLists, listOf } from '../state/lists.js';
 import { sourceHistory } from '../state/source-history.js';
 import { advance, type State } from '../state/state.js';
 import { changeEvent, latestOf } from './changes.js';
 import { gatherEvidence } from './evidence.js';
-import { isSignedMirror } from './hub.js';
 import type { Survey } from './survey.js';
 
 /**
@@ -20,18 +18,18 @@ export async function adoptExports(survey: Survey): Promise<State> {
   let state = withManifestRead(survey);
   // A mirror has the published files themselves, so it comes first.
   const targets = survey.config.targets.toSorted(
-    (a, b) => Number(b.exporter.type === 'mirror') - Number(a.exporter.type === 'mirror'),
+    (a, b) => Number(b.exporter.bySource ?? false) - Number(a.exporter.bySource ?? false),
   );
   for (const target of targets) state = await adoptFrom({ ...survey, state }, target);
   return state;
 }
 
 /** A state that was lost or recovered no longer knows its newest manifest, and would take a replay of an older one. */
-function withManifestRead({ config, state, now }: Survey): State {
+function withManifestRead(survey: Survey): State {
+  const { config, state, now } = survey;
   if (config.fromKeyFiles.length === 0 || state.stateFile.manifestRead) return state;
-  const exported = config.targets.filter(({ exporter }) => exporter.type === 'json');
-  const manifestRead = exported
-    .flatMap(({ dir }) => readStatus(dir)?.manifestIssued ?? [])
+  const manifestRead = config.targets
+    .flatMap((target) => readValid(survey, target)?.manifestRead ?? [])
     .sort()
     .at(-1);
   return manifestRead ? advance(state, { events: [], update: { manifestRead } }, now) : state;
@@ -66,21 +64,13 @@ async function adoptFrom(survey: Survey, target: Target): Promise<State> {
   );
 }
 
-/** An export is held to the limits of a download, since it will reach the other targets, and a signed one to its manifest. */
-function readValid({ config, now }: Survey, target: Target): SourceExport | undefined {
+/** An export is held to the limits of a download, since it will reach the other targets. */
+function readValid({ config, now, holdings }: Survey, target: Target): SourceExport | undefined {
   try {
-    const exported = readExport(
-      target,
-      config.sources.map(({ name }) => name),
-    );
-    const { keyFile } = target.options as { keyFile?: string };
-    const manifest = isSignedMirror(target) && keyFile ? readOwnManifest(target.dir, keyFile) : undefined;
+    const exported = holdings(target).sources();
     for (const source of config.sources) {
-      const [offered, signed] = [exported?.sources.get(source.name), manifest?.sources[source.name]];
-      if (!offered) continue;
-      if (manifest && signed?.file !== offered.feed.file) return undefined;
-      validateFeed(offered.feed.bytes, { ...source, format: undefined }, now);
-      offered.pinned ??= signed?.history.at(-1)?.action === 'rollback';
+      const offered = exported?.sources.get(source.name);
+      if (offered) validateFeed(offered.feed.bytes, { ...source, format: undefined }, now);
     }
     return exported;
   } catch {

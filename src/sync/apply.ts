@@ -51,7 +51,8 @@ export async function applyPlan(plan: StartedPlan, atBoot: boolean): Promise<{ s
   const rounds = await Promise.allSettled([deliverAll(prompt.filter((target) => target !== undefined)), ...slow]);
   for (const round of rounds) if (round.status === 'rejected') throw round.reason;
 
-  for (const [target, delivery] of [...deliveries].sort(([a], [b]) => Number(isJson(a)) - Number(isJson(b)))) {
+  const turnOf = ({ target }: TargetPlan): number => (target.exporter.reportsOnOthers ? 1 : 0);
+  for (const [target, delivery] of [...deliveries].sort(([a], [b]) => turnOf(a) - turnOf(b))) {
     deliveries.set(target, writeVolatile(plan, withDeliveries(), target, delivery));
   }
   save(withDeliveries(findLag(plan, deliveries)));
@@ -63,17 +64,13 @@ export async function applyPlan(plan: StartedPlan, atBoot: boolean): Promise<{ s
   return { state, outcome: { dryRun: false, sources, exporters, abandoned, warnings } };
 }
 
-/** status.json reports on every other file, so it is the very last. */
-function isJson({ target }: TargetPlan): boolean {
-  return target.exporter.type === 'json';
-}
-
 /** Renders a target's volatile files again, now that it is known how every exporter has fared, and writes them. */
 function writeVolatile(plan: StartedPlan, state: State, targetPlan: TargetPlan, delivery: Delivery): Delivery {
   const { target, files } = targetPlan;
+  const { reportsOnOthers } = target.exporter;
   const isVolatile = ({ name }: { name: string }): boolean => target.exporter.volatile?.includes(name) ?? false;
   // A manifest must not name files that could not be written.
-  if (!files.some(isVolatile) || (delivery.reason !== undefined && !isJson(targetPlan))) return delivery;
+  if (!files.some(isVolatile) || (delivery.reason !== undefined && !reportsOnOthers)) return delivery;
   try {
     const { fitness } = assessState(plan.config, state, plan.time);
     const rendered = Object.entries(renderTarget({ ...plan, context: { ...plan.context, fitness } }, targetPlan));
@@ -81,7 +78,7 @@ function writeVolatile(plan: StartedPlan, state: State, targetPlan: TargetPlan, 
     const written = writeFiles(delivery, plans);
     if (fitness.ok || plans.every(({ name, hash }) => written.files[name] === hash)) return written;
     // On a full disk the old status.json would go on saying ok. Deleting it takes no space, and frees some.
-    for (const { path } of isJson(targetPlan) ? plans : []) removeFile(path);
+    for (const { path } of reportsOnOthers ? plans : []) removeFile(path);
     return writeFiles(delivery, plans);
   } catch (error) {
     return failed(delivery, error);
@@ -94,7 +91,7 @@ function findRetired({ home }: State, { target, last, retired }: TargetPlan): Jo
     action: 'retire',
     target: target.label,
     reasons: [
-      `The list ${list} is no longer configured. Its sets are kept, empty, so that rules which name them still load.`,
+      `The list ${list} is no longer configured. Its sets stay declared, without its ranges, so that rules which name them still load.`,
       `Remove those rules, then run: ${home.adminCommand} forget ${list}`,
     ],
   }));

@@ -32,10 +32,15 @@ export function compareFiles(
   files: Files,
   written: readonly string[],
 ): FilePlan[] {
+  // A list that the boot has set aside is nobody's edit.
+  const original = exporter.setsFile?.ruleset?.original;
+  const hashOf = (content: Files[string]): string => sha256(original ? original(String(content)) : content);
   const compare = (name: string, path: string, content: Files[string]): FilePlan => {
     const found = readIfPresent(path);
-    const [hash, foundHash] = [sha256(content), found && sha256(found)];
-    return { name, path, content, hash, foundHash, action: !found ? 'create' : foundHash === hash ? 'keep' : 'update' };
+    const hash = hashOf(content);
+    if (!found) return { name, path, content, hash, action: 'create' };
+    if (found.equals(Buffer.from(content))) return { name, path, content, hash, foundHash: hash, action: 'keep' };
+    return { name, path, content, hash, foundHash: hashOf(found), action: 'update' };
   };
   const wanted = Object.entries(files).flatMap(([name, content]) => {
     if (!/^[\w][\w.@+-]*$/.test(name)) throw new Error(`${quote(name)} is not a plain file name`);

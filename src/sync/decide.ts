@@ -50,20 +50,29 @@ async function judgeUnexplainedLists(survey: Survey, proposal: PassDecision): Pr
     );
   const evidence = await gatherEvidence(survey, proposed, lists);
   for (const { name, sources } of lists) {
-    const differences = evidence.get(name);
-    const absent = sources.filter((source) => !currentFeed(proposed, source));
-    // A hold stands even if the target that it was judged against has been emptied since.
-    const stands = !differences && sources.some((source) => wasHeldAsNew(state, source));
-    if (differences ? differences.length + absent.length === 0 : !stands) continue;
+    const objection = objectionTo(sources, evidence.get(name), state, proposed);
+    if (objection.length === 0) continue;
     const reasons = [
       `A target already holds ${name}, and the state has no record of it, so its sources are judged together.`,
-      ...(absent.length > 0
-        ? [`That waits for ${absent.join(', ')}.`]
-        : (differences ?? ['The target is empty now, so there is nothing to compare them with.'])),
+      ...objection,
     ];
     for (const source of sources.filter(isNew)) objections.set(source, [...(objections.get(source) ?? []), ...reasons]);
   }
   return objections;
+}
+
+/** Why a list with these sources must wait, if it must. `differences` is undefined if no target holds it. */
+function objectionTo(
+  sources: readonly string[],
+  differences: string[] | undefined,
+  state: State,
+  proposed: State,
+): string[] {
+  // A hold stands even if the target that it was judged against has been emptied since.
+  if (!differences && !sources.some((source) => wasHeldAsNew(state, source))) return [];
+  const absent = sources.filter((source) => !currentFeed(proposed, source));
+  if (absent.length > 0) return [`That waits for ${absent.join(', ')}.`];
+  return differences ?? ['The target is empty now, so there is nothing to compare them with.'];
 }
 
 function wasHeldAsNew({ entries }: State, source: string): boolean {

@@ -1,6 +1,9 @@
 import { messageOf } from '../base/errors.js';
 import { removeFile, writeAllAtomic } from '../base/system/files.js';
 import { abbreviateList, oneLine } from '../base/text.js';
+import { parseSetName } from '../exporters/sets.js';
+import type { Target } from '../exporters/target.js';
+import { TooLongError } from '../kernel/sets.js';
 import type { Delivery } from '../state/state-file.js';
 import { compareSets, type FilePlan, type SetPlan } from './compare.js';
 import type { TargetPlan } from './plan-target.js';
@@ -10,11 +13,9 @@ function hashes(items: readonly (FilePlan | SetPlan)[], settled: boolean): Recor
 }
 
 /** The record to leave while a delivery is under way: if it is cut short, its files are known to be ours. */
-export function underWay({ target, last, retired, files, sets, clashes, fault }: TargetPlan): Delivery {
-  const { clashes: _, ...kept } = last;
+export function underWay({ target, last, retired, files, sets, fault }: TargetPlan): Delivery {
   return {
-    ...kept,
-    ...(clashes.length > 0 && { clashes }),
+    ...last,
     ...([...files, ...sets].some(({ action }) => action !== 'keep') && { underWay: true }),
     lists: [...target.lists],
     retired,
@@ -29,15 +30,33 @@ export async function deliver(plan: TargetPlan): Promise<Delivery> {
   const { reason: _, underWay: __, ...delivery } = underWay(plan);
   delivery.status = plan.pending.length > 0 ? 'waiting' : 'ok';
   const files = plan.files.filter(({ name }) => !plan.target.exporter.volatile?.includes(name));
-  const start = plan.fault ? failed(delivery, plan.fault.reason) : delivery;
   try {
-    await updateLive(plan);
-    return writeFiles({ ...start, sets: { ...start.sets, ...hashes(plan.sets, true) } }, files);
+    const { updated, faults } = await updateSets(plan);
+    const done = { ...delivery, sets: { ...delivery.sets, ...hashes(updated, true) } };
+    return writeFiles(plan.fault ? failed(done, [plan.fault.reason, ...faults].join('. ')) : done, files);
   } catch (error) {
-    // What nft refuses now it would refuse at boot, with the whole ruleset. Other files may be needed at boot.
-    const needed = plan.target.exporter.type === 'nftables' ? [] : files.filter(({ action }) => action === 'create');
-    return writeFiles(failed(start, error), needed);
+    // What the kernel refuses now it would refuse at boot, with the whole ruleset. Other files may be needed at boot.
+    const needed = plan.target.exporter.setsFile?.ruleset ? [] : files.filter(({ action }) => action === 'create');
+    return writeFiles(failed(delivery, error), needed);
   }
+}
+
+/** A set whose list is set aside may be unable to hold it, so it is updated on its own, and fails on its own. */
+async function updateSets({ target, sets, aside }: TargetPlan): Promise<{ updated: SetPlan[]; faults: string[] }> {
+  const apart = sets.filter(({ name }) => aside.includes(parseSetName(name).list));
+  const updated = sets.filter((set) => !apart.includes(set));
+  const faults: string[] = [];
+  await updateLive(target, updated);
+  for (const set of apart) {
+    try {
+      await updateLive(target, [set]);
+      updated.push(set);
+    } catch (error) {
+      if (error instanceof TooLongError) throw error;
+      faults.push(`${set.name} cannot be filled: ${messageOf(error)}`);
+    }
+  }
+  return { updated, faults };
 }
 
 /** The delivery, with these files written or removed. A failure is noted in it. */
@@ -57,7 +76,7 @@ export function failed(delivery: Delivery, error: unknown): Delivery {
   return { ...delivery, status: 'failed', reason: delivery.reason ?? oneLine(messageOf(error), 600) };
 }
 
-async function updateLive({ target: { exporter, options }, sets }: TargetPlan): Promise<void> {
+async function updateLive({ exporter, options }: Target, sets: readonly SetPlan[]): Promise<void> {
   const changes = sets.filter(({ action }) => action !== 'keep');
   if (!exporter.live || changes.length === 0) return;
   await exporter.live.apply(changes, options);

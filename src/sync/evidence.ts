@@ -1,54 +1,63 @@
+// A filled target is evidence: a list that the state cannot fill is compared with what the targets hold of it.
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { cidrsOf, coverageOf, toPrefixes } from '../base/ip/prefix.js';
 import { merge, type RangeSet, subtract } from '../base/ip/ranges.js';
 import { abbreviateList, plural } from '../base/text.js';
+import type { Config } from '../config/load.js';
 import type { AllowList, Files, RenderContext } from '../exporters/exporter.js';
-import { ANY_LIST, filesInPlace, type Holdings, holdingsOf } from '../exporters/read-back.js';
-import { allPrefixes, namedSets } from '../exporters/sets.js';
-import { readExport } from '../exporters/source-exports.js';
+import { type AddressesByList, ANY_LIST, addressesIn, filesInPlace } from '../exporters/read-back.js';
+import { allPrefixes, namedSets, setNames } from '../exporters/sets.js';
 import type { Target } from '../exporters/target.js';
+import { approveCommand } from '../health/source-conditions.js';
 import { viewOf } from '../health/source-views.js';
+import type { LiveReading } from '../kernel/sets.js';
 import { filledLists } from '../state/lists.js';
+import { sourceHistory } from '../state/source-history.js';
 import type { State } from '../state/state.js';
-import { targetKey } from '../state/state-file.js';
+import { compareSets } from './compare.js';
+import { byName, entriesOf } from './holdings.js';
 import type { Survey } from './survey.js';
-import { liveCoverage } from './surviving.js';
 
 /** For each list that some target already holds: how each such target differs from it, in sentences. */
 export type Evidence = Map<string, string[]>;
 
 interface Comparison {
-  found: Holdings;
-  wanted: Holdings;
+  found: AddressesByList;
+  wanted: AddressesByList;
 }
 
-/**
- * Compares lists that the state cannot fill with what the targets hold. `proposed` is the state as it would be if
- * they were accepted. A target that cannot be read is no evidence; its plan will report the fault.
- */
+/** `proposed` is the state as it would be if the lists were accepted. */
 export async function gatherEvidence(survey: Survey, proposed: State, lists: readonly AllowList[]): Promise<Evidence> {
   const evidence: Evidence = new Map();
-  const readings = survey.config.targets.map(async (target) => {
-    const own = lists.filter(({ name }) => target.lists.includes(name));
-    const readers = own.length > 0 ? [inFiles, inLiveSets] : [];
-    const settled = await Promise.allSettled(readers.map(async (read) => read(survey, target, own, proposed)));
-    return {
-      target,
-      own,
-      comparisons: settled.flatMap((result) => (result.status === 'fulfilled' && result.value) || []),
-    };
-  });
-  for (const { target, own, comparisons } of await Promise.all(readings)) {
-    for (const { found, wanted } of comparisons) {
-      for (const { name } of own) {
-        const keys = [name, ANY_LIST].filter((key) => found.has(key));
-        const sentences = keys.flatMap((key) => describe(target, name, found.get(key), wanted.get(key)));
-        if (keys.length > 0) evidence.set(name, [...new Set([...(evidence.get(name) ?? []), ...sentences])]);
-      }
-    }
+  const found = await Promise.all(survey.config.targets.map((target) => evidenceOf(survey, target, proposed, lists)));
+  for (const [list, sentences] of found.flat()) {
+    evidence.set(list, [...new Set([...(evidence.get(list) ?? []), ...sentences])]);
   }
   return evidence;
+}
+
+/** What cannot be read is no evidence. The target's plan will report the fault. */
+async function evidenceOf(
+  survey: Survey,
+  target: Target,
+  proposed: State,
+  all: readonly AllowList[],
+): Promise<[list: string, sentences: string[]][]> {
+  const lists = all.filter(({ name }) => target.lists.includes(name));
+  if (lists.length === 0) return [];
+  const readings = await Promise.allSettled([
+    inFiles(survey, target, lists, proposed),
+    inLiveSets(survey, target, lists),
+  ]);
+  const comparisons = readings.flatMap((reading) => (reading.status === 'fulfilled' && reading.value) || []);
+  return comparisons.flatMap(({ found, wanted }) =>
+    lists.flatMap(({ name }) =>
+      [name, ANY_LIST]
+        .filter((key) => found.has(key))
+        .map((key): [string, string[]] => [name, describe(target, name, found.get(key), wanted.get(key))]),
+    ),
+  );
 }
 
 function describe(
@@ -67,8 +76,8 @@ function describe(
 }
 
 function against(lists: readonly AllowList[], holds: (list: AllowList) => RangeSet | undefined): Comparison {
-  const found: Holdings = new Map();
-  const wanted: Holdings = new Map();
+  const found: AddressesByList = new Map();
+  const wanted: AddressesByList = new Map();
   for (const list of lists) {
     const addresses = holds(list);
     if (!addresses?.length) continue;
@@ -78,30 +87,31 @@ function against(lists: readonly AllowList[], holds: (list: AllowList) => RangeS
   return { found, wanted };
 }
 
-async function inLiveSets(
-  { config, state, readLive }: Survey,
-  target: Target,
-  lists: readonly AllowList[],
-): Promise<Comparison> {
-  const last = state.stateFile.targets[targetKey(config, target)];
-  const pending = [...new Set([...target.lists, ...(last?.lists ?? []), ...(last?.retired ?? [])])];
-  const reading = await readLive(target, namedSets([], { pending, retired: [] }));
-  return against(lists, ({ name }) => liveCoverage(reading, name));
+async function inLiveSets({ holdings }: Survey, target: Target, lists: readonly AllowList[]): Promise<Comparison> {
+  const reading = await holdings(target).live();
+  return against(lists, ({ name }) => coverageOf(entriesOf(name, reading?.sets)));
 }
 
-function inFiles(
+async function inFiles(
+  survey: Survey,
+  target: Target,
+  lists: readonly AllowList[],
+  proposed: State,
+): Promise<Comparison | undefined> {
+  const { saved, sources } = survey.holdings(target);
+  if (target.exporter.setsFile) return against(lists, ({ name }) => coverageOf(entriesOf(name, byName(saved()))));
+  if (!existsSync(target.dir)) return undefined;
+  const exported = sources();
+  return exported ? against(lists, exported.holds) : inAnyFormat(survey, target, lists, proposed);
+}
+
+/** Files that no exporter reads back are compared with how it would render the lists. */
+function inAnyFormat(
   { config, state }: Survey,
   target: Target,
   lists: readonly AllowList[],
   proposed: State,
 ): Comparison | undefined {
-  if (!existsSync(target.dir) && !target.bootFile) return undefined;
-  const exported = readExport(
-    target,
-    lists.flatMap(({ sources }) => sources),
-  );
-  if (exported) return against(lists, exported.holds);
-
   const render = (of: State, chosen: readonly AllowList[]): Files => {
     const context: RenderContext = {
       ...viewOf(config, of),
@@ -117,7 +127,7 @@ function inFiles(
   const rendered = render(proposed, [...lists, ...explained]);
   const inPlace = filesInPlace(target, rendered);
   if (Object.keys(inPlace).length === 0) return undefined;
-  const [found, wanted] = [holdingsOf(inPlace, target.lists), holdingsOf(rendered, target.lists)];
+  const [found, wanted] = [addressesIn(inPlace, target.lists), addressesIn(rendered, target.lists)];
   if (wanted.size === 0) {
     // No address can be read from this format, so only its bytes can tell.
     const differs = Object.entries(inPlace).some(
@@ -125,5 +135,26 @@ function inFiles(
     );
     return differs && explained.length === 0 ? { found: new Map([[ANY_LIST, merge([])]]), wanted } : undefined;
   }
-  return isDeepStrictEqual(found, holdingsOf(render(state, explained), target.lists)) ? undefined : { found, wanted };
+  return isDeepStrictEqual(found, addressesIn(render(state, explained), target.lists)) ? undefined : { found, wanted };
+}
+
+/** Sets that could not be read when the first snapshots were taken are evidence still. Throws until a person approves. */
+export function checkLateEvidence(
+  config: Config,
+  state: State,
+  lists: readonly AllowList[],
+  reading: LiveReading,
+): void {
+  const replaced = compareSets(namedSets(lists, { pending: [], retired: [] }), reading)
+    .filter(({ action, found }) => action === 'update' && found?.length)
+    .map(({ name }) => name);
+  const affected = lists.filter(({ name }) => setNames(name).some((set) => replaced.includes(set)));
+  const approvals = [...new Set(affected.flatMap(({ sources }) => sources))].flatMap((source) => {
+    const current = sourceHistory(state.entries, source).stack.at(-1);
+    return current && !current.vouched ? approveCommand(config, source, current) : [];
+  });
+  if (approvals.length === 0) return;
+  throw new Error(
+    `${abbreviateList(replaced)} could not be read before, and holds other ranges than the snapshots. If those are right: ${approvals.join('; ')}`,
+  );
 }

@@ -24,22 +24,20 @@ export interface Outcome {
   warnings: string[];
 }
 
-export function describeTarget({ target, files, sets, pending, fault }: TargetPlan): ExporterResult {
+function statusOf({ target, files, sets, pending, fault }: TargetPlan): ExporterResult['status'] {
+  if (fault) return fault.unread ? 'unread' : 'failed';
   const lasting = files.filter(({ name }) => !target.exporter.volatile?.includes(name));
-  const changed = [...lasting, ...sets].some(({ action }) => action !== 'keep');
+  if ([...lasting, ...sets].some(({ action }) => action !== 'keep')) return 'changed';
+  return pending.length > 0 ? 'waiting' : 'unchanged';
+}
+
+export function describeTarget(plan: TargetPlan): ExporterResult {
+  const { target, files, sets, pending, fault } = plan;
   const waits = pending.length > 0 ? [`${pending.join(', ')}: not filled until every source has a snapshot`] : [];
   return {
     type: target.exporter.type,
     label: target.label,
-    status: fault
-      ? fault.unread
-        ? 'unread'
-        : 'failed'
-      : changed
-        ? 'changed'
-        : pending.length > 0
-          ? 'waiting'
-          : 'unchanged',
+    status: statusOf(plan),
     reasons: fault ? [fault.reason] : waits,
     apply: target.apply,
     files: files.map(({ path, action }) => ({ path, action })),

@@ -8,7 +8,7 @@ type Folders = Pick<Config, 'file' | 'stateDir'>;
 
 /** A target as the journal records it. */
 export function recordOf(config: Folders, { label, exporter, dir, apply, lists, options }: Target): RecordedTarget {
-  const table = exporter.type === 'nftables' && (options as { table: string }).table;
+  const table = exporter.setsFile && (options as { table?: string }).table;
   return {
     label,
     type: exporter.type,

@@ -9,7 +9,7 @@ import { adoptExports } from './adopt.js';
 import { configureEvents } from './configure.js';
 import { isSignedMirror, issueManifest } from './hub.js';
 import { type PlanBasis, planTarget, type TargetPlan } from './plan-target.js';
-import { type Decide, liveReader, type SourceResult } from './survey.js';
+import { type Decide, type SourceResult, surveyOf } from './survey.js';
 
 /** Everything that one operation will do. `--dry-run` prints it, and `applyPlan` carries it out. */
 export interface Plan<Targets = TargetPlan[]> extends PlanBasis {
@@ -32,10 +32,10 @@ export async function startPlan(
   time: Time,
   { signs = true } = {},
 ): Promise<StartedPlan> {
-  const found = { config, state: before, now: time, readLive: liveReader() };
+  const found = surveyOf(config, before, time);
   const survey = { ...found, state: await adoptExports(found) };
   const decision = await decide(survey);
-  const { isRepair = false } = decision;
+  const { isRepair = false, forgotten } = decision;
   const decided = advance(survey.state, decision, time);
   const lists = filledLists(config, decided);
   const manifest =
@@ -61,12 +61,13 @@ export async function startPlan(
     after,
     sources: decision.results,
     isRepair,
+    forgotten,
     lists,
     context,
     abandoned,
     warnings,
   };
-  return { ...plan, targets: config.targets.map((target) => planTarget(plan, target, survey.readLive)) };
+  return { ...plan, targets: config.targets.map((target) => planTarget(plan, target, survey.holdings(target))) };
 }
 
 /** The same, once every target has been read. It is for looking, so it signs nothing. */

@@ -36,8 +36,18 @@ export async function restore(flags: ConfigFlags, clock: Clock): Promise<Outcome
     });
   } catch (error) {
     // The fault to report is the first one.
-    await fillSets(config ?? (await recordedConfig(flags).catch(() => undefined)), clock);
+    config ??= await recordedConfig(flags).catch(() => undefined);
+    await fillSets(config, clock);
     throw error;
+  } finally {
+    await prepareRulesets(config);
+  }
+}
+
+/** The sets just made must not be in the way of the ruleset. One that fails anyway is alerted by the next pass. */
+async function prepareRulesets(config: Config | undefined): Promise<void> {
+  for (const target of config?.targets ?? []) {
+    if (target.apply) await target.exporter.setsFile?.ruleset?.prepareLoad(target).catch(() => {});
   }
 }
 

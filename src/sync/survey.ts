@@ -1,16 +1,25 @@
 import type { Time } from '../base/time.js';
 import type { Config } from '../config/load.js';
 import type { Target } from '../exporters/target.js';
-import type { LiveReading, NamedSet } from '../kernel/sets.js';
 import type { Decision, State } from '../state/state.js';
+import { type Holdings, holdingsOf } from './holdings.js';
 
 /** What one operation decides on. */
 export interface Survey {
   config: Config;
   state: State;
   now: Time;
-  /** Reads a target's live sets; undefined if it has none. */
-  readLive(target: Target, sets: readonly NamedSet[]): Promise<LiveReading | undefined>;
+  holdings(target: Target): Holdings;
+}
+
+export function surveyOf(config: Config, state: State, now: Time): Survey {
+  const known = new Map<Target, Holdings>();
+  const holdings = (target: Target): Holdings => {
+    const found = known.get(target) ?? holdingsOf(config, state, target);
+    known.set(target, found);
+    return found;
+  };
+  return { config, state, now, holdings };
 }
 
 export interface PrefixDiff {
@@ -31,22 +40,11 @@ export interface PassDecision extends Decision {
   results: Record<string, SourceResult>;
   /** No source was looked at, so a signed mirror has nothing new to sign. */
   isRepair?: boolean;
+  /** A retired list whose sets are to be declared no more. */
+  forgotten?: string;
 }
 
 export type Decide = (survey: Survey) => PassDecision | Promise<PassDecision>;
 
 /** Decides nothing, so the plan only puts right what differs from the snapshots. */
 export const NO_DECISION: Decide = () => ({ events: [], results: {}, isRepair: true });
-
-/** A target that failed to answer, or had no sets, is not asked twice in one operation. */
-export function liveReader(): Survey['readLive'] {
-  const readings = new Map<Target, Promise<LiveReading>>();
-  return async (target, sets) => {
-    const { live } = target.exporter;
-    if (!live || !target.apply) return undefined;
-    const earlier = await readings.get(target);
-    if (earlier?.sets.size === 0) return earlier;
-    readings.set(target, live.read(sets, target.options));
-    return readings.get(target);
-  };
-}

@@ -125,7 +125,10 @@ describe.each([
     const gate = await firewall([type]);
     await gate.host.sh(clash);
     const { exitCode, stderr } = await gate.run();
-    expect([exitCode, stderr]).toEqual([1, expect.stringMatching(`${SET} exists with type`)]);
+    expect([exitCode, stderr]).toEqual([
+      1,
+      expect.stringMatching(`${SET} exists with type|google_crawlers in sets.nft`),
+    ]);
     expect(await gate.entries(SET)).toEqual([]);
   });
 
@@ -247,7 +250,7 @@ test('a missing nft is named', async () => {
 
 test.each([
   ['flags interval; counter;', 80],
-  ['flags interval, timeout;', 0],
+  ['flags interval, timeout;', 80],
   ['flags interval; size 10;', 0],
   ['', 0],
 ])('a set declared with "%s" is a failure, and the ruleset still loads at boot', async (options, entries) => {
@@ -261,7 +264,7 @@ test.each([
   for (const _ of ['first', 'second']) {
     expect(await gate.run()).toMatchObject({
       exitCode: 1,
-      stdout: expect.stringMatching(`${SET} exists with.*declare it as`),
+      stdout: expect.stringMatching('google_crawlers in sets.nft.*set aside.*Declare its sets as'),
     });
     expect(await gate.entries(SET)).toHaveLength(entries);
   }
@@ -272,7 +275,7 @@ test.each([
 
   await gate.host.sh(`nft delete set inet filter ${SET}`);
   expect((await gate.run()).exitCode).toBe(0);
-  expect(gate.out('nftables/sets.nft')).toContain(`add element inet filter ${SET}`);
+  expect(gate.out('nftables/sets.nft')).toContain(`\nadd element inet filter ${SET}`);
 });
 
 test('a table whose name nft cannot parse never reaches the file that a ruleset includes', async () => {

@@ -1,7 +1,14 @@
+import { join } from 'node:path';
 import * as z from 'zod';
 import { hashSchema as digest, digestOfLines } from '../../base/digest.js';
+import { coverageOf } from '../../base/ip/prefix.js';
+import { parseJsonAs } from '../../base/json.js';
+import { readIfPresent } from '../../base/system/files.js';
 import { jsonText } from '../../base/text.js';
-import { type AllowList, defineExporter, type Files, type RenderContext } from '../exporter.js';
+import { parseFeed } from '../../sources/feed.js';
+import type { AllowList, Files, RenderContext } from '../exporter.js';
+import type { SourceExport } from '../source-exports.js';
+import type { TargetExporter } from '../target.js';
 
 const time = z.iso.datetime().nullable();
 const cidrs = { ipv4: z.array(z.cidrv4()), ipv6: z.array(z.cidrv6()) };
@@ -67,13 +74,36 @@ function status({
   return { schemaVersion: 1, ok, validUntil, manifestIssued, time, sources: Object.fromEntries(rows), exporters };
 }
 
-export const json = defineExporter({
+function readRanges(dir: string): SourceExport | undefined {
+  const origin = join(dir, 'ranges.json');
+  const ranges = parseJsonAs(rangesSchema, String(readIfPresent(origin)));
+  const status = parseJsonAs(statusSchema.partial(), String(readIfPresent(join(dir, 'status.json'))));
+  const manifestRead = status?.manifestIssued ?? undefined;
+  if (!ranges) return manifestRead ? { sources: new Map(), manifestRead, holds: () => undefined } : undefined;
+  const sources = Object.entries(ranges.sources).map(([name, { digest, ipv4, ipv6 }]) => {
+    const seen = status?.sources?.[name]?.digest === digest ? status.sources[name] : undefined;
+    const prefixes = [...ipv4.map((ipv4Prefix) => ({ ipv4Prefix })), ...ipv6.map((ipv6Prefix) => ({ ipv6Prefix }))];
+    const feed = parseFeed(Buffer.from(jsonText({ creationTime: seen?.creationTime ?? undefined, prefixes })));
+    return [name, { feed, origin, lastSuccess: seen?.lastSuccess ?? undefined, pinned: seen?.pinned }] as const;
+  });
+  const lists = new Map(Object.entries(ranges.lists));
+  return {
+    sources: new Map(sources),
+    lists: Object.fromEntries([...lists].map(([name, list]) => [name, list.sources])),
+    manifestRead,
+    holds: ({ name }) => coverageOf([...(lists.get(name)?.ipv4 ?? []), ...(lists.get(name)?.ipv6 ?? [])]),
+  };
+}
+
+export const json: TargetExporter = {
   type: 'json',
   everyList: true,
   partial: true,
   volatile: ['status.json'],
+  reportsOnOthers: true,
+  readSources: readRanges,
   render: (lists, _options, context): Files => ({
     ...(context.pending.length === 0 && { 'ranges.json': jsonText(ranges(lists, context)) }),
     'status.json': jsonText(status(context)),
   }),
-});
+};

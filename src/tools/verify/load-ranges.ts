@@ -1,7 +1,6 @@
 import { merge, type RangeSet } from '../../base/ip/ranges.js';
 import type { Time } from '../../base/time.js';
 import type { Config } from '../../config/load.js';
-import { readExport } from '../../exporters/source-exports.js';
 import { type Downloaded, type Periods, periodsOf } from '../../history/trusted-ranges.js';
 import { downloadAll } from '../../sources/download.js';
 import { isCrawler, type Source } from '../../sources/source.js';
@@ -82,9 +81,9 @@ export async function download(
 /** What ranges.json or a mirror holds of a source, as after the state was lost. One that cannot be read holds nothing. */
 function exportedRanges({ targets }: Config, { name }: Source): RangeSet {
   return merge(
-    targets.flatMap((target) => {
+    targets.flatMap(({ exporter, dir, options }) => {
       try {
-        return readExport(target, [name])?.sources.get(name)?.feed.addresses ?? [];
+        return exporter.readSources?.(dir, [name], options)?.sources.get(name)?.feed.addresses ?? [];
       } catch {
         return [];
       }

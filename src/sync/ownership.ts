@@ -1,0 +1,50 @@
+// Which of a target's sets are crawlgate's own. What it does not own, it leaves exactly as it is.
+import { byFamily, coverageOf, toPrefixes } from '../base/ip/prefix.js';
+import { isPublic } from '../base/ip/public.js';
+import type { RangeSet } from '../base/ip/ranges.js';
+import type { AllowList } from '../exporters/exporter.js';
+import { parseSetName, setNames } from '../exporters/sets.js';
+import type { Target } from '../exporters/target.js';
+import type { LiveReading } from '../kernel/sets.js';
+import { recordedConfiguration } from '../state/configuration.js';
+import type { State } from '../state/state.js';
+import type { Delivery } from '../state/state-file.js';
+import { byName, entriesOf, type Holdings } from './holdings.js';
+
+export function wasNeverRead({ apply }: Target, last: Delivery): boolean {
+  return apply && Object.keys(last.sets).length === 0;
+}
+
+/** What crawlgate once gave a list that has no snapshot now: as its file has it, or else as the live sets do. */
+export function survivorOf(
+  name: string,
+  target: Target,
+  holdings: Holdings,
+  reading?: LiveReading,
+): AllowList | undefined {
+  const inFile = coverageOf(entriesOf(name, byName(holdings.saved())));
+  const inKernel = (list: string): RangeSet => coverageOf(entriesOf(list, reading?.sets));
+  // With record and file both gone, live sets count as ours only if they look it: every list has public ranges alone.
+  const looksOurs = (): boolean =>
+    wasNeverRead(target, holdings.last) &&
+    target.lists.map(inKernel).every((ranges) => ranges.length > 0 && ranges.every(isPublic));
+  const wasGiven = setNames(name).some((set) => holdings.last.sets[set]);
+  const addresses = inFile.length === 0 && (wasGiven || looksOurs()) ? inKernel(name) : inFile;
+  return addresses.length > 0 ? { name, sources: [], ...byFamily(toPrefixes(addresses)) } : undefined;
+}
+
+/** Only the sets of a list that crawlgate has filled are its own to empty. */
+export function wasFilled(list: string, state: State, { last, saved }: Holdings): boolean {
+  return (
+    Object.hasOwn(recordedConfiguration(state).lists, list) ||
+    setNames(list).some((set) => last.sets[set] || byName(saved()).get(set))
+  );
+}
+
+/** A set that the operator had filled before crawlgate came to it. It is not even declared, which could clash. */
+export function isOperators(set: string, { last, saved }: Holdings, reading?: LiveReading): boolean {
+  if (set in last.sets || byName(saved()).has(set)) return false;
+  // At boot the operator has not made it yet. The last delivery then tells, by having left it out.
+  const wasLeftOut = last.lists.includes(parseSetName(set).list) && Object.keys(last.sets).length > 0;
+  return wasLeftOut || Boolean(reading?.sets.get(set)?.length);
+}
