@@ -1,29 +1,31 @@
 import assert from 'node:assert/strict';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
+import { DAY } from '../../src/base/time.js';
 import { AGENTS } from '../../src/catalogue/agents.js';
+import { hintWords } from '../../src/verdict/claim.js';
 import { SAMPLE } from '../../test/support/feeds.js';
 import { gateway } from '../../test/support/gateway.js';
 import { BINGBOT, combined, generateLog, iis, nginxJson, YETI } from '../../test/support/logs.js';
 import { CLI, DATA } from '../../test/support/machine.js';
 import { realPrefixes } from '../../test/support/ranges.js';
 import { type Contender, execute, race, report } from './harness.js';
-import { PACKED_NODE, packagedProgram } from './packaged.js';
 
-export const needs = ['data', 'grepcidr', 'gzip', PACKED_NODE];
+export const needs = ['data', 'grepcidr', 'goaccess', 'gzip'];
 
-/** The shortest words that find every catalogued agent, since fewer words make grep faster. */
-const NAMES = AGENTS.map(({ token }) => (/google/i.test(token) ? 'google' : token.toLowerCase()))
-  .filter(
-    (name, index, all) => all.indexOf(name) === index && !all.some((other) => other !== name && name.includes(other)),
-  )
-  .join('|');
+/** A site's own log in the combined layout, which is then timed too. */
+const REAL_LOG = process.env.CRAWLGATE_LOG;
+const LARGE = Number(process.env.CRAWLGATE_LOG_BYTES ?? 1e9);
+
+/** The few words that find every catalogued agent, with which the pipeline is faster than with the whole names. */
+const NAMES = hintWords(AGENTS).join('|').replaceAll('/', '.');
 const GREP = `grep -iE '${NAMES}'`;
 /** These print the client of each line whose agent has one of the names. */
 const COMBINED = `awk -F'"' 'tolower($6) ~ /${NAMES}/ { print substr($1, 1, index($1, " ") - 1) }'`;
 const JSON_LINE = `awk -F'"' 'tolower($24) ~ /${NAMES}/ { print $8 }'`;
 const W3C_LINE = `awk 'tolower($7) ~ /${NAMES}/ { print $6 }'`;
 const COUNT = 'grepcidr -v -f ranges.txt | sort | uniq -c';
+const GOACCESS = 'goaccess access.log --log-format=COMBINED --no-global-config --no-progress -o report.json';
 /** Prints the process's peak resident memory, threads included, as it exits. */
 const PEAK = `data:text/javascript,import { readFileSync } from 'node:fs';
   import { isMainThread } from 'node:worker_threads';
@@ -40,6 +42,15 @@ const OTHERS = [
   ],
 ] as const;
 
+interface Case {
+  path?: string;
+  pipeline: string;
+  rounds: number;
+  /** The true fakes, where they are known. */
+  impostors?: Set<string>;
+  peers?: Contender[];
+}
+
 function prefixesIn(file: string): string[] {
   return readFileSync(join(DATA, 'other-crawlers', file), 'utf8').match(/[\d.]{7,}\/\d+/g) ?? [];
 }
@@ -53,83 +64,116 @@ function hostsIn(prefixes: string[]): string[] {
   );
 }
 
+/** Repeats a log up to a size. Each copy's days become recent ones, of which today's ranges can speak. */
+function repeatLog(from: string, to: string, bytes: number): void {
+  const text = readFileSync(from, 'latin1');
+  const fd = openSync(to, 'w');
+  for (let [written, count] = [0, 0]; written < bytes; ) {
+    const days = new Map<string, string>();
+    const copy = text.replace(/(?<=\[)\d\d\/\w{3}\/\d{4}/g, (day) => {
+      if (!days.has(day)) days.set(day, new Date(Date.now() - (30 - (count++ % 28)) * DAY).toUTCString().slice(5, 16));
+      return (days.get(day) as string).replaceAll(' ', '/');
+    });
+    written += writeSync(fd, copy, null, 'latin1');
+  }
+  closeSync(fd);
+}
+
 export default async function run(): Promise<void> {
   const prefixes: Record<string, string[]> = Object.fromEntries([
     ...Object.keys(SAMPLE).map((source) => [source, realPrefixes(source)]),
     ...OTHERS.map(([source, file]) => [source, prefixesIn(file)]),
   ]);
-  const {
-    dir,
-    file,
-    publish,
-    run: crawlgate,
-  } = gateway({ sources: Object.fromEntries(OTHERS.map(([source]) => [source, {}])) });
-  publish(prefixes);
-  assert.equal((await crawlgate('sync')).exitCode, 0);
-  writeFileSync(join(dir, 'ranges.txt'), `${Object.values(prefixes).flat().join('\n')}\n`);
+  const gate = gateway({ sources: Object.fromEntries(OTHERS.map(([source]) => [source, {}])) });
+  gate.publish(prefixes);
+  assert.equal((await gate.run('sync')).exitCode, 0);
+  writeFileSync(join(gate.dir, 'ranges.txt'), `${Object.values(prefixes).flat().join('\n')}\n`);
   const genuine = hostsIn(prefixes['common-crawlers']);
   const others = OTHERS.map(([source, , agent]) => ({ agent, genuine: hostsIn(prefixes[source]) }));
-  const options = { cwd: dir, env: { ...process.env, LC_ALL: 'C' } };
+  const log = join(gate.dir, 'access.log');
+  const options = { cwd: gate.dir, env: { ...process.env, LC_ALL: 'C' } };
   const shell = (script: string, ...args: string[]): string => execute(['sh', '-c', script, 'sh', ...args], options);
-  const audit = [CLI, 'audit', '--config', file, '--no-dns'];
-  const packaged = [packagedProgram(), ...audit.slice(1)];
+  const audit = [CLI, 'audit', '--config', gate.file, '--no-dns'];
   const peaks: string[][] = [];
 
-  function notePeak(title: string, log: string): void {
-    const status = shell('"$@" 2>&1 >/dev/null', process.execPath, '--import', PEAK, ...audit, '--json', log);
+  function notePeak(title: string, path: string): void {
+    const status = shell('"$@" 2>&1 >/dev/null', process.execPath, '--import', PEAK, ...audit, '--json', path);
     peaks.push([title, `${(Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) / 1000).toFixed(0)} MB`]);
   }
 
-  async function compare(title: string, log: string, pipeline: string, rounds: number): Promise<void> {
-    let expected: string[] | undefined;
-    const contender = (name: string, work: () => string): Contender => {
-      let output = '';
-      return {
-        name,
-        run: () => {
-          output = work();
-        },
-        check: () => {
-          const fakes = (output.match(/\S+$/gm) ?? []).sort();
-          expected ??= fakes;
-          assert.ok(fakes.length > 10);
-          assert.deepEqual(fakes, expected);
-        },
-      };
-    };
-    const contenders = [
-      contender('crawlgate audit --fakes', () => execute([process.execPath, ...audit, '--fakes', log], options)),
-      contender('grep | awk | grepcidr', () => shell(`${pipeline} | ${COUNT}`)),
-      contender('crawlgate audit --fakes, packaged', () => execute([...packaged, '--fakes', log], options)),
-      { name: 'crawlgate audit, the whole report', run: () => execute([process.execPath, ...audit, log], options) },
+  /** The pipeline lists the crawlers that it has no ranges for too, so it must find the fakes and may find more. */
+  async function compare(title: string, { path = log, pipeline, rounds, impostors, peers = [] }: Case): Promise<void> {
+    // Flushed first, so that writing it back to the disk is no part of any timing.
+    shell('sync');
+    let [text, fakes, listed] = ['', [] as string[], new Set<string>()];
+    const contenders: Contender[] = [
+      {
+        name: 'crawlgate audit, the whole report',
+        run: () => (text = execute([process.execPath, ...audit, path], options)),
+        check: () => assert.match(text, /^Fake crawlers sent/m),
+      },
+      {
+        name: 'crawlgate audit --fakes',
+        run: () =>
+          (fakes = execute([process.execPath, ...audit, '--fakes', path], options)
+            .trim()
+            .split('\n')),
+        check: () => impostors && assert.deepEqual(new Set(fakes), impostors),
+      },
+      {
+        name: 'grep | awk | grepcidr',
+        run: () => (listed = new Set(shell(`${pipeline} | ${COUNT}`).match(/\S+$/gm))),
+        check: () =>
+          assert.deepEqual(
+            fakes.filter((fake) => !listed.has(fake)),
+            [],
+          ),
+      },
     ];
-    await race(`audit: ${title}`, contenders, rounds);
-    notePeak(title, log);
+    await race(`audit: ${title}`, [...contenders, ...peers], rounds);
+    notePeak(title, path);
   }
 
-  /** Flushed first, so that writing it back to the disk is no part of any timing. */
-  async function onLog(title: string, traffic: object, awk: string, rounds: number): Promise<void> {
-    generateLog(join(dir, 'access.log'), { bytes: 1e9, genuine, others, ...traffic });
-    shell('sync access.log');
-    await compare(title, 'access.log', `${GREP} access.log | ${awk}`, rounds);
-  }
+  const goaccess: Contender = {
+    name: 'GoAccess',
+    run: () => shell(GOACCESS),
+    check: () => assert.ok(JSON.parse(readFileSync(join(gate.dir, 'report.json'), 'utf8')).general.valid_requests > 0),
+  };
+  const generated = (traffic: object, awk = COMBINED): Omit<Case, 'rounds'> => ({
+    impostors: generateLog(log, { bytes: LARGE, genuine, others, ...traffic }),
+    pipeline: `${GREP} access.log | ${awk}`,
+  });
+  const size = (bytes: number): string => `${bytes / 1e6} MB`;
 
-  await onLog('1 MB', { bytes: 1e6 }, COMBINED, 9);
-  await onLog('100 MB', { bytes: 1e8 }, COMBINED, 5);
-  await onLog('100 MB, every line a claim', { bytes: 1e8, claimPercent: 100 }, COMBINED, 5);
-  await onLog('1 GB of JSON lines', { format: nginxJson }, JSON_LINE, 3);
-  await onLog('1 GB of W3C lines', { format: iis }, W3C_LINE, 3);
-  await onLog('1 GB', {}, COMBINED, 15);
-  shell(`mkdir days; split -n l/30 --filter 'gzip > $FILE.gz' access.log days/; sync days/*`);
-  await compare('the same as 30 gzipped files', 'days', `gzip -dc days/* | ${GREP} | ${COMBINED}`, 3);
+  for (const [bytes, peers] of [
+    [LARGE / 10, [goaccess]],
+    [LARGE, []],
+  ] as [number, Contender[]][]) {
+    if (REAL_LOG) {
+      repeatLog(REAL_LOG, log, bytes);
+      await compare(`${size(bytes)} of a real log`, { pipeline: `${GREP} access.log | ${COMBINED}`, rounds: 5, peers });
+    }
+    await compare(`${size(bytes)}, generated`, { ...generated({ bytes }), rounds: 5, peers });
+  }
+  shell(`mkdir days; split -n l/30 --filter 'gzip > $FILE.gz' access.log days/`);
+  await compare('the same as 30 gzipped files', {
+    path: 'days',
+    pipeline: `gzip -dc days/* | ${GREP} | ${COMBINED}`,
+    rounds: 3,
+  });
+  await compare(`${size(LARGE)} of JSON lines`, { ...generated({ format: nginxJson }, JSON_LINE), rounds: 3 });
+  await compare(`${size(LARGE)} of W3C lines`, { ...generated({ format: iis }, W3C_LINE), rounds: 3 });
+  await compare(`${size(LARGE / 10)} of claims`, { ...generated({ bytes: LARGE / 10, claimPercent: 100 }), rounds: 3 });
+  await compare('1 MB', { ...generated({ bytes: 1e6 }), rounds: 9 });
 
   const line = combined({ client: '', path: '/news/PATH' });
   const clientAt = (index: number): string => `45.${index >> 16}.${(index >> 8) & 255}.${index & 255}`;
+  const length = LARGE / 1000;
   writeFileSync(
-    join(dir, 'access.log'),
-    Array.from({ length: 1e6 }, (_, index) => clientAt(index) + line.replace('PATH', String(index))).join('\n'),
+    log,
+    Array.from({ length }, (_, index) => clientAt(index) + line.replace('PATH', String(index))).join('\n'),
   );
-  notePeak('a million distinct clients', 'access.log');
-  rmSync(join(dir, 'access.log'));
+  notePeak(`${length} distinct clients`, log);
+  rmSync(log);
   report('audit --json: peak memory', peaks);
 }

@@ -80,6 +80,8 @@ const BROWSERS = [
   (v) => `Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) ${WEBKIT} CriOS/${v} Mobile/15E148 Safari/604.1`,
   (v) => `Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) ${WEBKIT} Chrome/${v} Whale/3.26.244.21 Safari/537.36`,
   () => FIREFOX,
+  () => FIREFOX.replaceAll('128', '115'),
+  () => 'curl/8.5.0',
   () => 'Mozilla/5.0 (compatible; ExampleFeedReader/2.0; +https://reader.example.org/about)',
   () => 'python-requests/2.32.3',
 ];
@@ -92,8 +94,17 @@ const CRAWLERS = [
   'AdsBot-Google (+http://www.google.com/adsbot.html)',
   'Mozilla/5.0 (compatible; Google-InspectionTool/1.0;)',
 ];
+/** Crawlers whose sources no test turns on, and one that the catalogue lacks. */
+const STRANGE_CRAWLERS = [
+  'Mozilla/5.0 (compatible; YandexBot/3.0; +http://yandex.com/bots)',
+  'Mozilla/5.0 (compatible; Baiduspider/2.0; +http://www.baidu.com/search/spider.html)',
+  'Mozilla/5.0 (compatible; AhrefsBot/7.0; +http://ahrefs.com/robot/)',
+  'Mozilla/5.0 (compatible; SemrushBot/7~bl; +http://www.semrush.com/bot.html)',
+  'meta-externalagent/1.1 (+https://developers.facebook.com/docs/sharing/webmasters/crawler)',
+  'Mozilla/5.0 (compatible; ExampleBot/1.0; +https://crawler.example.org/bot.html)',
+];
 const FOLDERS = ['board/notice', 'news/press', 'static/images', 'api/v2/items', 'policy/budget', 'search', 'login'];
-const REFERRERS = ['-', '-', '-', 'https://www.google.com/', 'https://search.naver.com/search.naver?query=tax'];
+const SEARCHES = ['https://www.google.com/', 'https://www.google.co.kr/', 'https://www.google.com/search?q=tax+return'];
 const STATUSES = [...Array(30).fill(200), 301, 304, 304, 304, 404, 404, 403, 429, 503];
 
 interface Traffic {
@@ -106,36 +117,58 @@ interface Traffic {
   format?: typeof combined;
 }
 
-/** Writes a week of varied traffic, in which one claim in five comes from one of 5,000 impostors. */
+/**
+ * Writes a week of traffic, with the proportions of a real site's log: short visits, referrers from Google, and times
+ * that are a little out of order. Gives the addresses of the impostors that it used.
+ */
 export function generateLog(
   file: string,
-  { bytes, genuine, others = [], claimPercent = 7, format = combined }: Traffic,
+  { bytes, genuine, others = [], claimPercent = 13, format = combined }: Traffic,
 ) {
   const random = seeded(7);
   const pick = <T>(items: T[]) => items[random(items.length)];
+  /** The first few come up most often. */
+  const favourite = (limit: number) => random(1 + random(1 + random(limit)));
   const stranger = () =>
     random(10) === 0
       ? `2a02:${(4096 + random(4096)).toString(16)}::${(1 + random(65535)).toString(16)}`
       : `${pick([45, 58, 91, 121, 175, 185, 211])}.${random(256)}.${random(256)}.${random(256)}`;
   const impostors = Array.from({ length: 5000 }, stranger);
+  const used = new Set<string>();
+  const crawler = () => {
+    const turn = random(10);
+    if (turn < 3) {
+      const index = random(STRANGE_CRAWLERS.length);
+      return { client: `5.${index}.${random(2)}.${random(256)}`, agent: STRANGE_CRAWLERS[index] };
+    }
+    const claimed = others.length > 0 && turn < 5 ? pick(others) : { agent: pick(CRAWLERS), genuine };
+    if (random(10) > 0) return { client: pick(claimed.genuine), agent: claimed.agent };
+    const client = impostors[favourite(impostors.length)];
+    used.add(client);
+    return { client, agent: claimed.agent };
+  };
+  const browser = () => ({
+    client: stranger(),
+    agent: pick(BROWSERS)(`${135 - favourite(25)}.0.${favourite(40) * 171}.0`),
+  });
+  const page = () => `/${pick(FOLDERS)}/${favourite(90_000)}.html${random(8) === 0 ? `?page=${random(40)}` : ''}`;
+
   const week = 7 * 86_400_000;
   const start = Date.now() - week;
   const fd = openSync(file, 'w');
   if (format === iis) writeSync(fd, `${IIS_HEADER}\n`);
+  let visitor = browser();
   for (let written = 0; written < bytes; ) {
     const lines = Array.from({ length: 200 }, () => {
-      const time = start + (written / bytes) * week;
-      const visit = { time, path: `/${pick(FOLDERS)}/${random(90_000)}?page=${random(40)}`, status: pick(STATUSES) };
-      if (random(100) < claimPercent) {
-        const crawler = others.length > 0 && random(3) === 0 ? pick(others) : { agent: pick(CRAWLERS), genuine };
-        const client = random(5) === 0 ? impostors[random(1 + random(5000))] : pick(crawler.genuine);
-        return format({ ...visit, client, agent: crawler.agent });
-      }
-      const agent = pick(BROWSERS)(`${110 + random(25)}.0.${random(7000)}.${random(200)}`);
-      const referrer = random(3) === 0 ? `https://www.example.go.kr/${pick(FOLDERS)}` : pick(REFERRERS);
-      return format({ ...visit, client: stranger(), agent, referrer });
+      const visit = { time: start + (written / bytes) * week - random(60_000), path: page(), status: pick(STATUSES) };
+      if (random(100) < claimPercent) return format({ ...visit, ...crawler() });
+      if (random(5) === 0) visitor = browser();
+      const turn = random(100);
+      const referrer = turn < 7 ? pick(SEARCHES) : turn < 68 ? `https://www.example.go.kr${page()}` : '-';
+      return format({ ...visit, ...visitor, referrer });
     });
     written += writeSync(fd, `${lines.join('\n')}\n`);
   }
   closeSync(fd);
+  return used;
 }

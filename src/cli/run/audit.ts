@@ -13,6 +13,7 @@ import { jsonPieces } from '../../tools/audit/report/json.js';
 import { ENGLISH } from '../../tools/audit/report/messages.js';
 import { renderPage } from '../../tools/audit/report/page.js';
 import type { Report } from '../../tools/audit/report/report.js';
+import type { ScanRules } from '../../tools/audit/scan/claims.js';
 import { openLogs } from '../../tools/audit/scan/logs.js';
 import { startWorkers } from '../../tools/audit/scan/workers.js';
 import { robotsFileOf } from '../../tools/robots/file.js';
@@ -61,7 +62,7 @@ export async function run(flags: Flags, args: string[]): Promise<ExitCode> {
     trustProxy: flags.trustProxy ?? [],
     notProxies: merge((flags.notProxy ?? []).map(parseNotProxy)),
     robots: flags.robots === undefined ? undefined : await readRobots(flags.robots, paths),
-    details: !flags.fakes || flags.html !== undefined,
+    output: outputOf(flags),
     workers,
     showProgress: progress.show,
   }).finally(progress.clear);
@@ -70,6 +71,11 @@ export async function run(flags: Flags, args: string[]): Promise<ExitCode> {
   for (const problem of report.problems) remark(`crawlgate: ${problem}`);
   if (flags.html !== undefined) writeAtomic(flags.html, renderPage(report, flags.lang));
   return report.problems.length > 0 ? EXIT.failed : EXIT.ok;
+}
+
+function outputOf({ json, html, fakes }: Flags): ScanRules['output'] {
+  if (json || html !== undefined) return 'data';
+  return fakes ? 'blocklist' : 'text';
 }
 
 async function printReport(report: Report, { json, fakes }: Flags): Promise<void> {
@@ -86,7 +92,7 @@ function checkFlags({ fakes, json, html, robots, logFormat }: Flags, logs: reado
   if (fakes && json) throw new UsageError('--fakes and --json are two forms of output; choose one');
   if (fakes && robots !== undefined && html === undefined)
     throw new UsageError('--fakes prints no report, so --robots would show nothing');
-  if (logFormat !== undefined) new LineReader(logFormat);
+  if (logFormat !== undefined) new LineReader(logFormat, () => undefined);
   if (html !== undefined) checkReportFile(html);
 }
 

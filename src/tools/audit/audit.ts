@@ -18,7 +18,7 @@ import type { OpenLogs } from './scan/logs.js';
 import { scanLogs } from './scan/scan.js';
 import type { Tally } from './tally/tally.js';
 
-export interface AuditOptions extends Pick<ScanRules, 'format' | 'robots' | 'details'> {
+export interface AuditOptions extends Pick<ScanRules, 'format' | 'robots' | 'output'> {
   now: Time;
   since: Time | undefined;
   until: Time | undefined;
@@ -35,7 +35,7 @@ export interface AuditOptions extends Pick<ScanRules, 'format' | 'robots' | 'det
 
 /** Scans the logs, judges what was counted, and sums it up. It fails if no log could be read. */
 export async function audit(config: Config, { logs, skipped }: OpenLogs, options: AuditOptions): Promise<Report> {
-  const { now, since, until, format, robots, details, workers, showProgress } = options;
+  const { now, since, until, format, robots, output, workers, showProgress } = options;
   const describeReading = readingDescriber(logs);
   showProgress(describeReading(0));
   const dns = options.dns ? (await import('../../verdict/dns.js')).openDns(options.resolver) : undefined;
@@ -51,7 +51,7 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
     agents,
     format,
     robots,
-    details,
+    output,
     proxies: await proxyRanges(config, trusted, now),
     since: since ? Date.parse(since) : -Infinity,
     until: until ? Date.parse(until) : Infinity,
@@ -66,7 +66,7 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
       index: periods.indexOf(period),
       from: period.from,
       until: period.until,
-      genuine: details ? ownRanges(period) : new Map(),
+      genuine: ownRanges(period),
     };
   };
   const scanning = scanLogs(logs, {

@@ -27,7 +27,7 @@ export function scanned(text: string, { format = undefined, proxies = [], chunk 
     until: Infinity,
     now: 0,
     robots: undefined,
-    details: true,
+    output: 'data' as const,
   };
   const scanner = new Scanner(rules, 0, () => ({ index: 0, from: -Infinity, until: Infinity, genuine: new Map() }));
   const [reading, bytes] = [scanner.begin(0), Buffer.from(text, 'latin1')];

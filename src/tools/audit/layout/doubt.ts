@@ -1,4 +1,4 @@
-import { claimOf } from '../../../verdict/claim.js';
+import type { ClaimFinder } from '../../../verdict/claim.js';
 import { HOLDS_ADDRESS, type Request } from './layout.js';
 
 // Signs that a line fits its layout, and yet a field is not what the layout takes it for.
@@ -23,7 +23,7 @@ export function mayNameClient(name: string): boolean {
 }
 
 /** Whether a line with no claim in the agent's place has one in another field, which may be the real agent. */
-export function hidesClaim({ agent, forwarded, trailing, line }: Request): boolean {
+export function hidesClaim({ agent, forwarded, trailing, line }: Request, claimOf: ClaimFinder): boolean {
   if (agent === '') return claimOf(line) !== undefined;
   return trailing !== undefined && !PRODUCT.test(agent) && claimOf(`"${forwarded}${trailing}`) !== undefined;
 }

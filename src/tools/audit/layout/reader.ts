@@ -1,6 +1,6 @@
 import { UsageError } from '../../../base/errors.js';
 import { quote } from '../../../base/text.js';
-import { claimOf } from '../../../verdict/claim.js';
+import type { ClaimFinder } from '../../../verdict/claim.js';
 import { PREFIXES, TEXT_LAYOUTS } from './builtin.js';
 import { compileFormat } from './compile.js';
 import { PRODUCT } from './doubt.js';
@@ -59,7 +59,7 @@ export class LineReader {
   #lastRead: Read = () => undefined;
   #lastWrappers: readonly Wrapper[] = [];
 
-  constructor(format: string | undefined) {
+  constructor(format: string | undefined, claimOf: ClaimFinder) {
     const wants = (name: string): boolean => format === undefined || format === name;
     if (format !== undefined && !LAYOUT_NAMES.includes(format)) {
       if (!/[$%]/.test(format)) {
@@ -74,7 +74,7 @@ export class LineReader {
     this.#reads = [
       ...(W3C_NAMES.some(wants) ? [(line: string) => this.#w3c?.read(line)] : []),
       ...TEXT_LAYOUTS.filter(([name]) => wants(name)).map(([name, text]) =>
-        name === 'haproxy' ? haproxyReader(nginxParts(text)) : compileFormat(name, nginxParts(text)).read,
+        name === 'haproxy' ? haproxyReader(nginxParts(text), claimOf) : compileFormat(name, nginxParts(text)).read,
       ),
       jsonReader(format),
     ];
@@ -123,7 +123,7 @@ function parseString(escaped: string): string {
 }
 
 /** HAProxy logs the captured headers without their names, so each is told by its form. */
-function haproxyReader(format: readonly Part[]): Read {
+function haproxyReader(format: readonly Part[], claimOf: ClaimFinder): Read {
   const { read } = compileFormat('haproxy', format, (agent) =>
     agent.replace(/#([\dA-F]{2})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16))),
   );

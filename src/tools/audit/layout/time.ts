@@ -1,4 +1,4 @@
-import { MINUTE, parseTime } from '../../../base/time.js';
+import { HOUR, MINUTE, parseTime } from '../../../base/time.js';
 
 /** The parts of a time that is logged piece by piece. */
 export type TimePart = 'date' | 'year' | 'month' | 'day' | 'clock' | 'hour' | 'minute' | 'second' | 'zone';
@@ -9,27 +9,30 @@ const CLF_TIME = /^(\d\d)\/([A-Z][a-z]{2})\/(\d{4}):(\d\d:\d\d:\d\d(?:\.\d+)?)(.
 const HOUR_AT = { clf: 12, iso: 11 };
 const [SLASH, DOT, COLON] = [47, 46, 58];
 
-/** The hour last seen, in pieces that are short enough to compare quickly, and when it starts. */
-let last = { day: '', hour: '', zone: '', start: Number.NaN };
+/** The day last seen, and when one of its hours starts. */
+let last = { day: '', zone: '', hour: -1, start: Number.NaN };
 
-/** A logged time in milliseconds since 1970, or NaN. Neighbouring lines share their hour, which is parsed once. */
+/** A logged time in milliseconds since 1970, or NaN. Neighbouring lines share their day, which is parsed once. */
 export function parseLogTime(text: string): number {
   const at = text.charCodeAt(2) === SLASH ? HOUR_AT.clf : HOUR_AT.iso;
-  let offset = (sixtieths(text, at + 3) * 60 + sixtieths(text, at + 6)) * 1000;
+  const hour = twoDigits(text, at, 24);
+  let offset = (twoDigits(text, at + 3, 60) * 60 + twoDigits(text, at + 6, 60)) * 1000;
+  const isClock = text.charCodeAt(at + 2) === COLON && text.charCodeAt(at + 5) === COLON;
   // Apache's %t brings its own brackets.
-  if (Number.isNaN(offset)) return /^\[\d.*\]$/.test(text) ? parseLogTime(text.slice(1, -1)) : parseWhole(text);
+  if (!isClock || Number.isNaN(hour + offset))
+    return /^\[\d.*\]$/.test(text) ? parseLogTime(text.slice(1, -1)) : parseWhole(text);
   let zoneAt = at + 8;
   if (zoneAt < text.length && text.charCodeAt(zoneAt) === DOT) {
     for (let unit = 100; digitAt(text, ++zoneAt) < 10; unit = Math.floor(unit / 10))
       offset += unit * digitAt(text, zoneAt);
   }
   const day = text.slice(0, at);
-  const hour = text.slice(at, at + 2);
   const zone = text.slice(zoneAt);
-  if (day !== last.day || hour !== last.hour || zone !== last.zone) {
-    last = { day, hour, zone, start: parseWhole(`${day}${hour}:00:00${zone}`) };
+  // Local time may change its zone at any hour.
+  if (day !== last.day || zone !== last.zone || (zone === '' && hour !== last.hour)) {
+    last = { day, zone, hour, start: parseWhole(`${text.slice(0, at + 2)}:00:00${zone}`) };
   }
-  return last.start + offset;
+  return last.start + (hour - last.hour) * HOUR + offset;
 }
 
 /** The digit, or 10 for anything else. */
@@ -38,10 +41,11 @@ function digitAt(text: string, at: number): number {
   return digit >= 0 && digit < 10 ? digit : 10;
 }
 
-/** The minutes or seconds that follow a colon, or NaN. */
-function sixtieths(text: string, at: number): number {
-  const [tens, ones] = [digitAt(text, at), digitAt(text, at + 1)];
-  return tens < 6 && ones < 10 && text.charCodeAt(at - 1) === COLON ? tens * 10 + ones : Number.NaN;
+/** A number below the limit, or NaN. */
+function twoDigits(text: string, at: number, limit: number): number {
+  const ones = digitAt(text, at + 1);
+  const value = digitAt(text, at) * 10 + ones;
+  return ones < 10 && value < limit ? value : Number.NaN;
 }
 
 /** Joins a time from the values at these indexes, if they are enough for one. */

@@ -35,7 +35,7 @@ export interface Context extends Pick<Report, 'time' | 'dns' | 'since' | 'until'
 export function buildReport(tally: Tally, judged: Judged, context: Context): Report {
   const { logs, readings, rules, periods, ...given } = context;
   const sums = sumRows(tally, judged, periods, rules.agents);
-  const { clients, addresses } = clientsOf(tally, judged, rules.details ? VERDICTS : ['fake']);
+  const { clients, addresses } = clientsOf(tally, judged, rules.output === 'data' ? VERDICTS : ['fake']);
   const nameAt = (index: number): string => (logs[index] as Log).name;
   const count = (key: 'lines' | 'unparsed' | `without${'Status' | 'Time' | 'Forwarded'}`): number =>
     sum(readings, (reading) => reading[key]);

@@ -4,13 +4,12 @@ import { HOUR } from '../../../base/time.js';
 import type { Agent } from '../../../catalogue/agents.js';
 import { type ClaimFinder, claimFinder } from '../../../verdict/claim.js';
 import { holds } from '../../../verdict/client.js';
-import { isJudgedAlike } from '../../../verdict/verdict.js';
 import { disallowFinder } from '../disallow.js';
 import type { Request } from '../layout/layout.js';
 import { refusalOf } from '../layout/status.js';
 import { pathOf } from '../layout/target.js';
 import { parseLogTime } from '../layout/time.js';
-import { packKind } from '../tally/kind.js';
+import { type Kind, packKind } from '../tally/kind.js';
 import { type Client, detached, type Sender } from '../tally/sender.js';
 import { cell, REQUESTS } from '../tally/table.js';
 import { Tally } from '../tally/tally.js';
@@ -26,8 +25,8 @@ export interface ScanRules {
   /** Stands in for the time of a line that has none. */
   now: number;
   robots: Uint8Array | undefined;
-  /** Whether to count lines and keep agents, paths, refusals and hours, which a bare list of fakes does not need. */
-  details: boolean;
+  /** A blocklist shows no agents or paths, and the text only those of fakes and of findings. The data has hours too. */
+  output: 'blocklist' | 'text' | 'data';
 }
 
 /** A period's limits, and the number by which all threads know it. */
@@ -71,13 +70,15 @@ export class ClaimCounter {
     if (known) return known.claim;
     const header = layout.decodeAgent(logged);
     const agent = this.claimOf(header);
-    const claim = agent ? { header: detached(header.slice(0, LONGEST_HEADER)), agent: this.#indexOf(agent) } : null;
+    const claim = agent
+      ? { header: detached(header.slice(0, LONGEST_HEADER)), agent: this.#rules.agents.indexOf(agent) }
+      : null;
     if (logged.length <= LONGEST_HEADER) this.#agents.set(detached(logged), { claim });
     return claim;
   }
 
   count(request: Request, claim: Claim, { client, doubt }: Sender, reading: Reading): void {
-    const { agents, since, until, now, details } = this.#rules;
+    const { agents, since, until, now, output } = this.#rules;
     const time = parseLogTime(request.time);
     const isDated = !Number.isNaN(time);
     reading.claims++;
@@ -91,23 +92,26 @@ export class ClaimCounter {
     const { tally } = this;
     const agent = agents[claim.agent] as Agent;
     const period = this.#periodAt(isDated ? time : now);
-    const refusal = details ? (status ?? 0) : 0;
+    const refusal = status ?? 0;
     const rule = this.#findDisallow?.(agent, request) ?? 0;
-    const kind = packKind({ claim: claim.agent, doubt, period: period.index, refusal, rule }, agents.length);
-    const row = tally.table.rowOf(tally.idOf(client), kind);
-    if (details) {
-      const isNew = cell(tally.table, row, REQUESTS) === 0;
-      const isShown = isNew ? doubt || refusal || rule || !isGenuine(client, agent, period) : tally.table.agents[row];
-      if (isShown) tally.table.describe(row, claim.header, detached(pathOf(request)));
-      if (isDated) tally.countHour(row, Math.floor(time / HOUR), 1);
+    const kind = { claim: claim.agent, doubt, period: period.index, refusal, rule };
+    const row = tally.table.rowOf(tally.idOf(client), packKind(kind, agents.length));
+    const isNew = cell(tally.table, row, REQUESTS) === 0;
+    // Most claims are a real crawler's, whose agents and paths no report shows.
+    if (isNew ? this.#isShown(client, agent, kind, period) : tally.table.agents[row] !== undefined) {
+      tally.table.describe(row, claim.header, detached(pathOf(request)));
     }
+    if (isDated && output === 'data') tally.countHour(row, Math.floor(time / HOUR), 1);
     tally.table.count(row, 1, time, time);
   }
 
-  /** A list of fakes names no agents, so those that are judged alike share their rows. */
-  #indexOf(agent: Agent): number {
-    const { agents, details } = this.#rules;
-    return details ? agents.indexOf(agent) : agents.findIndex((other) => isJudgedAlike(other, agent));
+  #isShown(client: Client, agent: Agent, { doubt, refusal, rule }: Kind, period: NumberedPeriod): boolean {
+    const { output } = this.#rules;
+    if (output === 'blocklist') return false;
+    if (refusal !== 0 || rule !== 0) return true;
+    const cannotBeFake = doubt !== undefined || agent.proof !== 'complete';
+    if (output === 'text' && cannotBeFake) return false;
+    return doubt !== undefined || !isGenuine(client, agent, period);
   }
 
   #periodAt(time: number): NumberedPeriod {

@@ -11,7 +11,7 @@ export const OVERREAD = 32;
 /** Six characters always hold a trigram that starts at a multiple of four. */
 const WINDOW = 6;
 /** How much of a log's start shows which trigrams are common in it. */
-const SAMPLE = 8192;
+const SAMPLE = 65_536;
 /** Keeps the first three bytes of a little-endian word, and folds their letters to one case. */
 const TRIGRAM = 0xdfdfdf;
 
@@ -88,11 +88,13 @@ function trigramTable(sample: string, agents: readonly Agent[]): Uint8Array {
 
 /** For each token, the window whose trigrams are rarest in the sample. A space stands for anything but a letter. */
 function rarestWindows(sample: string, agents: readonly Agent[]): Set<string> {
-  const text = sample.toLowerCase().replace(/[^a-z-]/g, ' ');
+  const text = sample.toLowerCase().replace(/[^a-z._-]/g, ' ');
+  const seen = new Map<string, number>();
+  for (const trigram of text.match(/.../g) ?? []) seen.set(trigram, (seen.get(trigram) ?? 0) + 1);
   return new Set(
     tokensOf(agents).map((token) => {
       const padded = `${longestPart(token)} `.padStart(WINDOW);
-      const counts = Array.from({ length: padded.length - 2 }, (_, at) => text.split(padded.slice(at, at + 3)).length);
+      const counts = Array.from({ length: padded.length - 2 }, (_, at) => seen.get(padded.slice(at, at + 3)) ?? 0);
       const scores = counts.slice(3).map((_, at) => counts.slice(at, at + 4).reduce((a, b) => a + b));
       // Tokens often start with a common word, so of equal windows the last is the best.
       const start = scores.lastIndexOf(Math.min(...scores));

@@ -2,7 +2,7 @@ import { hidesClaim, looksCutOff } from '../layout/doubt.js';
 import type { Layout, Request } from '../layout/layout.js';
 import { fieldsIn, LineReader } from '../layout/reader.js';
 import { detached, senderOf, visitorOf } from '../tally/sender.js';
-import { Blocks, countLines, LINE_FEED } from './blocks.js';
+import { Blocks } from './blocks.js';
 import { ClaimCounter, type NumberedPeriod, type ScanRules } from './claims.js';
 import { type TokenFinder, tokenFinder, tokenPattern } from './prefilter.js';
 import { Reading, SHOWN_UNPARSED } from './reading.js';
@@ -37,8 +37,8 @@ export class Scanner {
     this.#rules = rules;
     this.#anyToken = tokenPattern(rules.agents);
     this.#spacing = new Spacing(expectedBytes);
-    this.#reader = new LineReader(rules.format);
     this.counter = new ClaimCounter(rules, findPeriod);
+    this.#reader = new LineReader(rules.format, this.counter.claimOf);
   }
 
   /**
@@ -55,20 +55,19 @@ export class Scanner {
     return this.#reading;
   }
 
-  #scanBlock(block: Buffer): void {
+  #scanBlock(block: string): void {
     this.#findToken ??= tokenFinder(this.blocks.memory, this.#rules.agents);
     for (let token = this.#findToken(0, block.length); token >= 0; ) {
-      const start = block.lastIndexOf(LINE_FEED, token) + 1;
-      const end = block.indexOf(LINE_FEED, token) + 1;
-      const line = block.toString('latin1', start, end);
+      const start = block.lastIndexOf('\n', token) + 1;
+      const end = block.indexOf('\n', token) + 1;
+      const line = block.slice(start, end);
       if (!this.#readClaim(line)) this.#readOther(line, block, end);
       token = this.#findToken(end, block.length);
     }
     this.#sampleUntil(block, block.length);
     this.#sampleAt -= block.length;
     this.#blockAt += block.length;
-    // Counting takes a fifth of a scan, and a list of fakes needs to know only whether there were any lines.
-    this.#reading.lines += this.#rules.details ? countLines(block, block.length) : 1;
+    this.#reading.lines += countLines(block, block.length);
   }
 
   /** Counts the line's claim, if it has one. Tells whether the line could be read. */
@@ -77,7 +76,7 @@ export class Scanner {
     if (!request) return false;
     if (request.layout.repeats?.test(request.line)) return true;
     const claim = this.counter.claimIn(request);
-    if (!claim) return !hidesClaim(request);
+    if (!claim) return !hidesClaim(request, this.counter.claimOf);
     const sender = senderOf(request, this.#rules.proxies);
     if (!sender) return false;
     if (request.layout !== this.#layout) this.#noteLayout(request.layout);
@@ -86,7 +85,7 @@ export class Scanner {
   }
 
   /** A line that no layout reads, which ends at `end` of the block, may be a W3C `#Fields` line. */
-  #readOther(line: string, block: Buffer, end: number): void {
+  #readOther(line: string, block: string, end: number): void {
     const [reading, fields] = [this.#reading, fieldsIn(line)];
     if (fields !== undefined) {
       this.#sampleUntil(block, end);
@@ -98,11 +97,11 @@ export class Scanner {
   }
 
   /** Samples the lines that are due before `limit`. */
-  #sampleUntil(block: Buffer, limit: number): void {
+  #sampleUntil(block: string, limit: number): void {
     while (this.#sampleAt < limit) {
-      const start = this.#sampleAt === 0 ? 0 : block.indexOf(LINE_FEED, this.#sampleAt - 1) + 1;
-      const end = start < limit ? block.indexOf(LINE_FEED, start) + 1 : start;
-      const meanGap = start < end ? this.#sample(block.toString('latin1', start, end), this.#blockAt + end) : 0;
+      const start = this.#sampleAt === 0 ? 0 : block.indexOf('\n', this.#sampleAt - 1) + 1;
+      const end = start < limit ? block.indexOf('\n', start) + 1 : start;
+      const meanGap = start < end ? this.#sample(block.slice(start, end), this.#blockAt + end) : 0;
       this.#sampleAt = meanGap > 0 ? end + this.#spacing.next(meanGap) : end;
     }
   }
@@ -158,6 +157,13 @@ export class Scanner {
     if (!this.#reading.layouts.includes(name)) this.#reading.layouts.push(name);
     this.#layout = layout;
   }
+}
+
+/** The line feeds before `end`. */
+function countLines(block: string, end: number): number {
+  let count = 0;
+  for (let at = block.indexOf('\n'); at >= 0 && at < end; at = block.indexOf('\n', at + 1)) count++;
+  return count;
 }
 
 function excerpt(line: string): string {
