@@ -39,6 +39,9 @@ test.each([
   write('/etc/crawlgate/config.yaml', settings('type: firewalld'));
   await sh('dpkg -i --force-confold /packages/*.deb');
   await until(() => passes(host), 120);
+  await sh('firewall-cmd --reload');
+  await pass(host);
+  const since = (await sh('journalctl -u crawlgate -o cat')).length;
   expect(await entries()).toHaveLength(81);
   await sh(`firewall-cmd --permanent ${(use === 'a zone' ? ZONE : RICH_RULES).join(' ')}; firewall-cmd --reload`);
   await expectAdmitted(host, 'crawler', 'first', 'second');
@@ -56,7 +59,7 @@ test.each([
   expect(await sh('firewall-cmd --list-all-zones')).toBe(rules);
   const listed = (await entries()).sort();
   await until(async () => String((await entries('--permanent')).sort()) === String(listed), 60);
-  expect(await sh('journalctl -u crawlgate -o cat')).not.toMatch(/drift found|export failed/);
+  expect((await sh('journalctl -u crawlgate -o cat')).slice(since)).not.toMatch(/drift found|export failed/);
 
   // Drift in firewalld's memory, in its file, and in the kernel behind its back. From 2.2 it locks its table.
   const saved = await sh(`cat ${FILE}`);
@@ -74,8 +77,20 @@ test.each([
   }
   expect(await sh('journalctl -u crawlgate -o cat')).toMatch(/drift found[\s\S]*203\.0\.113\.9/);
 
+  if (release === 'trixie') return;
+
+  // The set stays full while the kernel's copy is repaired.
+  const swap =
+    backend === 'iptables'
+      ? `ipset add ${SET} 203.0.113.9; ipset del ${SET} 66.249.0.0/27`
+      : `nft 'add element inet firewalld ${SET} { 203.0.113.9 }; delete element inet firewalld ${SET} { 66.249.0.0/27 }'`;
+  expect(await lostDuring(host, 'second', () => sh(swap).then(() => pass(host)))).toBe(0);
+  await expectAdmitted(host, 'crawler', 'second');
+  await sh('firewall-cmd --reload');
+  await expectAdmitted(host, 'crawler', 'second');
+
   // Lost rules are not ours to put back.
-  if (backend === 'iptables' || release === 'trixie') return;
+  if (backend === 'iptables') return;
   await sh('nft flush ruleset');
   await pass(host);
   const remedy = /Run: sudo (.*firewalld)/.exec((await host.exec('crawlgate status')).all)[1];
@@ -84,13 +99,13 @@ test.each([
   await expectAdmitted(host, 'crawler', 'second');
 });
 
-test("the service reaches only its own ipsets, and no reload loses the operator's settings", async () => {
+test('the service reaches only its own ipsets, never reloads firewalld, and waits for it to start', async () => {
   const host = await container('bookworm', 'firewalld');
   const { sh, exec, write, publish } = host;
   const journal = () => sh('journalctl -u crawlgate -o cat');
   await sh(`firewall-cmd --permanent --new-ipset=${SET} --type=hash:net
     firewall-cmd --permanent --ipset=${SET} --add-entry=192.0.2.0/24
-    firewall-cmd --reload; firewall-cmd --add-port=2222/tcp`);
+    firewall-cmd --reload; firewall-cmd --zone=trusted --add-interface=admin0`);
   publish();
   write('/etc/crawlgate/config.yaml', settings('type: firewalld'));
   await sh('dpkg -i --force-confold /packages/*.deb');
@@ -100,16 +115,29 @@ test("the service reaches only its own ipsets, and no reload loses the operator'
   await sh(`${handOver}; firewall-cmd --permanent --ipset=${SET} --remove-entry=192.0.2.0/24
     firewall-cmd --ipset=${SET} --remove-entry=192.0.2.0/24`);
   await pass(host);
-  expect((await exec('crawlgate status')).all).toContain('would lose "ports: 2222/tcp" of zone public');
-  expect(await sh('firewall-cmd --list-ports')).toBe('2222/tcp');
-  await sh('firewall-cmd --permanent --add-port=2222/tcp');
-  await pass(host);
+  const reload = /a reload of firewalld is due, to load google_crawlers_v6.*sudo (.*reload)/.exec(
+    (await exec('crawlgate status')).all,
+  )[1];
+  expect(await sh('firewall-cmd --get-zone-of-interface=admin0')).toBe('trusted');
+  await sh(`firewall-cmd --ipset=${SET} --query-entry=66.249.0.0/27; ${reload}`);
   expect(await sh('firewall-cmd --ipset=google_crawlers_v6 --get-entries')).toContain('2001:4860:4801:2::/64');
+  await pass(host);
+  await sh('crawlgate status');
+
+  // From 2.3.4 the unit is active before firewalld answers.
+  write(
+    '/etc/systemd/system/firewalld.service.d/late.conf',
+    `[Service]\nType=simple\nExecStartPost=\nExecStart=\nExecStart=/bin/sh -c 'sleep 8; exec firewalld --nofork --nopid'\n`,
+  );
+  const since = (await journal()).length;
+  await sh('systemctl daemon-reload; systemctl restart firewalld');
+  await pass(host);
+  expect((await journal()).slice(since)).not.toMatch(/drift found|export failed/);
 
   // The service's user has no say in firewalld, the helper takes only sets and prefixes, and other users get nothing.
   expect((await exec('runuser -u crawlgate -- firewall-cmd --add-port=23/tcp')).exitCode).not.toBe(0);
   const send = (user: string, set: object) => {
-    write('/request.json', JSON.stringify({ action: 'apply', sets: [{ name: SET, family: 'ipv4', ...set }] }));
+    write('/request.json', JSON.stringify({ action: 'save', sets: [{ name: SET, family: 'ipv4', ...set }] }));
     const client = 'process.stdin.pipe(net.connect("/run/crawlgate-firewalld.sock")).pipe(process.stdout)';
     return exec(`runuser -u ${user} -- /usr/lib/crawlgate/node/bin/node -e '${client}' < /request.json`);
   };

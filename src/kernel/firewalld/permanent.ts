@@ -36,7 +36,7 @@ export function readPermanent(name: string): string[] | undefined {
   return [...xml.matchAll(/<entry>(.*?)<\/entry>/g)].map(([, entry = '']) => entry);
 }
 
-/** firewalld notices the new file by itself. Its own way of saving rewrites a file in place, which a full disk would cut. */
+/** firewalld's own way of saving rewrites a file in place, which a full disk would cut. */
 export function writePermanent(set: NamedSet): void {
   writeAtomic(pathOf(set.name), ipsetXml(set));
 }

@@ -3,16 +3,13 @@ import { FAMILIES } from '../../base/ip/address.js';
 import { parsePrefix } from '../../base/ip/prefix.js';
 import { sameAddresses } from './addresses.js';
 import { readPermanent, writePermanent } from './permanent.js';
-import { reloadIfSafe } from './rules.js';
-import { readRunning, refill, runningBackend, updateRunning } from './running.js';
+import { readRunning, runningBackend, updateRunning } from './running.js';
 
 const setSchema = z
   .object({
     name: z.string().regex(/^[a-z][a-z0-9_]{0,27}_v[46]$/),
     family: z.enum(FAMILIES),
     prefixes: z.array(z.string()).optional(),
-    /** How the kernel's set differs from what firewalld takes it to hold. */
-    kernel: z.enum(['altered', 'gone']).optional(),
   })
   .refine(
     ({ family, prefixes = [] }) =>
@@ -21,8 +18,8 @@ const setSchema = z
   )
   .transform((set) => ({ ...set, prefixes: set.prefixes }));
 
-/** All that the service can ask of root. */
-export const requestSchema = z.object({ action: z.enum(['read', 'apply']), sets: z.array(setSchema) });
+/** All that the service can ask of root: to read its sets, to save their files, and to update the running ones. */
+export const requestSchema = z.object({ action: z.enum(['read', 'save', 'update']), sets: z.array(setSchema) });
 
 export type Request = z.output<typeof requestSchema>;
 
@@ -39,25 +36,11 @@ export async function answer({ action, sets }: Request): Promise<Answer> {
   const backend = await runningBackend();
   const running = backend ? await readRunning(sets) : undefined;
   const found = sets.map(({ name }, index) => ({ permanent: permanent[index], running: running?.get(name) }));
-  if (action === 'read') return { backend, sets: found };
-
-  const filled = sets.map((set, index) => ({
-    ...set,
-    prefixes: set.prefixes ?? permanent[index] ?? running?.get(set.name) ?? [],
-  }));
-  for (const [index, set] of filled.entries()) {
-    if (!sameAddresses(set.prefixes, permanent[index])) writePermanent(set);
-  }
-  if (running) {
-    // A reload of an old firewalld fails halfway then, and leaves the host dropping every new connection.
-    if (sets.some(({ kernel }) => kernel === 'gone'))
-      throw new Error('firewalld runs, but its rules are gone from the kernel. Run: sudo systemctl restart firewalld');
-    const loaded = filled.filter(({ name }) => running.has(name));
-    for (const set of loaded) {
-      if (set.kernel === 'altered') await refill(set.name, set.prefixes);
-      else await updateRunning(set, running.get(set.name) ?? []);
-    }
-    if (loaded.length < sets.length) await reloadIfSafe();
+  for (const [index, set] of sets.entries()) {
+    const loaded = running?.get(set.name);
+    const filled = { ...set, prefixes: set.prefixes ?? permanent[index] ?? loaded ?? [] };
+    if (action === 'save' && !sameAddresses(filled.prefixes, permanent[index])) writePermanent(filled);
+    if (action === 'update' && loaded) await updateRunning(filled, loaded);
   }
   return { backend, sets: found };
 }

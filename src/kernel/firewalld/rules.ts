@@ -12,38 +12,21 @@ function firewallCmd(...args: string[]): Promise<string> {
   return run('firewall-cmd', args, { timeoutSeconds: 60 });
 }
 
-async function readScopes(...flags: string[]): Promise<Scope[]> {
+async function readScopes(): Promise<Scope[]> {
   const parse = (kind: string, listing: string): Scope[] =>
     [...listing.matchAll(/^(\S+).*((?:\n[ \t].*)*)/gm)].map(([, name, body = '']) => ({
       flag: `--${kind}=${name}`,
       settings: body.split('\n').map((line) => line.trim()),
     }));
   const [zones, policies] = await Promise.all([
-    firewallCmd(...flags, '--list-all-zones'),
-    firewallCmd(...flags, '--list-all-policies').catch((error: unknown) => {
+    firewallCmd('--list-all-zones'),
+    firewallCmd('--list-all-policies').catch((error: unknown) => {
       // Policies came in firewalld 0.9.
       if (messageOf(error).includes('usage:')) return '';
       throw error;
     }),
   ]);
   return [...parse('zone', zones), ...parse('policy', policies)];
-}
-
-/** Only a reload makes firewalld create a set. It also drops what the operator has not saved, such as a way in by SSH. */
-export async function reloadIfSafe(): Promise<void> {
-  const [running, permanent] = await Promise.all([readScopes(), readScopes('--permanent')]);
-  for (const { flag, settings } of running) {
-    const saved = permanent.find((scope) => scope.flag === flag)?.settings ?? [];
-    // A reload keeps interfaces in their zones.
-    const unsaved = settings.find((line) => !saved.includes(line) && !line.startsWith('interfaces:'));
-    if (unsaved === undefined) continue;
-    throw new Error(
-      `firewalld must reload to create the sets, and that would lose "${unsaved}" of ${flag.slice(2).replace('=', ' ')}. ` +
-        'Save it with --permanent if you need it, then run: sudo firewall-cmd --reload',
-    );
-  }
-  await firewallCmd('--check-config');
-  await firewallCmd('--reload');
 }
 
 /**

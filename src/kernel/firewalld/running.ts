@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UnreadableError } from '../../base/errors.js';
 import { cidrsOf, coverageOf, parseRange, toPrefixes } from '../../base/ip/prefix.js';
 import { covers, intersect, subtract } from '../../base/ip/ranges.js';
 import { run } from '../../base/system/run.js';
@@ -6,6 +8,7 @@ import { whileAdmitting } from './rules.js';
 
 const BUS = 'org.fedoraproject.FirewallD1';
 const PATH = '/org/fedoraproject/FirewallD1';
+const START_SECONDS = 45;
 
 /** Gives the strings of the answer. firewall-cmd is slow to start, and a read comes every 30 s. */
 async function busctl(...args: string[]): Promise<string[]> {
@@ -17,11 +20,22 @@ function call(method: string, ...args: string[]): Promise<string[]> {
   return busctl('call', BUS, PATH, `${BUS}.ipset`, method, ...args);
 }
 
-/** `nftables` or `iptables`, or undefined while firewalld is not running. */
+/**
+ * `nftables` or `iptables`, or undefined while firewalld is not running. It waits for one that is starting, which from
+ * release 2.3.4 is already "active".
+ */
 export async function runningBackend(): Promise<string | undefined> {
-  const state = await run('systemctl', ['show', '--property=ActiveState', '--value', 'firewalld.service']);
-  if (state !== 'active' && state !== 'reloading') return undefined;
-  return (await busctl('get-property', BUS, `${PATH}/config`, `${BUS}.config`, 'FirewallBackend'))[0];
+  const deadline = performance.now() + START_SECONDS * 1000;
+  for (;;) {
+    const state = await run('systemctl', ['show', '--property=ActiveState', '--value', 'firewalld.service']);
+    if (!['active', 'activating', 'reloading'].includes(state)) return undefined;
+    try {
+      return (await busctl('get-property', BUS, `${PATH}/config`, `${BUS}.config`, 'FirewallBackend'))[0];
+    } catch (error) {
+      if (error instanceof UnreadableError || performance.now() > deadline) throw error;
+      await sleep(500);
+    }
+  }
 }
 
 /** The entries of each of these sets that the running firewalld has. */
@@ -34,11 +48,6 @@ export async function readRunning(sets: readonly NamedSet[]): Promise<Map<string
   return entries;
 }
 
-/** firewalld empties the set and then fills it, so this is only for a set that is wrong in the kernel, or keeps no address. */
-export async function refill(name: string, prefixes: readonly string[]): Promise<void> {
-  await call('setEntries', 'sas', name, String(prefixes.length), ...prefixes);
-}
-
 /**
  * Changes one entry at a time, and never refuses an address that stays listed. firewalld takes no entry that overlaps
  * another. So a prefix that grows gets only the part that it lacks, and one that shrinks is removed before its rest is added.
@@ -46,7 +55,6 @@ export async function refill(name: string, prefixes: readonly string[]): Promise
 export async function updateRunning(set: NamedSet, found: readonly string[]): Promise<void> {
   const { name, prefixes = [] } = set;
   const wanted = coverageOf(prefixes);
-  if (intersect(wanted, coverageOf(found)).length === 0) return refill(name, prefixes);
   const staying = new Set(
     found.filter((entry) => {
       const range = parseRange(entry);
