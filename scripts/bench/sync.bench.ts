@@ -55,7 +55,7 @@ function crawlgate(host: Host, url: string, type: string, first: boolean, packag
 
 /** From SIGHUP, which also has it read its configuration again, to the end of the pass. Nothing has changed. */
 async function daemonPass(url: string, host: Host, packaged?: Package): Promise<Contender> {
-  const table = packaged ? 'packaged' : 'plain';
+  const table = packaged ? 'inet packaged' : 'inet plain';
   const gate = gateway({ from: url, exporters: [{ type: 'json' }, { type: 'nftables', apply: true, table }] });
   const { child, passes } = await startDaemon(gate, packaged ? withPackage(host, packaged.launcher) : host);
   return {
