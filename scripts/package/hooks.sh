@@ -7,6 +7,8 @@ DROP_IN=/etc/systemd/system/nftables.service.d/crawlgate.conf
 
 running() { [ -d /run/systemd/system ]; }
 has_systemd() { command -v systemctl >/dev/null; }
+# Debian's way to forbid that a package starts its service.
+may_start() { /usr/sbin/policy-rc.d crawlgate.service start 2>/dev/null || [ $? != 101 ]; }
 
 # For a package with no Node of its own. The host's may have come from anywhere, so no dependency can name it.
 require_node() {
@@ -54,7 +56,9 @@ after_install() {
   if [ -e /run/crawlgate.fresh ]; then
     rm /run/crawlgate.fresh
     if has_systemd; then systemctl --quiet enable crawlgate.service || true; fi
-    if running; then
+    if ! may_start; then
+      echo "crawlgate is installed, but policy-rc.d forbids starting its service." >&2
+    elif running; then
       systemctl start crawlgate-boot.service crawlgate-restore.service || true
       start_service
     else

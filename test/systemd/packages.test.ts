@@ -54,10 +54,13 @@ test('the .rpm upgrades that of 0.1.0', async () => {
   expect(await host.sh('nft list set inet filter google_crawlers_v4')).toContain('66.249.0.0/27');
 });
 
-test('with no folder named, the package holds the Node that built it', async () => {
+test('with no folder named, the package holds the Node that built it, and it obeys policy-rc.d', async () => {
   const host = await container('bullseye');
   await local.sh(`npx tsx scripts/package.ts ${host.root}/root --format deb`, { cwd: ROOT });
+  await host.sh("printf '#!/bin/sh\\nexit 101\\n' > /usr/sbin/policy-rc.d; chmod +x /usr/sbin/policy-rc.d");
   await host.sh('dpkg -i /root/*.deb');
+  expect(await host.show('crawlgate', 'ActiveState')).toBe('inactive');
+  await host.sh('systemctl start crawlgate');
   await fill(host);
   expect(await host.sh('/usr/lib/crawlgate/node/bin/node --version')).toBe(process.version);
   expect(await host.sh('cat /usr/share/doc/crawlgate/THIRD*')).toContain('Node.js is licensed for use as follows');
