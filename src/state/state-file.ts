@@ -93,8 +93,10 @@ export function readStateFile(home: Home): StateFile | undefined {
   const text = readIfPresent(join(home.stateDir, STATE_FILE))?.toString();
   if (text === undefined) return undefined;
   const stateFile = parseJsonAs(stateFileSchema, text);
-  if (stateFile)
-    return { ...(stateFile.format === 1 ? fromFormat1(stateFile) : stateFile), settled: stateFile.head?.seq ?? 0 };
+  if (stateFile) {
+    const { format, head, settled = head?.seq ?? 0 } = stateFile;
+    return { ...(format === 1 ? fromFormat1(stateFile) : stateFile), settled };
+  }
   const format = parseJsonAs(z.object({ format: z.number() }), text)?.format ?? FORMAT;
   if (format <= FORMAT) throw new DamagedState(home, `${STATE_FILE} is not what crawlgate wrote`);
   throw new Error(

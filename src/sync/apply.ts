@@ -8,7 +8,7 @@ import { type Delivery, targetKey } from '../state/state-file.js';
 import { compareFiles } from './compare.js';
 import { deliver, failed, underWay, writeFiles } from './deliver.js';
 import { findDrift } from './drift.js';
-import { findLag } from './lag.js';
+import { settle } from './lag.js';
 import { describeTarget, type ExporterResult, type Outcome } from './outcome.js';
 import type { StartedPlan } from './plan.js';
 import { renderTarget, type TargetPlan } from './plan-target.js';
@@ -55,7 +55,7 @@ export async function applyPlan(plan: StartedPlan, atBoot: boolean): Promise<{ s
   for (const [target, delivery] of [...deliveries].sort(([a], [b]) => turnOf(a) - turnOf(b))) {
     deliveries.set(target, writeVolatile(plan, withDeliveries(), target, delivery));
   }
-  save(withDeliveries(findLag(plan, deliveries)));
+  save(advance(withDeliveries(), settle(plan, deliveries), time));
 
   const exporters = (await Promise.all(plan.targets)).map((target): ExporterResult => {
     const reason = deliveries.get(target)?.reason;

@@ -1,6 +1,7 @@
 import { interruptedLags, unsettledChanges } from '../state/interrupted.js';
 import type { JournalEvent } from '../state/journal.js';
 import { standingOf } from '../state/replay.js';
+import type { Decision } from '../state/state.js';
 import type { Delivery } from '../state/state-file.js';
 import type { StartedPlan } from './plan.js';
 import type { TargetPlan } from './plan-target.js';
@@ -9,7 +10,7 @@ import type { TargetPlan } from './plan-target.js';
  * Records how the exports went: that a target has missed a change, or has caught up, since until then it admits what
  * the lists no longer hold. A failure while nothing changes is no entry, so one that comes and goes floods no journal.
  */
-export function findLag({ before, after }: StartedPlan, deliveries: ReadonlyMap<TargetPlan, Delivery>): JournalEvent[] {
+export function settle({ before, after }: StartedPlan, deliveries: ReadonlyMap<TargetPlan, Delivery>): Decision {
   const interrupted = interruptedLags(before);
   const lagging = new Set([...standingOf(after.entries).lagging.keys(), ...interrupted.map(({ target }) => target)]);
   const lastChange = unsettledChanges(after).at(-1);
@@ -24,7 +25,7 @@ export function findLag({ before, after }: StartedPlan, deliveries: ReadonlyMap<
     if (unexplained.length > 0) return [{ action: 'lag', target: target.label, unexplained, reasons: [cause] }];
     return lastChange ? [{ action: 'lag', target: target.label, reasons: [cause] }] : [];
   });
-  return [...interrupted, ...events];
+  return { events: [...interrupted, ...events], update: lastChange ? { settled: lastChange.seq } : {} };
 }
 
 /** Whether it holds every list that is filled, and no other. */

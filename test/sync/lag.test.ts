@@ -1,8 +1,10 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { SAMPLE } from '../support/feeds.js';
+import { FIREWALL, firewall, standIns } from '../support/firewall.js';
 import { gateway } from '../support/gateway.js';
+import { needs } from '../support/needs.js';
 
 const SOURCE = 'common-crawlers';
 const [OLD, NEW] = ['66.249.200', '66.249.201'];
@@ -82,4 +84,33 @@ test('an exporter that writes nothing while one list waits is not named for the 
   gate.publish({ 'user-triggered-agents': SAMPLE['user-triggered-agents'] });
   await gate.run();
   expect((await named(`${NEW}.1`)).at(-1).targets).toEqual(['json', 'nftables']);
+});
+
+describe('in the kernel', () => {
+  needs(...FIREWALL);
+
+  test('after a kill between record and export, history denies nothing that the kernel kept', async () => {
+    const gate = await firewall(['nftables']);
+    gate.publish(withPrefixes(OLD));
+    await gate.run();
+    gate.publish(withPrefixes(NEW));
+    const nft = 'case "$*" in *--check*) ;; *"delete element"*) kill -9 $PPID; exit 1;; esac; exec $REAL "$@"';
+    const env = standIns({ nft });
+    expect((await gate.host.crawlgate(['--config', gate.file], { env })).signal).toBe('SIGKILL');
+    expect(await gate.entries('google_crawlers_v4')).toContain(`${OLD}.0/28`);
+
+    const then = new Date().toISOString();
+    const ask = async (network, time) => (await gate.json('history', '--address', `${network}.1`, '--at', time)).data;
+    const expectUnknown = async () => {
+      expect(await ask(OLD, then)).toMatchObject({
+        spans: null,
+        unknown: [{ reason: 'lagging', subject: 'nftables' }],
+      });
+      expect((await ask(NEW, then)).details).toMatchObject([{ targets: [] }]);
+    };
+    await expectUnknown();
+    await gate.run();
+    await expectUnknown();
+    expect(await ask(OLD, new Date().toISOString())).toMatchObject({ spans: [], unknown: [] });
+  });
 });
