@@ -85,7 +85,7 @@ export function describeLists({ time, lists, targets, lagging, abandoned, unknow
       targets[name]?.join(', ') ?? '',
     ]),
   ]);
-  const heading = lists && (known.length > 0 || unknown.length === 0) ? plural(known.length, 'list') : 'unknown';
+  const heading = known.length === 0 && unknown.length > 0 ? 'unknown' : plural(known.length, 'list');
   return [
     `In force at ${secondOf(time)}: ${heading}.`,
     ...unknown.map(describeGap),

@@ -124,5 +124,6 @@ export function addressHistory(
  * from what was found. But with any gap, finding nothing proves nothing.
  */
 export function isSettled(unknown: readonly Gap[], found: boolean): boolean {
-  return unknown.every(({ reason }) => found && ['before-journal', 'lagging', 'drift', 'abandoned'].includes(reason));
+  if (!found) return unknown.length === 0;
+  return unknown.every(({ reason }) => ['before-journal', 'lagging', 'drift', 'abandoned'].includes(reason));
 }

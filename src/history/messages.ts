@@ -84,8 +84,10 @@ export const ENGLISH = {
   drift: (times: number): string =>
     times === 0 ? 'No drift was recorded.' : `A set or file was found altered ${plural(times, 'time')}.`,
   gap: ({ from, until, reason, subject }: Gap, show: (time: Time) => string): string => {
-    const end = until ? ` ${from ? 'to' : 'before'} ${show(until)}` : from ? ' on' : '';
-    return `Unknown${from ? ` from ${show(from)}` : ''}${end}: ${GAPS[reason](subject)}.`;
+    const why = GAPS[reason](subject);
+    if (from && until) return `Unknown from ${show(from)} to ${show(until)}: ${why}.`;
+    if (from) return `Unknown from ${show(from)} on: ${why}.`;
+    return until ? `Unknown before ${show(until)}: ${why}.` : `Unknown: ${why}.`;
   },
   lagging: (target: string): string => `The exporter ${target} had missed a change, and may have held an older list.`,
   abandoned: (place: string): string => `No longer updated, and left as they were: ${place}.`,

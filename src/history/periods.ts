@@ -60,14 +60,18 @@ export function endOf({ until }: Interval, latest: Time): Time {
 }
 
 export function touches({ from, until }: Span, interval: Interval): boolean {
-  return (!from || !interval.until || from <= interval.until) && (!until || !interval.since || until > interval.since);
+  const startsAfter = from && interval.until && from > interval.until;
+  const endsBefore = until && interval.since && until <= interval.since;
+  return !startsAfter && !endsBefore;
 }
 
 /** The gaps in an interval. With no `since`, it starts with the journal, unless that is known to have had a past. */
 export function gapsIn(gaps: readonly Gap[], interval: Interval): Gap[] {
-  const isAskedFor = ({ reason, until }: Gap): boolean =>
-    reason !== 'before-journal' || !until || (interval.since ?? interval.until ?? until) < until;
-  return gaps.filter((gap) => touches(gap, interval) && isAskedFor(gap));
+  const earliest = interval.since ?? interval.until;
+  return gaps.filter((gap) => {
+    if (gap.reason !== 'before-journal' || !gap.until) return touches(gap, interval);
+    return earliest !== undefined && earliest < gap.until;
+  });
 }
 
 /** Makes one span of each run that is unbroken and has one key. The spans come in order of time. */
@@ -180,7 +184,7 @@ function listsHeld(label: string, period: Period | undefined): ListInForce[] | u
 function openingGaps(entries: readonly JournalEntry[], start: Time | null, defined: Time | null): Gap[] {
   const opening = entries.filter(({ time }) => time === entries[0]?.time);
   // On a new host a journal starts with first snapshots. Any other start shows that targets were filled before it.
-  const hasPast = opening.some((entry) => ('source' in entry ? entry.action !== 'first' : 'unexplained' in entry));
+  const hasPast = opening.some((entry) => 'unexplained' in entry || ('source' in entry && entry.action !== 'first'));
   const before: Gap = { from: null, until: start, reason: hasPast ? 'new-journal' : 'before-journal' };
   return start === defined ? [before] : [before, { from: start, until: defined, reason: 'no-definitions' }];
 }
@@ -198,6 +202,7 @@ function orderedTimes(entries: readonly JournalEntry[]): Time[] {
 /** The times that the clock has shown twice, and those around entries that are dated in the future. */
 function clockGaps(entries: readonly JournalEntry[], now: Time): Gap[] {
   const gaps: Gap[] = [];
+  // The latest time shown so far, and the first of the entries since then that lie in the future.
   let latest: Time | null = null;
   let future: Time | undefined;
   for (const { time } of entries) {
@@ -205,15 +210,16 @@ function clockGaps(entries: readonly JournalEntry[], now: Time): Gap[] {
       future ??= time;
       continue;
     }
-    if (latest && time < latest) gaps.push({ from: time, until: latest, reason: 'clock' });
-    else if (future) gaps.push({ from: latest, until: time, reason: 'clock' });
-    if (!latest || time > latest) latest = time;
+    if (latest && time < latest) {
+      // Entries that follow a step back lie inside its gap.
+      const known = gaps.at(-1);
+      const isCovered = known?.until === latest && (known.from ?? '') <= time;
+      if (!isCovered) gaps.push({ from: time, until: latest, reason: 'clock' });
+    } else {
+      if (future) gaps.push({ from: latest, until: time, reason: 'clock' });
+      latest = time;
+    }
     future = undefined;
   }
-  if (future) gaps.push({ from: latest, until: future, reason: 'clock' });
-  // Entries that follow a step back repeat its gap, ever shorter.
-  return gaps.filter(({ from, until }, index) => {
-    const earlier = gaps[index - 1];
-    return earlier?.until !== until || (from ?? '') < (earlier.from ?? '');
-  });
+  return future ? [...gaps, { from: latest, until: future, reason: 'clock' }] : gaps;
 }

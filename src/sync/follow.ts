@@ -21,7 +21,9 @@ export interface HubVerdict {
 /** A download whose manifest is older than one already read becomes a failure. */
 export function refuseReplay(download: Download, { stateFile: { manifestRead } }: State, now: Time): Download {
   const issued = 'feed' in download && download.manifest?.issued;
-  if (!issued || !manifestRead || issued >= manifestRead || isAhead(manifestRead, now)) return download;
+  if (!issued || !manifestRead || issued >= manifestRead) return download;
+  // What was read under a wrong clock must not shut out every later manifest.
+  if (isAhead(manifestRead, now)) return download;
   const cause = `its manifest, issued ${minuteOf(issued)}, is older than one already read, of ${minuteOf(manifestRead)}: the mirror is replayed, or an old copy`;
   return { source: download.source, failure: { stage: 'mirror', cause } };
 }

@@ -20,7 +20,9 @@ export function isSignedMirror({ exporter, options }: Target): boolean {
 /** What a hub says of its snapshots. Its time of issue always advances, even if the clock has been set back. */
 export function issueManifest(config: Config, state: State, now: Time): Manifest {
   const { manifestSigned: last } = state.stateFile;
-  const issued = last && last >= now && !isAhead(last, now) ? new Date(Date.parse(last) + 1).toISOString() : now;
+  // A time far ahead was noted by a wrong clock, and gateways have refused it.
+  const wasSetBack = last && last >= now && !isAhead(last, now);
+  const issued = wasSetBack ? new Date(Date.parse(last) + 1).toISOString() : now;
   const sources = config.sources.flatMap(({ name, addresses }) => {
     const feed = currentFeed(state, name);
     const current = sourceHistory(state.entries, name).stack.at(-1);
