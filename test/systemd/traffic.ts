@@ -52,6 +52,10 @@ export async function expectAdmitted(host: Container, ...clients: Client[]) {
   }, 60);
 }
 
+/** Not bash: in release 5.1, Debian 11's, `read -t` with so short a time now and then never returns. */
+const SENDER =
+  'for (;;) { IO::Socket::INET->new(PeerAddr => "10.0.0.1:80", Proto => "udp")->send("x"); select undef, undef, undef, 0.0005 }';
+
 /** Counts what passes before and after the firewall, while a client sends datagrams to port 80 throughout `work`. */
 export async function lostDuring(host: Container, client: Client, work: () => Promise<unknown>) {
   const chain = (name: string, priority: number, verdict: string) =>
@@ -60,11 +64,14 @@ export async function lostDuring(host: Container, client: Client, work: () => Pr
   host.write('/root/probe.nft', `table inet probe {\n${chain('sent', -400, '')}\n${chain('passed', 400, 'drop')}\n}\n`);
   await host.sh(`nft -f /root/probe.nft; ip -n outside route replace 10.0.0.1 dev eth0 src ${CLIENTS[client]}
     systemd-run -q --unit sender nsenter --net=/run/netns/outside \\
-      bash -c 'exec 3<> <(:); while :; do echo > /dev/udp/10.0.0.1/80; read -t 0.0005 -u 3; done'`);
+      perl -MIO::Socket -e '${SENDER}'`);
   const counters = async () =>
     [...(await host.sh('nft list table inet probe')).matchAll(/packets (\d+)/g)].map(([, count]) => Number(count));
   await until(async () => (await counters())[0] > 0);
   await work();
+  // A sender that had stopped would lose nothing.
+  const [soFar] = await counters();
+  await until(async () => (await counters())[0] > soFar);
   await host.sh('systemctl stop sender');
   const [sent, passed] = await counters();
   await host.sh('nft delete table inet probe');
