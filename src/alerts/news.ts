@@ -12,38 +12,41 @@ export interface News {
   time: Time;
 }
 
+type Active = AlertState['active'];
+
 /** A condition alerts once, reminds daily, and announces its recovery. Unless `complete`, none has recovered. */
 export function track(
-  before: AlertState['active'],
+  before: Active,
   standing: readonly Condition[],
   now: Time,
   complete: boolean,
-): { active: AlertState['active']; news: News[] } {
-  const gone = before.filter(({ id }) => !standing.some((condition) => idOf(condition) === id));
-  const news = (complete ? gone : []).map((old): News => {
-    const condition: Condition = {
-      ...old,
-      severity: 'notice',
-      title: `Resolved: ${old.title}`,
-      lines: ['Nothing needs doing.'],
-      group: ['failed', 'held', 'stale', 'moved'].includes(old.kind) ? 'resolved' : undefined,
-    };
-    return { condition, status: 'resolved', time: now };
-  });
-  const active = standing.map((condition) => {
+): { active: Active; news: News[] } {
+  const active: Active = [];
+  const news: News[] = [];
+  for (const old of before) {
+    if (standing.some((condition) => idOf(condition) === old.id)) continue;
+    if (complete) news.push({ condition: recoveryOf(old), status: 'resolved', time: now });
+    else active.push(old);
+  }
+  for (const condition of standing) {
     const { kind, subject, title, variant = '' } = condition;
     const id = idOf(condition);
     const known = before.find((old) => old.id === id && old.variant === variant);
     // The clock may have been set back.
-    if (known && Math.abs(between(known.time, now)) < NEARLY_A_DAY) return known;
-    news.push(
-      known
-        ? { condition: { ...condition, title: `Reminder: ${title}` }, status: 'reminder', time: now }
-        : { condition, status: 'firing', time: now },
-    );
-    return { id, kind, subject, title, time: now, variant };
-  });
-  return { news, active: complete ? active : [...active, ...gone] };
+    if (known && Math.abs(between(known.time, now)) < NEARLY_A_DAY) {
+      active.push(known);
+      continue;
+    }
+    active.push({ id, kind, subject, title, time: now, variant });
+    if (known) news.push({ condition: { ...condition, title: `Reminder: ${title}` }, status: 'reminder', time: now });
+    else news.push({ condition, status: 'firing', time: now });
+  }
+  return { active, news };
+}
+
+function recoveryOf({ kind, subject, title }: Active[number]): Condition {
+  const group = ['failed', 'held', 'stale', 'moved'].includes(kind) ? 'resolved' : undefined;
+  return { kind, subject, severity: 'notice', title: `Resolved: ${title}`, lines: ['Nothing needs doing.'], group };
 }
 
 /** One item for each cause, which names all its subjects and gives each distinct line once. */

@@ -4,20 +4,20 @@ import { readUrl } from '../alerts/channels/endpoint.js';
 import { fileError, messageOf, UnreadableError } from '../base/errors.js';
 import { tlsOptions } from '../base/net/tls.js';
 import { readSecret } from '../base/system/secret.js';
-import { fingerprintOf } from '../sources/manifest.js';
+import { fingerprintOf, readPrivateKey } from '../sources/manifest.js';
 import type { Config } from './load.js';
 
 /** How each key that names a file is read when it is used. */
 const READERS = {
   urlFile: readUrl,
   passwordFile: readSecret,
-  keyFile: readSecret,
+  keyFile: readPrivateKey,
   fromKeyFile: fingerprintOf,
   caFile: (caFile: string): unknown => tlsOptions({ caFile }),
   command: checkProgram,
 };
 
-export interface NamedFile {
+interface NamedFile {
   key: keyof typeof READERS;
   path: string;
 }
@@ -44,15 +44,18 @@ export function checkNamedFiles(config: Config): { faults: string[]; unchecked: 
     // A bare name is looked up in the PATH of whoever runs the pass.
     ...programs.filter(isAbsolute).map((path): NamedFile => ({ key: 'command', path })),
   ];
-  const result: ReturnType<typeof checkNamedFiles> = { faults: [], unchecked: [] };
+  const faults: string[] = [];
+  const unchecked: string[] = [];
   for (const { key, path } of files) {
     try {
       READERS[key](path);
     } catch (error) {
-      result[error instanceof UnreadableError ? 'unchecked' : 'faults'].push(`${key}: ${messageOf(error)}`);
+      const line = `${key}: ${messageOf(error)}`;
+      if (error instanceof UnreadableError) unchecked.push(line);
+      else faults.push(line);
     }
   }
-  return result;
+  return { faults, unchecked };
 }
 
 function checkProgram(path: string): void {

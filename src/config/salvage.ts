@@ -27,13 +27,11 @@ const SYSTEM_STATE = '/var/lib/crawlgate';
 export function findHome(flags: ConfigFlags): Home {
   const { file, keys, path } = readLeniently(flags);
   const pathOf = (value: unknown): string | undefined => path.safeParse(value).data;
+  const usual = file === SYSTEM_CONFIG ? SYSTEM_STATE : userStateDir();
   // The mistyped key may be stateDir itself.
-  const named = Object.values(keys).flatMap((value) => pathOf(value) ?? []);
-  const stateDir =
-    flags.stateDir ??
-    pathOf(keys.stateDir) ??
-    named.find((dir) => existsSync(join(dir, STATE_FILE))) ??
-    (file === SYSTEM_CONFIG ? SYSTEM_STATE : userStateDir());
+  const candidates = [...Object.values(keys).flatMap((value) => pathOf(value) ?? []), usual, userStateDir()];
+  const inUse = candidates.find((dir) => existsSync(join(dir, STATE_FILE)));
+  const stateDir = flags.stateDir ?? pathOf(keys.stateDir) ?? inUse ?? usual;
   return homeAt(resolve(stateDir), file, flags);
 }
 

@@ -57,7 +57,6 @@ async function exportMetrics(config: Config, { state, health }: Raised): Promise
 /** A heartbeat that is down is still tried, or it could never recover. */
 function allowsHeartbeat({ channels }: Config, { conditions }: Health): boolean {
   const heartbeats = channels.filter(({ channel }) => channel.beat).map(({ label }) => label);
-  return conditions.every((found) =>
-    found.kind === 'channel' ? heartbeats.includes(found.subject) : !isIll(found) && found.kind !== 'held',
-  );
+  const others = conditions.filter(({ kind, subject }) => !(kind === 'channel' && heartbeats.includes(subject)));
+  return !others.some((found) => isIll(found) || found.kind === 'held');
 }

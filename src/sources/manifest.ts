@@ -49,7 +49,7 @@ export type HubStep = z.output<typeof hubStepSchema>;
 /** The manifest's two files. The signature is ECDSA P-256 over SHA-256, in DER. */
 export function signManifest(manifest: Manifest, keyFile: string): Record<string, Uint8Array> {
   const bytes = Buffer.from(jsonText(manifest));
-  const key = parseKey(keyFile, readSecret(keyFile), 'private');
+  const key = readPrivateKey(keyFile);
   return { [MANIFEST]: bytes, [SIGNATURE]: sign('sha256', bytes, key) };
 }
 
@@ -86,8 +86,12 @@ export function parseManifest(bytes: Uint8Array): Manifest | undefined {
 
 /** The manifest in a hub's own mirror, if the hub's key has signed it. */
 export function readOwnManifest(dir: string, keyFile: string): Manifest {
-  const key = createPublicKey(parseKey(keyFile, readSecret(keyFile), 'private'));
+  const key = createPublicKey(readPrivateKey(keyFile));
   return checkSigned(readFile(join(dir, MANIFEST)), readFile(join(dir, SIGNATURE)), [key]);
+}
+
+export function readPrivateKey(path: string): KeyObject {
+  return parseKey(path, readSecret(path), 'private');
 }
 
 function parseKey(path: string, pem: string, kind: 'private' | 'public'): KeyObject {

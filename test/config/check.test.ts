@@ -12,6 +12,7 @@ const PRIVATE = privateKey.export({ type: 'pkcs8', format: 'pem' });
 
 test.each([
   ['fromKeyFile', { fromKeyFile: 'named' }, PUBLIC, PRIVATE],
+  ['keyFile', { exporters: [{ type: 'mirror', keyFile: 'named' }] }, PRIVATE, PUBLIC],
   ['urlFile', { alerts: [{ type: 'slack', urlFile: 'named' }] }, 'https://example.org/s3cret', 's3cret'],
   ['passwordFile', { proxy: { url: 'http://proxy:3128', username: 'a', passwordFile: 'named' } }, 's3cret', '\n'],
 ])('a %s that is missing or wrong is a fault, which gives no secret away', async (key, settings, good, bad) => {
