@@ -10,6 +10,7 @@ export type { SnapshotView, SourceView } from './exporters/source-view.js';
 export type { LiveReading, NamedSet, SetChange } from './kernel/sets.js';
 export type { VerifyResult } from './tools/verify/result.js';
 export type * from './tools/verify/verifier-types.js';
+export type { AgentGroup, VerdictModel } from './verdict/model.js';
 export type { Reason, Verdict } from './verdict/verdict.js';
 
 /** What a plug-in's default export is handed if it is a function, so that it needs no import. */

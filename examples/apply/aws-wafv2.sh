@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Creates or updates the IP sets that the aws-wafv2 exporter wrote. A set that is already right is not written.
+# Creates or updates the IP sets that aws-wafv2 or aws-wafv2-verdict wrote, and the latter's rule group.
+# What is already right is not written.
 # Usage: aws-wafv2.sh FOLDER. It needs jq and the AWS CLI, with credentials and a region.
 set -euo pipefail
 shopt -s inherit_errexit
@@ -16,32 +17,56 @@ waf() {
   aws wafv2 "$@" --scope "$scope" "${flags[@]}"
 }
 
-# Prints the set's ID, or nothing. The CLI does not follow NextMarker itself.
-find_id() {
-  local page id marker=''
+# summary_of KIND NAME: prints the summary of an ip-set or a rule-group, or nothing. The CLI does not follow NextMarker.
+summary_of() {
+  local page found marker=''
   while :; do
-    page=$(waf list-ip-sets --limit 100 ${marker:+--next-marker "$marker"})
-    id=$(jq -r --arg name "$name" '.IPSets[]? | select(.Name == $name) | .Id' <<<"$page")
-    marker=$(jq -r 'select(.IPSets | length > 0) | .NextMarker // empty' <<<"$page")
-    if [ -n "$id" ] || [ -z "$marker" ]; then break; fi
+    page=$(waf "list-$1s" --limit 100 ${marker:+--next-marker "$marker"})
+    found=$(jq -c --arg name "$2" '(.IPSets // .RuleGroups)[]? | select(.Name == $name)' <<<"$page")
+    marker=$(jq -r 'select(.IPSets // .RuleGroups | length > 0) | .NextMarker // empty' <<<"$page")
+    if [ -n "$found" ] || [ -z "$marker" ]; then break; fi
   done
-  echo "$id"
+  echo "$found"
 }
 
-# A lock token is good for one write. When another writer used it first, the set is read again.
+# changes CURRENT FILE: prints how what AWS has differs from the file, or nothing.
+changes() {
+  if [ "$kind" = ip-set ]; then
+    difference "$(jq .IPSet.Addresses <<<"$1")" "$(jq .Addresses "$2")"
+  else
+    jq -r --slurpfile new "$2" 'select((.RuleGroup.Rules // []) != $new[0].Rules) | "  Its rules were replaced."' <<<"$1"
+  fi
+}
+
+# put KIND CREATE_FILE UPDATE_FILE: makes AWS equal to the files, and keeps the ARN under the name in $arns.
+put() {
+  local kind=$1 name summary
+  name=$(jq -er .Name "$3")
+  summary=$(summary_of "$kind" "$name")
+  if [ -n "$summary" ]; then
+    update "$(jq -r .Id <<<"$summary")" "$3"
+  else
+    pause
+    summary=$(waf "create-$kind" --cli-input-json "file://$2" | jq .Summary)
+    echo "$name: created"
+  fi
+  arns=$(jq --argjson summary "$summary" '.[$summary.Name] = $summary.ARN' <<<"$arns")
+}
+
+# A lock token is good for one write. When another writer used it first, AWS is read again.
 update() {
-  local attempt current changes error
+  local id=$1 file=$2 attempt current changed error
   for attempt in 1 2 3 4 5; do
-    current=$(waf get-ip-set --name "$name" --id "$id")
-    changes=$(difference "$(jq .IPSet.Addresses <<<"$current")" "$(jq .Addresses "$file")")
-    if [ -z "$changes" ]; then
+    current=$(waf "get-$kind" --name "$name" --id "$id")
+    changed=$(changes "$current" "$file")
+    if [ -z "$changed" ]; then
       echo "$name: unchanged"
       return
     fi
     pause
-    if error=$(waf update-ip-set --cli-input-json "file://$file" --id "$id" \
+    if error=$(waf "update-$kind" --cli-input-json "file://$file" --id "$id" \
       --lock-token "$(jq -r .LockToken <<<"$current")" 2>&1 >/dev/null); then
-      printf '%s: updated\n%s\n' "$name" "$changes"
+      printf '%s: updated\n%s\n' "$name" "$changed"
       return
     fi
     if [[ $error != *WAFOptimisticLockException* ]]; then break; fi
@@ -56,20 +81,22 @@ pause() {
   written=yes
 }
 
-written=''
+written='' arns='{}'
 for file in *.update.json; do
   # AWS would take an empty list, and empty the set.
-  name=$(jq -er 'select(.Addresses | length > 0) | .Name' "$file") || {
+  scope=$(jq -er 'select(.Addresses | length > 0) | .Scope' "$file") || {
     echo "$PWD/$file is missing, or has no addresses" >&2
     exit 1
   }
-  scope=$(jq -er .Scope "$file")
-  id=$(find_id)
-  if [ -n "$id" ]; then
-    update
-  else
-    pause
-    waf create-ip-set --cli-input-json "file://${file%.update.json}.create.json" >/dev/null
-    echo "$name: created"
-  fi
+  put ip-set "${file%.update.json}.create.json" "$file"
 done
+
+# The rule names its sets, and AWS wants their ARNs.
+if [ -e rule-group.json ]; then
+  scope=$(jq -er .Scope rule-group.json)
+  inputs=$(mktemp -d)
+  trap 'rm -r "$inputs"' EXIT
+  jq --argjson arns "$arns" '(.. | objects | select(.ARN) | .ARN) |= $arns[.]' rule-group.json >"$inputs/create.json"
+  jq 'del(.Capacity)' "$inputs/create.json" >"$inputs/update.json"
+  put rule-group "$inputs/create.json" "$inputs/update.json"
+fi

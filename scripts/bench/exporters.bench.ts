@@ -1,6 +1,9 @@
 import { rmSync } from 'node:fs';
+import { merge } from '../../src/base/ip/ranges.js';
 import { grouped } from '../../src/base/text.js';
 import { EXPORTERS } from '../../src/exporters/registry.js';
+import { verdictModel } from '../../src/verdict/model.js';
+import { periodOf } from '../../src/verdict/period.js';
 import { listOf } from '../../test/exporters/support.js';
 import { gateway } from '../../test/support/gateway.js';
 import { CLI, LATEST } from '../../test/support/machine.js';
@@ -55,7 +58,8 @@ async function renderOnly(size: number, gate: ReturnType<typeof gateway>): Promi
   const context = {
     time: null,
     sources: [],
-    proxies: [],
+    verdicts: () => verdictModel([], periodOf([], merge([])), () => 0),
+    dir: gate.dir,
     pending: [],
     retired: [],
     fitness: { ok: true, validUntil: null, manifestIssued: null, exporters: {} },

@@ -3,6 +3,7 @@ import type { Cidrs } from '../base/ip/prefix.js';
 import type { Time } from '../base/time.js';
 import type { LiveReading, NamedSet, SetChange } from '../kernel/sets.js';
 import type { Manifest } from '../sources/manifest.js';
+import type { VerdictModel } from '../verdict/model.js';
 import type { SourceView } from './source-view.js';
 
 /** A list whose sources all have a snapshot: the fewest prefixes that cover exactly their addresses. Never empty. */
@@ -20,8 +21,10 @@ export interface RenderContext {
   pending: readonly string[];
   /** Lists that this exporter once exported and that are no longer configured for it. */
   retired: readonly string[];
-  /** The addresses of the configuration's `trustedProxies`. */
-  proxies: readonly string[];
+  /** Works out what a server needs to give each request its verdict. */
+  verdicts(): VerdictModel;
+  /** The folder that the files go to. */
+  dir: string;
   /** For volatile files, which are rendered again once every exporter has run. */
   fitness: Fitness;
   /** What a mirror signs. Only a pass, an approval or a rollback issues one. */

@@ -57,9 +57,9 @@ export async function loadPlugin(file: string): Promise<Exporter> {
   return {
     ...exporter,
     live: exporter.live && guardLive(exporter.live),
-    render(lists, options, context): Files {
+    render(lists, options, { verdicts, ...context }): Files {
       // Copies, or a plug-in that sorts or trims its input would change what the firewall gets.
-      const files = exporter.render(structuredClone(lists), options, structuredClone(context));
+      const files = exporter.render(structuredClone(lists), options, { ...structuredClone(context), verdicts });
       return checkFiles(files, context.pending.length > 0);
     },
   };

@@ -20,8 +20,4 @@ export interface SnapshotView extends Cidrs {
   digest: string;
   /** The latest file that held them. */
   bytes: Uint8Array;
-  /** From when on they may lack addresses that the operator has begun to use. */
-  staleFrom: Time;
-  /** The file of a change to them that is held. */
-  heldBytes: Uint8Array | null;
 }

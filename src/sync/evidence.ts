@@ -115,6 +115,7 @@ function inAnyFormat(
   const render = (of: State, chosen: readonly AllowList[]): Files => {
     const context: RenderContext = {
       ...viewOf(config, of),
+      dir: target.dir,
       pending: [],
       retired: [],
       fitness: { ok: false, validUntil: null, manifestIssued: null, exporters: {} },

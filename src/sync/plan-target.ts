@@ -57,7 +57,7 @@ export interface PlanBasis {
   forgotten?: string | undefined;
   /** What the exporters render. */
   lists: ReadonlyMap<string, AllowList>;
-  context: Omit<RenderContext, 'pending' | 'retired'>;
+  context: Omit<RenderContext, 'pending' | 'retired' | 'dir'>;
 }
 
 /** With a fault, the live sets are not touched. */
@@ -203,5 +203,10 @@ function listsOf({ lists }: PlanBasis, target: Target): AllowList[] {
 }
 
 export function renderTarget(basis: PlanBasis, { target, pending, retired }: TargetPlan): Files {
-  return target.exporter.render(listsOf(basis, target), target.options, { ...basis.context, pending, retired });
+  return target.exporter.render(listsOf(basis, target), target.options, {
+    ...basis.context,
+    pending,
+    retired,
+    dir: target.dir,
+  });
 }

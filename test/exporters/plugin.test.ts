@@ -50,6 +50,17 @@ test("the manual's plug-in and its configuration write the file that it names", 
   expect(gate.out('csv/google_crawlers.csv')).toMatch(/^66\.249\.0\.0\/27,log$/m);
 });
 
+test('a plug-in gets the model of the live verdicts', async () => {
+  const render = '(lists, options, { verdicts }) => ({ model: JSON.stringify(verdicts()) })';
+  const gate = withPlugin(`export default { type: 'mine', render: ${render} }`);
+  await gate.run('sync');
+  expect(JSON.parse(gate.out('mine/model')).groups[0]).toMatchObject({
+    name: 'Googlebot',
+    genuine: expect.arrayContaining(['66.249.0.0/27']),
+    fakeUntil: expect.stringContaining('T00:00'),
+  });
+});
+
 test('a plug-in that changes its input changes nothing for the other exporters', async () => {
   const source = "export default { type: 'mine', render([list]) { list.ipv4.length = 0; return { a: '' } } }";
   const gate = withPlugin(source, {}, [{ type: 'text' }]);

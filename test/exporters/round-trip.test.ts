@@ -9,6 +9,8 @@ import { LATEST } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { filesIn, parsed } from './support.js';
 
+/** The verdict exporters allow nobody, and real servers read their files in other tests. */
+const TYPES = [...EXPORTERS.keys()].filter((type) => !type.endsWith('-verdict'));
 const SOURCES = ['common-crawlers', 'special-crawlers'];
 
 const named = (files, pattern) => Object.keys(files).flatMap((name) => (pattern.test(name) ? [files[name]] : []));
@@ -24,7 +26,6 @@ const READERS = {
   mirror: (files) => [SOURCES.flatMap((source) => published(files[`${source}.json`]))],
   text: (files) => [scan(files, /./, /(.*)\n/g)],
   nginx: (files) => [scan(files, /geo/, /^ +(\S+) 1;$/gm), scan(files, /allow/, /^allow (\S+);$/gm)],
-  'nginx-verdict': (files) => [scan(files, /./, /^ +(\S+) "Googlebot=genuine/gm)],
   apache: (files) => [scan(files, /./, /^ +Require ip (.+)$/gm)],
   firewalld: (files) => [scan(files, /\.xml$/, /<entry>(.*?)<\/entry>/g)],
   terraform: (files) => [Object.values(files['crawlgate.auto.tfvars.json']).flat()],
@@ -66,11 +67,11 @@ function coverage(cidrs) {
 
 /** Every exporter's files after a first sync of these two feeds. */
 async function exportAll(feeds, created?) {
-  const gate = gateway({ exporters: [...EXPORTERS.keys()].map((type) => ({ type, lists: ['google_crawlers'] })) });
+  const gate = gateway({ exporters: TYPES.map((type) => ({ type, lists: ['google_crawlers'] })) });
   gate.publish(Object.fromEntries(SOURCES.map((source, index) => [source, feeds[index]])), created);
   const { exitCode, all } = await gate.run('sync');
   expect(exitCode, all).toBe(0);
-  return Object.fromEntries([...EXPORTERS.keys()].map((type) => [type, filesIn(join(gate.stateDir, 'out', type))]));
+  return Object.fromEntries(TYPES.map((type) => [type, filesIn(join(gate.stateDir, 'out', type))]));
 }
 
 async function checkRoundTrip(feeds) {
@@ -86,14 +87,13 @@ async function checkRoundTrip(feeds) {
   // These depend on the download's date, and not on the ranges alone.
   for (const files of [output, again]) {
     delete files.mirror;
-    delete files['nginx-verdict'];
     delete files.json['status.json'];
   }
   expect(again).toEqual(output);
 }
 
 test('every built-in exporter has a reader here', () => {
-  expect(Object.keys(READERS)).toEqual([...EXPORTERS.keys()]);
+  expect(Object.keys(READERS)).toEqual(TYPES);
 });
 
 describe("with Google's real files", () => {
@@ -107,14 +107,13 @@ describe("with Google's real files", () => {
 });
 
 test('every exporter works with no options, and takes customers of Google into no allow rule', async () => {
-  const gate = gateway({ exporters: [...EXPORTERS.keys()].map((type) => ({ type })) });
+  const gate = gateway({ exporters: TYPES.map((type) => ({ type })) });
   expect((await gate.run('sync')).exitCode).toBe(0);
   const customers = JSON.parse(gate.out('json/ranges.json')).lists.google_customer_fetchers.ipv4[0];
-  const holders = [...EXPORTERS.keys()].filter((type) =>
+  const holders = TYPES.filter((type) =>
     decodeURIComponent(Object.values(filesIn(join(gate.stateDir, 'out', type))).join()).includes(customers),
   );
-  expect(holders.filter((type) => type !== 'mirror')).toEqual(['json', 'nftables', 'ipset', 'nginx-verdict']);
-  expect(gate.out('nginx-verdict/verdict.conf')).toContain(`${customers} "Googlebot=customer `);
+  expect(holders.filter((type) => type !== 'mirror')).toEqual(['json', 'nftables', 'ipset']);
   expect(JSON.parse(gate.out('ncloud-acg/acg.json')).groups).toHaveLength(2);
 });
 

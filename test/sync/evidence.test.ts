@@ -46,9 +46,9 @@ test.each([...EXPORTERS.keys()])(
     gate.lose();
     gate.publish(HALVED);
     expect((await gate.pass())['common-crawlers']?.status).toBe('held');
-    if (type !== 'nginx-verdict') expect(lists()).toEqual(before);
+    if (!type.endsWith('-verdict')) expect(lists()).toEqual(before);
     gate.publish({ 'common-crawlers': COMMON });
-    if (type !== 'nginx-verdict') expect(await gate.pass()).toEqual({});
+    if (!type.endsWith('-verdict')) expect(await gate.pass()).toEqual({});
   },
 );
 

@@ -29,6 +29,12 @@ export function merge(ranges: readonly Range[]): RangeSet {
   return asSet(merged);
 }
 
+/** All that lies between the first and the last edge of these ranges, cut wherever one starts or ends. */
+export function cutAtEdges(ranges: readonly Range[]): Range[] {
+  const edges = [...new Set(ranges.flatMap(({ first, last }) => [first, last + 1n]))].sort((a, b) => (a < b ? -1 : 1));
+  return edges.slice(1).map((next, index) => ({ first: edges[index] as Address, last: next - 1n }));
+}
+
 /** The index of the first range that ends at or after the address. */
 function seek(set: RangeSet, address: Address): number {
   let low = 0;

@@ -1,0 +1,84 @@
+import * as z from 'zod';
+import { anyOf } from '../../verdict/claim.js';
+import { type AgentGroup, LISTED_VERDICTS, type VerdictModel } from '../../verdict/model.js';
+import { firstToken, hasHint, isClaim, letterPairs, TOKEN, usualClaim } from '../caddy-claim.js';
+import { defineExporter, type Files } from '../exporter.js';
+import { lines, NOTICE } from '../lines.js';
+import { secondsBefore } from '../verdict-tables.js';
+
+const AGENT = '{http.vars.crawlgate_agent}';
+
+export const caddyVerdict = defineExporter({
+  type: 'caddy-verdict',
+  everyList: true,
+  partial: true,
+  // Caddy 2.6 has only remote_ip, which cannot see past a proxy.
+  options: z.object({ matcher: z.enum(['client_ip', 'remote_ip']).default('client_ip') }),
+  render(_lists, { matcher }, context): Files {
+    const model = context.verdicts();
+    const pairs = letterPairs(model.hints).map((pair) => `header User-Agent "*${pair}*"`);
+    const judged = model.groups.flatMap((group, index) => judgeGroup(group, `group${index}`, matcher));
+    // Some releases expand placeholders in the text that vars_regexp tests, and this text is the client's.
+    const isExempt = `expression \`{http.request.orig_uri}.split('?')[0] == '${model.exemptPath}'\``;
+    return {
+      'verdict.caddy': lines([
+        `# ${NOTICE}`,
+        '# Import it in a "route". It sets {vars.crawlgate_verdict} to genuine, customer, fake or unknown, or leaves it',
+        '# unset if the request claims no crawler. It refuses nobody. A later "vars" overrides an earlier one.',
+        '# For Caddy 2.6, which has no client_ip, give the exporter "matcher: remote_ip".',
+        ...route('pair', pairs.join('\n'), [
+          ...findAgent(model),
+          ...route('claim', matches(AGENT, '.'), ['vars crawlgate_verdict unknown', ...judged]),
+          ...route('fake', 'vars crawlgate_verdict fake', set('exempt', isExempt, 'verdict unknown')),
+        ]),
+      ]),
+    };
+  },
+});
+
+function findAgent({ hints, tokens }: VerdictModel): string[] {
+  const read = (pattern: string): string => `header_regexp crawlgate User-Agent \`${pattern}\``;
+  const tokenRead = [
+    ...set('token', matches(TOKEN, '.'), 'verdict unknown'),
+    ...set('alone', `expression \`${isClaim()}\``, `agent ${TOKEN}`),
+  ];
+  const hinted = route('hint', `expression \`${hasHint(hints)}\``, route('read', read(firstToken(tokens)), tokenRead));
+  return [
+    ...set('usual', read(usualClaim(tokens)), `agent ${TOKEN}`),
+    ...route('unusual', `not ${matches(AGENT, '.')}`, hinted),
+  ];
+}
+
+function judgeGroup(group: AgentGroup, name: string, matcher: string): string[] {
+  const { tokens, fakeUntil, note } = group;
+  const fake = fakeUntil
+    ? set(`${name}_fake`, matches('{time.now.unix}', `^${secondsBefore(fakeUntil)}`), 'verdict fake')
+    : [];
+  const listed = LISTED_VERDICTS.filter((verdict) => group[verdict].length > 0).flatMap((verdict) =>
+    set(`${name}_${verdict}`, `${matcher} ${group[verdict].flatMap(withMapped).join(' ')}`, `verdict ${verdict}`),
+  );
+  return [`# ${note}`, ...route(name, matches(AGENT, `(?i)^(?:${anyOf(tokens)})$`), [...fake, ...listed])];
+}
+
+/** A proxy may give an IPv4 client as ::ffff:192.0.2.1, which Caddy takes for an IPv6 address. */
+function withMapped(cidr: string): string[] {
+  const [address, length] = cidr.split('/');
+  return cidr.includes(':') ? [cidr] : [cidr, `::ffff:${address}/${96 + Number(length)}`];
+}
+
+function matches(placeholder: string, pattern: string): string {
+  return `vars_regexp crawlgate_test ${placeholder} \`${pattern}\``;
+}
+
+/** Sets one of our variables, if the condition holds. */
+function set(name: string, condition: string, assignment: string): string[] {
+  return [`@crawlgate_${name} ${condition}`, `vars @crawlgate_${name} crawlgate_${assignment}`];
+}
+
+function route(name: string, condition: string, body: readonly string[]): string[] {
+  return [...block(`@crawlgate_${name}`, condition.split('\n')), ...block(`route @crawlgate_${name}`, body)];
+}
+
+function block(head: string, rows: readonly string[]): string[] {
+  return [`${head} {`, ...rows.map((row) => `\t${row}`), '}'];
+}
