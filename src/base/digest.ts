@@ -1,13 +1,13 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import * as z from 'zod';
 
 export function sha256(data: string | Uint8Array): string {
-  return createHash('sha256').update(data).digest('hex');
+  return hash('sha256', data);
 }
 
 /** The digest of a list: each line followed by a line feed. */
 export function digestOfLines(lines: readonly string[]): string {
-  return sha256(lines.map((line) => `${line}\n`).join(''));
+  return sha256([...lines, ''].join('\n'));
 }
 
 export const hashSchema = z.string().regex(/^[0-9a-f]{64}$/);

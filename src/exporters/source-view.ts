@@ -4,6 +4,8 @@ import type { Time } from '../base/time.js';
 /** One source, as an exporter sees it. */
 export interface SourceView {
   name: string;
+  /** Its addresses stand in this host's configuration, and no publisher's file. */
+  own: boolean;
   /** The outcome of the last pass; `missing` before the first. */
   status: 'new' | 'changed' | 'unchanged' | 'held' | 'failed' | 'missing';
   lastAttempt: Time | null;

@@ -32,6 +32,7 @@ export function sourceViews(config: Config, state: State): SourceView[] {
     const { pinned } = sourceHistory(state.entries, name);
     return {
       name,
+      own: source.addresses !== undefined,
       status: seen?.status ?? 'missing',
       lastAttempt: seen?.lastAttempt ?? null,
       lastSuccess: seen?.lastSuccess ?? null,

@@ -120,8 +120,6 @@ export type JournalEvent = Unstamped<JournalEntry>;
 /** An event that puts a file in force, or holds it. */
 export type ChangeEvent = Extract<JournalEvent, { file: string }>;
 
-const SEAL = /,"hash":"([0-9a-f]{64})"\}$/;
-
 /** An entry's hash is the SHA-256 of its line up to `,"hash"`, and that part names the hash before it. */
 export function chain(
   entries: readonly JournalEntry[],
@@ -162,8 +160,8 @@ export function readJournal(home: Home): readonly JournalEntry[] {
     const end = bytes.indexOf('\n', start);
     if (end < 0) throw fault('is cut off or altered');
     const line = bytes.toString('utf8', start, end);
-    const seal = SEAL.exec(line);
-    if (!seal || sha256(line.slice(0, seal.index)) !== seal[1]) throw fault('does not match its hash');
+    const open = line.slice(0, line.lastIndexOf(',"hash":'));
+    if (line.slice(open.length) !== `,"hash":"${sha256(open)}"}`) throw fault('does not match its hash');
     const entry = parseJsonAs(entrySchema, line);
     if (!entry) throw fault('is not a journal entry');
     const follows = entry.prev === (entries.at(-1)?.hash ?? null) && entry.seq === entries.length + 1;

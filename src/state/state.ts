@@ -98,7 +98,7 @@ export function currentFeed(state: State, source: string): Feed | undefined {
 /** Every stored file that the state names. */
 export function namedFiles({ entries, stateFile }: State): Set<string> {
   return new Set([
-    ...entries.flatMap((entry) => ('file' in entry ? entry.file : [])),
+    ...entries.filter((entry) => 'file' in entry).map(({ file }) => file),
     ...Object.values(stateFile.sources).flatMap(({ latest }) => latest?.file ?? []),
   ]);
 }

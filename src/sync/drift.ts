@@ -36,10 +36,11 @@ export function findDrift(
     ...(strangers.length > 0 ? [`No source ever published ${abbreviateList(strangers, 50)}.`] : []),
     ...(alsoLost && !atBoot && Object.keys(last.sets).length > 0 ? [alsoLost] : []),
   ];
+  if (reasons.length === 0) return [];
   const recent = after.entries.filter(
     (entry) => entry.action === 'drift' && entry.target === target.label && Math.abs(between(entry.time, time)) < HOUR,
   ).length;
-  if (reasons.length === 0 || recent >= MAX_AN_HOUR) return [];
+  if (recent >= MAX_AN_HOUR) return [];
   if (recent === MAX_AN_HOUR - 1)
     reasons.push(
       `That is ${MAX_AN_HOUR} times in an hour. Repairs go on, but only ${MAX_AN_HOUR} an hour are recorded.`,
@@ -53,7 +54,8 @@ function describeSet({ name, action, added, removed, found, hash }: SetPlan, del
   if (!delivered) return [];
   if (delivered !== hash) {
     // The ranges change in this pass too, so the difference is not all someone's doing.
-    const intact = found && digestOfLines(cidrsOf(toPrefixes(coverageOf(found)))) === delivered;
+    const isDelivered = (entries: readonly string[]): boolean => digestOfLines(entries) === delivered;
+    const intact = found && (isDelivered(found) || isDelivered(cidrsOf(toPrefixes(coverageOf(found)))));
     return intact ? [] : [`The set ${name} ${found ? 'had been altered' : 'was gone'}.`];
   }
   if (action === 'create') return [`The set ${name} was gone, with its ${plural(added.length, 'entry', 'entries')}.`];

@@ -73,6 +73,11 @@ export function rollBack(
   start?: string,
 ): Promise<RunResult> {
   checkSource(config, source);
+  if (config.sources.some(({ name, addresses }) => name === source && addresses)) {
+    throw new Error(
+      `${source} has addresses of your own, which are never rolled back: change them in the configuration.`,
+    );
+  }
   const given = start === undefined ? undefined : parseDigest(start);
   return reconcile(config, clock, 'command', (survey) => decideRollback(survey, source, given, note));
 }
