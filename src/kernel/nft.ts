@@ -10,12 +10,15 @@ const MAX_ARGUMENT = 120_000;
 
 /**
  * Newer releases sort the whole set again for each element that they delete. Past this product of deletions and set
- * size that takes seconds, and soon never finishes, so the transaction empties the set and fills it instead.
+ * size that takes several seconds, so the transaction empties the set and fills it instead.
  */
-const MAX_DELETION_WORK = 5_000_000;
+const MAX_DELETION_WORK = 1_000_000;
 
-/** Tables that held no set but ours at the last reading. One call reads such a table whole. */
-const unshared = new Set<string>();
+/** Some releases fetch every element even for a terse listing. With a set this long, it would double the time. */
+const LONG_SET = 10_000;
+
+/** Whether a table held other sets than ours at the last reading. One call reads a table whole that does not. */
+const shared = new Map<string, boolean>();
 
 export function setOptions(family: Family): string {
   return `{ type ${family}_addr; flags interval; }`;
@@ -46,19 +49,18 @@ function parseElements(body: string, family: Family): string[] {
 
 /** Reads the entries of our own sets. Another set in the table, which could be huge, is read once at most. */
 export async function readSets(table: string, sets: readonly NamedSet[]): Promise<LiveReading> {
-  const terse = !unshared.has(table);
+  const terse = shared.get(table) ?? sets.every(({ prefixes = [] }) => prefixes.length < LONG_SET);
   let bodies = await listTable(table, { terse });
   const existing = sets.filter(({ name }) => bodies?.has(name));
-  if (existing.length === (bodies?.size ?? 0)) unshared.add(table);
-  else unshared.delete(table);
+  shared.set(table, existing.length < (bodies?.size ?? 0));
   if (!bodies) {
     const alsoLost = `The whole table ${table} was gone. The sets are back, but your rules are not: reload your ruleset.`;
     return { sets: new Map(), alsoLost };
   }
   if (terse && existing.length > 0) {
-    const commands = unshared.has(table)
-      ? [`list table ${table}`]
-      : existing.map(({ name }) => `list set ${table} ${name}`);
+    const commands = shared.get(table)
+      ? existing.map(({ name }) => `list set ${table} ${name}`)
+      : [`list table ${table}`];
     bodies = parseSets((await Promise.all(commands.map((command) => run('nft', [command])))).join('\n'));
   }
   return { sets: new Map(existing.map(({ name, family }) => [name, parseElements(bodies?.get(name) ?? '', family)])) };

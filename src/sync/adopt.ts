@@ -1,7 +1,9 @@
+import type { Config } from '../config/load.js';
 import type { AllowList } from '../exporters/exporter.js';
 import type { SourceExport } from '../exporters/source-exports.js';
 import type { Target } from '../exporters/target.js';
 import { validateFeed } from '../sources/feed.js';
+import type { Source } from '../sources/source.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import { filledLists, listOf } from '../state/lists.js';
 import { sourceHistory } from '../state/source-history.js';
@@ -37,7 +39,7 @@ function withManifestRead(survey: Survey): State {
 
 async function adoptFrom(survey: Survey, target: Target): Promise<State> {
   const { config, state } = survey;
-  const missing = config.sources
+  const missing = published(config)
     .map(({ name }) => name)
     .filter((name) => {
       const { stack, lost } = sourceHistory(state.entries, name);
@@ -64,11 +66,16 @@ async function adoptFrom(survey: Survey, target: Target): Promise<State> {
   );
 }
 
+/** The configuration gives the addresses of the others, so no export stands in for them. */
+function published({ sources }: Config): Source[] {
+  return sources.filter(({ addresses }) => !addresses);
+}
+
 /** An export is held to the limits of a download, since it will reach the other targets. */
 function readValid({ config, now, holdings }: Survey, target: Target): SourceExport | undefined {
   try {
     const exported = holdings(target).sources();
-    for (const source of config.sources) {
+    for (const source of published(config)) {
       const offered = exported?.sources.get(source.name);
       if (offered) validateFeed(offered.feed.bytes, { ...source, format: undefined }, now);
     }

@@ -1,4 +1,5 @@
-import { cidrsOf } from '../base/ip/prefix.js';
+import { cidrsOf, type Prefix } from '../base/ip/prefix.js';
+import { byAddress } from '../base/ip/ranges.js';
 import type { Feed } from '../sources/feed.js';
 import type { ChangeEvent } from '../state/journal.js';
 import type { Observation } from '../state/state-file.js';
@@ -10,8 +11,19 @@ export function latestOf({ digest, file, created }: Feed, last?: Observation['la
 }
 
 export function diffPrefixes(before: Feed | undefined, after: Feed): PrefixDiff {
-  const [old, next] = [new Set(cidrsOf(before?.prefixes ?? [])), new Set(cidrsOf(after.prefixes))];
-  return { added: [...next].filter((cidr) => !old.has(cidr)), removed: [...old].filter((cidr) => !next.has(cidr)) };
+  const old = before?.prefixes ?? [];
+  return { added: notIn(old, after.prefixes), removed: notIn(after.prefixes, old) };
+}
+
+/** Both lists are in numeric order, so one walk through each finds them. */
+function notIn(others: readonly Prefix[], prefixes: readonly Prefix[]): string[] {
+  let at = 0;
+  return cidrsOf(
+    prefixes.filter((prefix) => {
+      while (at < others.length && byAddress(others[at] as Prefix, prefix) < 0) at++;
+      return others[at]?.cidr !== prefix.cidr;
+    }),
+  );
 }
 
 export function changeEvent(

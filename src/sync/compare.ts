@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import { digestOfLines, sha256 } from '../base/digest.js';
-import { cidrsOf, parseRange, prefixOf, toPrefixes } from '../base/ip/prefix.js';
-import { merge, subtract } from '../base/ip/ranges.js';
+import { cidrsOf, coverageOf, parseRange, toPrefixes } from '../base/ip/prefix.js';
+import { subtract } from '../base/ip/ranges.js';
 import { readIfPresent } from '../base/system/files.js';
 import { quote } from '../base/text.js';
 import type { Files } from '../exporters/exporter.js';
@@ -67,14 +67,18 @@ export function compareSets(sets: readonly NamedSet[], reading: LiveReading): Se
   });
 }
 
+/** Only the entries that differ are parsed, as far as that is enough: a set may have 100,000. */
 function difference(prefixes: readonly string[], found: readonly string[]): Pick<SetPlan, 'added' | 'removed'> {
-  const exact = new Set(prefixes);
-  if (found.length === exact.size && found.every((entry) => exact.has(entry))) return { added: [], removed: [] };
   if (found.length === 0) return { added: [...prefixes], removed: [] };
-  const ranges = found.map(parseRange);
-  const [wanted, held] = [merge(prefixes.map(prefixOf)), merge(ranges.filter((range) => range !== undefined))];
+  if (found.length === prefixes.length && found.every((entry, index) => entry === prefixes[index])) {
+    return { added: [], removed: [] };
+  }
+  const [wanted, held] = [new Set(prefixes), new Set(found)];
+  const others = found.filter((entry) => !wanted.has(entry));
+  const [lacking, extra] = [coverageOf(prefixes.filter((prefix) => !held.has(prefix))), coverageOf(others)];
+  const surplus = extra.length > 0 ? subtract(extra, coverageOf(prefixes)) : extra;
   return {
-    added: cidrsOf(toPrefixes(subtract(wanted, held))),
-    removed: [...cidrsOf(toPrefixes(subtract(held, wanted))), ...found.filter((_, index) => !ranges[index])],
+    added: cidrsOf(toPrefixes(subtract(lacking, extra))),
+    removed: [...cidrsOf(toPrefixes(surplus)), ...others.filter((entry) => !parseRange(entry))],
   };
 }

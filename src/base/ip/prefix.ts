@@ -16,11 +16,17 @@ export interface Cidrs {
 }
 
 /** The block of this length in which the address lies. */
-export function prefixAround(address: Address, length: number): Prefix {
+export function prefixAround(address: Address, length: number, knownText?: string): Prefix {
   const family = familyOf(address);
   const hostMask = (1n << BigInt(BITS[family] - length)) - 1n;
   const first = address & ~hostMask;
-  return { family, length, first, last: first | hostMask, cidr: `${formatAddress(first)}/${length}` };
+  return {
+    family,
+    length,
+    first,
+    last: first | hostMask,
+    cidr: (first === address && knownText) || `${formatAddress(first)}/${length}`,
+  };
 }
 
 /** The /16 or the IPv6 /32 in which the address lies: about what a registry gives one organisation. */
@@ -34,7 +40,8 @@ export function parsePrefix(text: string): Prefix | string {
   const [, host = '', digits] = /^([^/]+)\/(0|[1-9]\d{0,2})$/.exec(text) ?? [];
   const address = parseAddress(host);
   if (address === undefined || Number(digits) > BITS[familyOf(address)]) return 'is not a CIDR prefix';
-  const prefix = prefixAround(address, Number(digits));
+  // IPv4 can be written in one way only, and printing it again would take as long as reading it.
+  const prefix = prefixAround(address, Number(digits), familyOf(address) === 'ipv4' ? text : undefined);
   return prefix.first === address ? prefix : `has host bits set (its network is ${prefix.cidr})`;
 }
 

@@ -46,7 +46,9 @@ export const mirror: TargetExporter<Options> = {
   bySource: true,
   readSources: readMirror,
   render(_lists, { keyFile }, { sources, manifest }): Files {
-    const files = filesOf(sources, ({ name, snapshot }) => (snapshot ? { [`${name}.json`]: snapshot.bytes } : {}));
+    const files = filesOf(sources, ({ name, own, snapshot }) =>
+      snapshot && !own ? { [`${name}.json`]: snapshot.bytes } : {},
+    );
     if (keyFile && MANIFEST in files) throw new Error('A signed mirror cannot hold a source named manifest; rename it');
     return keyFile && manifest ? { ...files, ...signManifest(manifest, keyFile) } : files;
   },
