@@ -26,13 +26,13 @@ function verdictsOf(config: Config, state: State): VerdictModel {
 }
 
 export function sourceViews(config: Config, state: State): SourceView[] {
-  return config.sources.map(({ name }) => {
+  return config.sources.map(({ name, addresses }) => {
     const seen = state.stateFile.sources[name];
     const feed = currentFeed(state, name);
     const { pinned } = sourceHistory(state.entries, name);
     return {
       name,
-      own: source.addresses !== undefined,
+      own: addresses !== undefined,
       status: seen?.status ?? 'missing',
       lastAttempt: seen?.lastAttempt ?? null,
       lastSuccess: seen?.lastSuccess ?? null,

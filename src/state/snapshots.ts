@@ -1,5 +1,5 @@
 import { digestOfLines } from '../base/digest.js';
-import { cidrsOf, type Prefix, parsePrefix } from '../base/ip/prefix.js';
+import { cidrsOf, type Prefix, prefixOf } from '../base/ip/prefix.js';
 import { byAddress } from '../base/ip/ranges.js';
 import { parseFeed } from '../sources/feed.js';
 import type { Home } from './damage.js';
@@ -15,24 +15,15 @@ export interface SnapshotId {
 export type SnapshotReader = (id: SnapshotId) => { prefixes: readonly Prefix[]; digest: string };
 
 /**
- * For reading years of snapshots, which repeat nearly all of each other's prefixes: each text is parsed once.
- * That shortcut knows only Google's schema, and its result is used only if it has the journal's digest.
+ * For reading years of snapshots, of which only the prefixes are wanted.
+ * The shortcut knows only Google's schema, and its result is used only if it has the journal's digest.
  */
 export function snapshotReader(home: Home): SnapshotReader {
-  const parsed = new Map<string, Prefix>();
-  const prefixOf = (text: string): Prefix => {
-    const known = parsed.get(text);
-    if (known) return known;
-    const prefix = parsePrefix(text);
-    if (typeof prefix === 'string') throw new Error(prefix);
-    parsed.set(text, prefix);
-    return prefix;
-  };
   const shortcut = (bytes: Buffer): Prefix[] => {
     try {
       const entries: { ipv4Prefix?: string; ipv6Prefix: string }[] = JSON.parse(bytes.toString()).prefixes;
       const sorted = entries.map((entry) => prefixOf(entry.ipv4Prefix ?? entry.ipv6Prefix)).sort(byAddress);
-      return sorted.filter((prefix, index) => prefix !== sorted[index - 1]);
+      return sorted.filter((prefix, index) => prefix.cidr !== sorted[index - 1]?.cidr);
     } catch {
       return [];
     }

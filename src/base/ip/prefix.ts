@@ -16,17 +16,11 @@ export interface Cidrs {
 }
 
 /** The block of this length in which the address lies. */
-export function prefixAround(address: Address, length: number, knownText?: string): Prefix {
+export function prefixAround(address: Address, length: number): Prefix {
   const family = familyOf(address);
   const hostMask = (1n << BigInt(BITS[family] - length)) - 1n;
   const first = address & ~hostMask;
-  return {
-    family,
-    length,
-    first,
-    last: first | hostMask,
-    cidr: (first === address && knownText) || `${formatAddress(first)}/${length}`,
-  };
+  return { family, length, first, last: first | hostMask, cidr: `${formatAddress(first)}/${length}` };
 }
 
 /** The /16 or the IPv6 /32 in which the address lies: about what a registry gives one organisation. */
@@ -35,14 +29,22 @@ export function networkAround(address: Address): Range {
   return { first: address & ~hostMask, last: address | hostMask };
 }
 
+/** One operation meets the same prefixes in a download, in snapshots and in a target. They are kept for a moment. */
+const parsed = new Map<string, Prefix>();
+const KEEP_MS = 10_000;
+
 /** One strict CIDR, or the reason why the text is not one. */
 export function parsePrefix(text: string): Prefix | string {
+  const known = parsed.get(text);
+  if (known) return known;
   const [, host = '', digits] = /^([^/]+)\/(0|[1-9]\d{0,2})$/.exec(text) ?? [];
   const address = parseAddress(host);
   if (address === undefined || Number(digits) > BITS[familyOf(address)]) return 'is not a CIDR prefix';
-  // IPv4 can be written in one way only, and printing it again would take as long as reading it.
-  const prefix = prefixAround(address, Number(digits), familyOf(address) === 'ipv4' ? text : undefined);
-  return prefix.first === address ? prefix : `has host bits set (its network is ${prefix.cidr})`;
+  const prefix = prefixAround(address, Number(digits));
+  if (prefix.first !== address) return `has host bits set (its network is ${prefix.cidr})`;
+  if (parsed.size === 0) setTimeout(() => parsed.clear(), KEEP_MS).unref();
+  parsed.set(text, prefix);
+  return prefix;
 }
 
 /** A prefix that the program itself wrote. */
