@@ -80,10 +80,10 @@ after_upgrade() {
 
 before_remove() {
   if running; then
-    systemctl stop crawlgate.service crawlgate-restore.service crawlgate-nginx.path || true
+    systemctl stop crawlgate.service crawlgate-restore.service crawlgate-nginx.path 'crawlgate-reload@*.path' || true
     systemctl stop crawlgate-firewalld.socket crawlgate-firewalld.service || true
   fi
-  if has_systemd; then systemctl --quiet disable crawlgate.service crawlgate-nginx.path || true; fi
+  if has_systemd; then systemctl --quiet disable crawlgate.service crawlgate-nginx.path crawlgate-reload@.path || true; fi
   echo "crawlgate's sets stay as they are, and nothing updates them from now on."
   echo "$BOOT_UNIT and $DROP_IN stay too, so that rules which name them still load."
 }

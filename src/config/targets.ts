@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../base/errors.js';
-import type { PathField } from '../base/system/path-field.js';
+import { type Command, commandField, type PathField } from '../base/system/path-field.js';
 import type { Exporter } from '../exporters/exporter.js';
 import { withFileOwnership } from '../exporters/file-ownership.js';
 import { loadPlugin } from '../exporters/plugin.js';
@@ -32,6 +32,7 @@ export function targetSchema(exporter: Exporter, path: PathField): z.ZodObject {
     type: z.literal(exporter.type),
     dir: path.optional(),
     lists: z.array(listName).min(1).optional(),
+    reload: commandField(path).optional().describe('A command to run after its files change'),
     ...(exporter.live && { apply: z.boolean().optional() }),
     ...exporter.options?.shape,
     ...(exporter.type === 'mirror' && { keyFile: path.optional() }),
@@ -73,7 +74,14 @@ async function plugIn(module: unknown, key: PropertyKey[], path: PathField): Pro
 }
 
 function resolveTarget(exporter: Exporter, entry: Entry, key: PropertyKey[], context: TargetContext): Target {
-  const { type: _, dir, lists: chosen, apply, ...options } = parseAt(key, targetSchema(exporter, context.path), entry);
+  const {
+    type: _,
+    dir,
+    lists: chosen,
+    apply,
+    reload,
+    ...options
+  } = parseAt(key, targetSchema(exporter, context.path), entry);
   const known = [...context.lists.keys()];
   const lists = [...new Set((chosen as string[] | undefined) ?? (exporter.everyList ? known : ['google_crawlers']))];
   const { type, maxListName = Number.POSITIVE_INFINITY } = exporter;
@@ -85,5 +93,13 @@ function resolveTarget(exporter: Exporter, entry: Entry, key: PropertyKey[], con
     }
   }
   const folder = (dir as string | undefined) ?? join(context.stateDir, 'out', type);
-  return { exporter, options, label: type, dir: folder, lists, apply: apply === true };
+  return {
+    exporter,
+    options,
+    label: type,
+    dir: folder,
+    lists,
+    apply: apply === true,
+    reload: reload as Command | undefined,
+  };
 }

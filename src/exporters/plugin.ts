@@ -11,7 +11,7 @@ import { EXPORTERS } from './registry.js';
 
 const LOAD_SECONDS = 10;
 const LIVE_SECONDS = 20;
-const SHARED_KEYS = ['type', 'module', 'dir', 'lists', 'apply'];
+const SHARED_KEYS = ['type', 'module', 'dir', 'lists', 'apply', 'reload'];
 
 const method = z.custom((value) => typeof value === 'function', 'expected a function');
 

@@ -1,3 +1,4 @@
+import type { Command } from '../base/system/path-field.js';
 import type { NamedSet } from '../kernel/sets.js';
 import type { Exporter, Files } from './exporter.js';
 import type { SourceExport } from './source-exports.js';
@@ -62,6 +63,8 @@ export interface Target {
   dir: string;
   lists: readonly string[];
   apply: boolean;
+  /** What to run after its files change. */
+  reload?: Command | undefined;
   /** Where a copy of its file is kept, which the boot loads without crawlgate. */
   bootFile?: string | undefined;
 }

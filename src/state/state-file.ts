@@ -36,6 +36,8 @@ const deliverySchema = z.object({
   sets: z.record(z.string(), z.string()),
   /** Set from the record of a change until the change has been made or has failed. */
   underWay: z.literal(true).optional(),
+  /** Set from the record of a change of its files until its `reload` command has succeeded. */
+  reloadDue: z.literal(true).optional(),
   status: z.enum(['ok', 'waiting', 'failed']),
   reason: z.string().optional(),
 });

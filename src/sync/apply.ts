@@ -12,6 +12,7 @@ import { settle } from './lag.js';
 import { describeTarget, type ExporterResult, type Outcome } from './outcome.js';
 import type { StartedPlan } from './plan.js';
 import { renderTarget, type TargetPlan } from './plan-target.js';
+import { reloadIfDue } from './reload.js';
 
 /** Targets that are read within this time share one record. A slower one follows on its own. */
 const TOGETHER_SECONDS = 1;
@@ -53,7 +54,12 @@ export async function applyPlan(plan: StartedPlan, atBoot: boolean): Promise<{ s
 
   const turnOf = ({ target }: TargetPlan): number => (target.exporter.reportsOnOthers ? 1 : 0);
   for (const [target, delivery] of [...deliveries].sort(([a], [b]) => turnOf(a) - turnOf(b))) {
-    deliveries.set(target, writeVolatile(plan, withDeliveries(), target, delivery));
+    const written = writeVolatile(plan, withDeliveries(), target, delivery);
+    const reloaded = await reloadIfDue(target, written, atBoot);
+    deliveries.set(target, reloaded);
+    // status.json must not go on saying ok if its own exporter's reload has failed.
+    if (reloaded.reason !== written.reason)
+      deliveries.set(target, writeVolatile(plan, withDeliveries(), target, reloaded));
   }
   save(advance(withDeliveries(), settle(plan, deliveries), time));
 

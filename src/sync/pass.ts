@@ -4,8 +4,8 @@ import type { Clock } from '../base/time.js';
 import { type Config, isOutdated } from '../config/load.js';
 import { type Announcement, announce } from '../health/announce.js';
 import { daemonFault } from '../health/liveness.js';
-import { checkNginxReload } from '../health/nginx-reload.js';
 import { raiseAlerts } from '../health/raise.js';
+import { checkReloadUnits } from '../health/reload-units.js';
 import { downloadAll } from '../sources/download.js';
 import { withLock } from '../state/lock.js';
 import { readState, type State } from '../state/state.js';
@@ -63,14 +63,14 @@ export async function reconcile(
   decide: Decide,
   { signal, failures = [] }: RunOptions = {},
 ): Promise<RunResult> {
-  const nginx = await checkNginxReload(config);
+  const reloads = await checkReloadUnits(config);
   const lock = { waitSeconds: LOCK_WAIT_SECONDS, signal };
   try {
     const { outcome, raised } = await withLock(config.stateDir, 'state', lock, async () => {
       const plan = await startPlan(config, readCurrentState(config), decide, clock());
       const { state, outcome } = await applyPlan(plan, false);
-      const cleared = [...nginx.cleared, ...(kind === 'pass' ? clearedByPass(config) : [])];
-      const findings = { state, failures: [...failures, ...nginx.failures], cleared };
+      const cleared = [...reloads.cleared, ...(kind === 'pass' ? clearedByPass(config) : [])];
+      const findings = { state, failures: [...failures, ...reloads.failures], cleared };
       return { outcome, raised: await raiseAlerts(config, plan.time, findings) };
     });
     return { outcome, ...(await announce(config, clock, raised, { afterPass: kind === 'pass', signal })) };

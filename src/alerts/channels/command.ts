@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { commandField } from '../../base/system/path-field.js';
 import { run } from '../../base/system/run.js';
 import { defineChannel, SEND_SECONDS } from '../channel.js';
 
@@ -7,13 +8,7 @@ export const command = defineChannel({
   options: (path) =>
     z.strictObject({
       type: z.literal('command'),
-      command: z
-        .array(z.string(), 'expected a list, the program and then each argument, since there is no shell')
-        .min(1)
-        .transform(([program = '', ...args]) => ({
-          program: program.includes('/') ? path.parse(program) : program,
-          args,
-        })),
+      command: commandField(path),
     }),
   async send(alert, { command: { program, args } }): Promise<void> {
     await run(program, args, { input: `${JSON.stringify(alert)}\n`, timeoutSeconds: SEND_SECONDS });

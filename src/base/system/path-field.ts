@@ -11,3 +11,16 @@ export function pathField(base: string): PathField {
     .regex(/^.+$/, 'expected a path')
     .transform((path) => resolve(base, path.replace(/^~(?=\/|$)/, homedir)));
 }
+
+export interface Command {
+  program: string;
+  args: string[];
+}
+
+/** A command in the configuration. A program with no slash in its name is looked for in PATH. */
+export function commandField(path: PathField): z.ZodType<Command, string[]> {
+  return z
+    .array(z.string(), 'expected a list, the program and then each argument, since there is no shell')
+    .min(1)
+    .transform(([program = '', ...args]) => ({ program: program.includes('/') ? path.parse(program) : program, args }));
+}

@@ -4,6 +4,7 @@ import { realPath } from '../../base/system/files.js';
 import { run } from '../../base/system/run.js';
 import { isEnabled, isRunning, readUnit, type Unit } from '../../base/system/units.js';
 import { type Config, SYSTEM_CONFIG } from '../../config/load.js';
+import { type ReloadUnit, reloadRemedy, reloadUnitsOf } from '../../health/reload-units.js';
 import { sudoOf } from '../../sync/rules/targets.js';
 import { type Finding, ok, type Report } from './finding.js';
 
@@ -70,16 +71,19 @@ async function checkBoot({ targets }: Config, sudo: string): Promise<Report[]> {
   return [{ status: 'note', message: 'no firewall service is enabled', fix }];
 }
 
-/** nginx keeps the lists that it last loaded, however current the files are. */
-async function checkNginxReload({ targets }: Config, sudo: string): Promise<Report[]> {
-  if (!targets.some(({ exporter }) => ['nginx', 'nginx-verdict'].includes(exporter.type))) return [];
-  if ((await readUnit('crawlgate-nginx.service')).ActiveState === 'failed') {
-    const fix = `Correct what "${sudo}nginx -t" reports, then run: ${sudo}systemctl start crawlgate-nginx.service`;
-    return [{ status: 'failed', message: 'the last one failed, so nginx may still use old lists', fix }];
+/** A server keeps the lists that it last loaded, however current the files are. */
+async function checkReload(reloadUnit: ReloadUnit, sudo: string): Promise<Report> {
+  const { server, unit } = reloadUnit;
+  if ((await readUnit(`${unit}.service`)).ActiveState === 'failed') {
+    return {
+      status: 'failed',
+      message: `the last one failed, so ${server} may still use old lists`,
+      fix: reloadRemedy(reloadUnit, sudo),
+    };
   }
-  if (isRunning(await readUnit('crawlgate-nginx.path'))) return [ok('it follows each change of the files')];
-  const fix = `${sudo}systemctl enable --now crawlgate-nginx.path`;
-  return [{ status: 'note', message: 'crawlgate does not reload nginx when its files change', fix }];
+  if (isRunning(await readUnit(`${unit}.path`))) return ok('it follows each change of the files');
+  const fix = `${sudo}systemctl enable --now ${unit}.path`;
+  return { status: 'note', message: `crawlgate does not reload ${server} when its files change`, fix };
 }
 
 /** The systemd service and the units around it, on a host that has one for this configuration. */
@@ -89,10 +93,10 @@ export async function checkService(config: Config): Promise<Finding[]> {
   const isMasked = config.file === SYSTEM_CONFIG && unit.UnitFileState === 'masked';
   if (!isMasked && !unit.ExecStart.includes(` ${config.file} `)) return [];
   const sudo = sudoOf(config);
-  const checks = {
+  const checks: Record<string, Report[]> = {
     daemon: [await checkDaemon(unit, sudo), ...checkSandbox(config, unit)],
     boot: await checkBoot(config, sudo),
-    'nginx reload': await checkNginxReload(config, sudo),
   };
+  for (const each of reloadUnitsOf(config)) checks[`${each.server} reload`] = [await checkReload(each, sudo)];
   return Object.entries(checks).flatMap(([check, reports]) => reports.map((report) => ({ check, ...report })));
 }
