@@ -1,8 +1,10 @@
 import type { TextDecoder } from 'node:util';
 import type { Range } from '../../base/ip/ranges.js';
 import { grouped, LINE_END } from '../../base/text.js';
+import type { Located } from './entries.js';
+import type { Line } from './lines.js';
 import { hasHeader, readCsv, readSheet } from './sheet.js';
-import { readText, type TextReading } from './text.js';
+import { readText } from './text.js';
 import { wordingOf } from './words.js';
 import type { Worksheet } from './workbook.js';
 
@@ -12,7 +14,8 @@ const MAX_ADDRESSES = 500_000;
 
 export const NOT_JUDGED = 'is in no form that is read exactly';
 
-type Reading = Pick<TextReading, 'found'> & Partial<TextReading & Pick<Allowlist, 'warnings'>>;
+/** What a text, a table or a workbook's sheet holds. */
+type Reading = { found: Located[]; unjudged?: Line[]; warnings?: string[]; sheet?: string };
 
 export interface Place {
   /** In a workbook, the row. */
@@ -47,13 +50,7 @@ export async function readAllowlist(bytes: Buffer, decoder: TextDecoder, address
   // Loaded here, since the workbook libraries would slow every comparison of a text file.
   const worksheets = await (await import('./workbook.js')).readWorksheets(bytes);
   checkAddressCount(worksheets.flatMap(({ rows }) => rows.flat().filter(Boolean)).join(' '));
-  const sheets = worksheets.map((worksheet) => parseWorksheet(worksheet, addressesOnly));
-  return {
-    entries: sheets.flatMap(({ entries }) => entries),
-    faults: sheets.flatMap(({ faults }) => faults),
-    unjudged: sheets.flatMap(({ unjudged }) => unjudged),
-    warnings: sheets.flatMap(({ warnings }) => warnings),
-  };
+  return allowlistOf(worksheets.map((worksheet) => readWorksheet(worksheet, addressesOnly)));
 }
 
 /** Reads a plain list, a CSV file or a configuration. */
@@ -65,7 +62,7 @@ export function parseAllowlist(content: string, addressesOnly = false): Allowlis
   if (long >= 0) throw new Error(`line ${long + 1} is over 1 MiB; give one entry a line`);
   checkAddressCount(text);
   const rows = readCsv(text);
-  return allowlistOf(rows ? readSheet(rows, addressesOnly) : readText(text, addressesOnly));
+  return allowlistOf([rows ? readSheet(rows, addressesOnly) : readText(text, addressesOnly)]);
 }
 
 /** Each address takes about a kilobyte, so they are counted roughly before any is read. */
@@ -95,7 +92,7 @@ function normalize(text: string): string {
     .replace(/\p{Cf}/gu, '');
 }
 
-function parseWorksheet({ name, rows: values }: Worksheet, addressesOnly: boolean): Allowlist {
+function readWorksheet({ name, rows: values }: Worksheet, addressesOnly: boolean): Reading {
   const rows = values.map((cells, index) => ({ line: index + 1, cells: cells.map((cell) => cell && normalize(cell)) }));
   const asText = (): string => rows.map(({ cells }) => cells.join('\t').replaceAll('\n', ' ').trim()).join('\n');
   const reading: Reading = hasHeader(rows) ? readSheet(rows, addressesOnly) : readText(asText(), addressesOnly);
@@ -107,15 +104,18 @@ function parseWorksheet({ name, rows: values }: Worksheet, addressesOnly: boolea
     const fault = `is in a sheet named "${word}", so it is not counted as allowed`;
     reading.found = reading.found.map((each) => ({ ...each, fault, range: undefined }));
   }
-  return allowlistOf(reading, name);
+  return { ...reading, sheet: name };
 }
 
-function allowlistOf({ found, unjudged = [], warnings = [] }: Reading, sheet?: string): Allowlist {
-  const list: Allowlist = { entries: [], faults: [], unjudged: [], warnings };
-  for (const { line, text, range, fault } of found) {
-    if (fault) list.faults.push({ line, sheet, text, fault });
-    if (range) list.entries.push({ line, sheet, text, range });
+function allowlistOf(readings: readonly Reading[]): Allowlist {
+  const list: Allowlist = { entries: [], faults: [], unjudged: [], warnings: [] };
+  for (const { found, unjudged = [], warnings = [], sheet } of readings) {
+    for (const { line, text, range, fault } of found) {
+      if (fault) list.faults.push({ line, sheet, text, fault });
+      if (range) list.entries.push({ line, sheet, text, range });
+    }
+    for (const { line, text } of unjudged) list.unjudged.push({ line, sheet, text: text.trim(), fault: NOT_JUDGED });
+    list.warnings.push(...warnings);
   }
-  for (const { line, text } of unjudged) list.unjudged.push({ line, sheet, text: text.trim(), fault: NOT_JUDGED });
   return list;
 }

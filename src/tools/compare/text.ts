@@ -4,7 +4,7 @@ import { ADDRESS, type Line, linesOf } from './lines.js';
 import { plainListReader } from './plain-list.js';
 import { type Doubt, refusedBy } from './words.js';
 
-export interface TextReading {
+interface TextReading {
   found: Located[];
   /** The lines that are not in the file's form. Their addresses are counted, whatever the lines do with them. */
   unjudged: Line[];

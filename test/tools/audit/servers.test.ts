@@ -108,6 +108,31 @@ describe('HAProxy', () => {
   });
 });
 
+describe('Caddy', () => {
+  needs('caddy');
+
+  test('a failed request counts once', async () => {
+    const host = await namespace();
+    const gate = laptop({}, host);
+    await host.sh(`ip address add ${CRAWLER} dev lo`);
+    const config = gate.save('Caddyfile', [
+      '{',
+      'admin off',
+      '}',
+      ':8080 {',
+      'log',
+      'reverse_proxy 127.0.0.1:8081',
+      '}',
+    ]);
+    const server = host.start(['env', `HOME=${gate.dir}`, 'caddy', 'run', '--config', config]);
+    await until(() => host.sh('ss -Hltn'));
+    await host.exec(['curl', '-s', '--interface', CRAWLER, '-A', GOOGLEBOT, 'http://127.0.0.1:8080/']);
+    await until(() => /http\.log\.error/.test(server.output()) && /http\.log\.access/.test(server.output()));
+    const { stdout } = await gate.pipe(server.output(), 'audit', '--no-dns');
+    expect([stdout.includes('Googlebot got 502 1 time,'), stdout.includes('Could not read')]).toEqual([true, false]);
+  });
+});
+
 describe('Apache', () => {
   needs('apache2');
 

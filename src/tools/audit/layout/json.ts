@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { compileFormat } from './compile.js';
 import { mayNameClient } from './doubt.js';
 import { nginxParts, type Part } from './format.js';
@@ -32,22 +33,37 @@ const MOST_DEPTH = 6;
 export function jsonReader(only: string | undefined): Layout['read'] {
   const rows = JSON_LAYOUTS.filter(({ name }) => only === undefined || name === only);
   const patterns: Layout[] = [];
-  return (line) => {
-    for (const pattern of patterns) {
-      const request = pattern.read(line);
-      if (request) return request;
-    }
-    const entry = parseObject(line);
-    const values = valuesOf(entry);
+  const byKeys = new LRUCache<string, Layout>({
+    max: 500,
+    maxSize: 1e6,
+    sizeCalculation: (_, keys) => keys.length + 1,
+  });
+  /** Of the line that is being read. */
+  let values: Values;
+
+  const learn = (entry: unknown, line: string): Layout | undefined => {
     const present = [...values.keys()];
     for (const row of rows) {
       const keys = present.some((key) => row.marker.test(key)) ? locate(values, row) : [];
       if (keys[0]?.[0] !== 'client') continue;
       if (patterns.length < MOST_PATTERNS && isSimple(line)) patterns.push(patternFor(entry, row, keys));
       const used = ['', ...keys.map(([, key]) => key)];
-      return layoutOf(row, keys, used, () => used.map((key) => values.get(key) ?? ''), String).read(line);
+      return layoutOf(row, keys, used, () => used.map((key) => values.get(key)), String);
     }
     return undefined;
+  };
+
+  return (line) => {
+    for (const pattern of patterns) {
+      const request = pattern.read(line);
+      if (request) return request;
+    }
+    const entry = parseObject(line);
+    values = valuesOf(entry);
+    const arrangement = JSON.stringify([...values.keys()]);
+    const layout = byKeys.get(arrangement) ?? learn(entry, line);
+    if (layout) byKeys.set(arrangement, layout);
+    return layout?.read(line);
   };
 }
 

@@ -81,15 +81,18 @@ export function fieldLayout(name: string, split: Split, groups: Groups, options:
       if (!values) return undefined;
       // A field that the layout lacks reads this one.
       values[0] = '';
-      let [other, count] = ['', 0];
+      let other = '';
+      let count = 0;
       for (const index of others) {
         const value = values[index] ?? '';
         if (value.length < 7 || value === other || !HOLDS_ADDRESS.test(value)) continue;
-        other = count++ === 0 ? value : `${other} ${value}`;
+        other = count === 0 ? value : `${other} ${value}`;
+        count++;
       }
+      const standsIn = isOtherForwarded && !forwarded && count === 1;
       return {
         client: values[client] ?? '',
-        forwarded: isOtherForwarded && !forwarded && count === 1 ? other : (values[forwarded] ?? ''),
+        forwarded: standsIn ? other : (values[forwarded] ?? ''),
         other,
         trailing: trailing ? (values[trailing] ?? '') : undefined,
         agent: values[agent] ?? '',

@@ -23,8 +23,11 @@ export function parseLogTime(text: string): number {
     return /^\[\d.*\]$/.test(text) ? parseLogTime(text.slice(1, -1)) : parseWhole(text);
   let zoneAt = at + 8;
   if (zoneAt < text.length && text.charCodeAt(zoneAt) === DOT) {
-    for (let unit = 100; digitAt(text, ++zoneAt) < 10; unit = Math.floor(unit / 10))
+    zoneAt++;
+    for (let unit = 100; digitAt(text, zoneAt) < 10; zoneAt++) {
       offset += unit * digitAt(text, zoneAt);
+      unit = Math.floor(unit / 10);
+    }
   }
   const day = text.slice(0, at);
   const zone = text.slice(zoneAt);

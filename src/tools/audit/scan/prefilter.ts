@@ -43,6 +43,9 @@ export function tokenFinder(block: ArrayBuffer, agents: readonly Agent[]): Token
   const bytes = new DataView(block);
   const bitsAt = (at: number): number => table[bytes.getInt32(at, true) & TRIGRAM] as number;
 
+  /** Whether a window's second, third and fourth trigram start here. */
+  const endsWindow = (at: number): boolean => Boolean(bitsAt(at) & 2 && bitsAt(at + 1) & 4 && bitsAt(at + 2) & 8);
+
   /** The hot loop: the first trigram, in steps of four, that is in the table. */
   const skip = (from: number, end: number): number => {
     for (let at = from; at < end; at += 16) {
@@ -56,11 +59,12 @@ export function tokenFinder(block: ArrayBuffer, agents: readonly Agent[]): Token
 
   return (from, end) => {
     for (let at = skip(from & ~3, end); at >= 0; at = skip(at + 4, end)) {
-      for (let bits = bitsAt(at); bits !== 0; bits &= bits - 1) {
-        // One character into a window is always within its token. The window's other trigrams must fit too.
-        const inside = at + Math.clz32(bits & -bits) - 30;
-        if (inside < from || inside >= end || !(bitsAt(inside) & 2 && bitsAt(inside + 1) & 4)) continue;
-        if (bitsAt(inside + 2) & 8) return inside;
+      const bits = bitsAt(at);
+      for (let offset = 0; offset < 4; offset++) {
+        if (!(bits & (1 << offset))) continue;
+        // One character into a window is always within its token.
+        const inside = at - offset + 1;
+        if (inside >= from && inside < end && endsWindow(inside)) return inside;
       }
     }
     return -1;

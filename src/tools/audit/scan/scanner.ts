@@ -91,7 +91,9 @@ export class Scanner {
       this.#sampleUntil(block, end);
       this.#reader.setFields(fields);
       reading.hasFields = true;
-    } else if (this.#anyToken.test(line) && reading.unparsed++ < SHOWN_UNPARSED) {
+    } else if (this.#anyToken.test(line)) {
+      reading.unparsed++;
+      if (reading.unparsed > SHOWN_UNPARSED) return;
       reading.examples.push({ line: reading.lines + countLines(block, end), text: excerpt(line) });
     }
   }
@@ -121,7 +123,10 @@ export class Scanner {
 
     const gap = this.#spacing.meanAt(at);
     // A line that is read only in the search for an agent stays out of the sample, which keeps that bounded.
-    if (this.#toProbe-- > 0 && gap > 0) return 0;
+    if (this.#toProbe > 0 && gap > 0) {
+      this.#toProbe--;
+      return 0;
+    }
     if (request && sender && !sender.doubt && !this.counter.claimOf(request.layout.decodeAgent(request.agent))) {
       const { client } = sender;
       this.counter.tally.sample.add(BigInt(client), request.agent, 1 + gap / line.length, visitorOf(request, client));

@@ -94,7 +94,9 @@ export class PeerSample {
     for (const list of lists) {
       list.forEach((at) => {
         const key = groupOf(peers[at] as Address);
-        if (!members.get(key)?.push(at)) members.set(key, [at]);
+        const indexes = members.get(key);
+        if (indexes) indexes.push(at);
+        else members.set(key, [at]);
       });
     }
     members.forEach((indexes, key) => {
