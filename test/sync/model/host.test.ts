@@ -1,19 +1,19 @@
-// Random runs of good and bad days against the real kernel. SEQUENCES=200 makes the long run, and SEED another one.
+// Random runs of good and bad days against the real kernel, under rulesets that change.
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { systemClock } from '../../src/base/time.js';
-import { readHealth, statusExitCode } from '../../src/health/health.js';
-import { cleanUp } from '../support/cleanup.js';
-import { block, SAMPLE } from '../support/feeds.js';
-import { FIREWALL, firewall, standIns } from '../support/firewall.js';
-import { CLI } from '../support/machine.js';
-import { needs } from '../support/needs.js';
+import { systemClock } from '../../../src/base/time.js';
+import { readHealth, statusExitCode } from '../../../src/health/health.js';
+import { block, SAMPLE } from '../../support/feeds.js';
+import { FIREWALL, firewall, standIns } from '../../support/firewall.js';
+import { CLI } from '../../support/machine.js';
+import { needs } from '../../support/needs.js';
+import { DECLARATIONS, rulesetText, startNftables } from '../../support/rulesets.js';
+import { checkRuns, SEQUENCES } from './runs.js';
 
 needs(...FIREWALL, 'prlimit');
 
-const SEQUENCES = Number(process.env.SEQUENCES ?? 3);
 const LIST = 'google_crawlers';
 const [COMMON, SPECIAL] = ['common-crawlers', 'special-crawlers'];
 
@@ -41,7 +41,7 @@ const read = (path) => (existsSync(path) ? readFileSync(path, 'utf8') : '');
 
 /** What each place holds of the list. A file that is there must be whole. */
 async function observe({ host, dir, stateDir }) {
-  const nftFile = read(join(dir, 'nftables/sets.nft'));
+  const nftFile = read(join(dir, 'nftables/sets.nft')).replace(/^#aside(:.*\n| )/gm, '');
   expect(nftFile).toMatch(/^$|(\}|_v6)\n$/);
   const ipsetFile = (path) => {
     const text = read(path);
@@ -89,8 +89,7 @@ const lacksHalf = (content) =>
 function step(name, act) {
   return {
     toString: () => name,
-    check: () => true,
-    async run(model, gate) {
+    async run({ model, gate }) {
       const before = model.places;
       // A source that has no snapshot, and that no target holds, has nothing to be guarded with.
       const lost = /lose/.test(name) ? ['json file', 'ipset file'] : [];
@@ -110,7 +109,7 @@ function step(name, act) {
       for (const [place, content] of Object.entries(places)) {
         if (content === before[place]) continue;
         if (content) expect(allowed, place).toContain(content);
-        else expect(name, `${place} was emptied`).toMatch(/reboot|lose/);
+        else expect(name, `${place} was emptied`).toMatch(/reboot|lose|stop/);
         if (lacksHalf(content)) expect(model.halfAllowed, `a halved feed reached the ${place}`).toBe(true);
       }
       if (passCode === undefined || model.config === 'mistyped') return;
@@ -131,15 +130,46 @@ function step(name, act) {
 }
 
 /** `room` caps the size of any file that the command writes, so that writes are cut short. */
-async function crawlgate(gate, words, room?) {
+async function crawlgate(gate, words, room?, env?) {
   const limit = room === undefined ? [] : ['prlimit', `--fsize=${room}`];
-  return (await gate.host.exec([...limit, process.execPath, CLI, '--config', gate.file, ...words])).exitCode;
+  // The gateway's ruleset stands in for this machine's.
+  const mount = ['unshare', '-m', 'sh', '-c', 'mount --bind "$0" /etc/nftables.conf && exec "$@"', rulesetOf(gate)];
+  return (await gate.host.exec([...mount, ...limit, process.execPath, CLI, '--config', gate.file, ...words], { env }))
+    .exitCode;
+}
+
+const rulesetOf = ({ dir }) => join(dir, 'nftables.conf');
+
+function editRuleset(gate, declaration, flushes) {
+  writeFileSync(rulesetOf(gate), rulesetText(join(gate.dir, 'nftables'), declaration, flushes));
+}
+
+/** The rules must load, and find their sets full. */
+async function loadRules(gate) {
+  await gate.host.sh(
+    `${startNftables(rulesetOf(gate))}; iptables-restore config/rules.v4; ip6tables-restore config/rules.v6`,
+  );
+  const places = await observe(gate);
+  expect([places['nftables sets'], places['ipset sets']], 'the sets are full again').not.toContain('');
 }
 
 const source = fc.constantFrom(COMMON, SPECIAL);
 const room = fc.option(fc.integer({ min: 0, max: 16_000 }), { nil: undefined, freq: 2 });
 
 const COMMANDS = [
+  fc
+    .tuple(fc.constantFrom(...Object.keys(DECLARATIONS)), fc.boolean(), fc.boolean())
+    .map(([declaration, flushes, syncs]) =>
+      step(
+        `stop nftables, declare ${declaration}${flushes ? ' and flush' : ''}${syncs ? ', sync' : ''}, start`,
+        async (_, gate) => {
+          await gate.host.sh('nft flush ruleset');
+          editRuleset(gate, declaration, flushes);
+          if (syncs) await crawlgate(gate, ['sync']);
+          await loadRules(gate);
+        },
+      ),
+    ),
   source.map((name) =>
     step(`lose the state folder, publish halved ${name}, sync`, (model, gate) => {
       rmSync(gate.stateDir, { recursive: true, force: true });
@@ -150,7 +180,7 @@ const COMMANDS = [
   ),
   fc.constantFrom('nft', 'ipset').map((tool) =>
     step(`sync with ${tool} broken`, async (_, gate) => {
-      return (await gate.host.crawlgate(['--config', gate.file], { env: standIns({ [tool]: 'exit 1' }) })).exitCode;
+      return crawlgate(gate, ['sync'], undefined, standIns({ [tool]: 'exit 1' }));
     }),
   ),
   fc
@@ -204,13 +234,7 @@ const COMMANDS = [
         `nft flush ruleset; for _ in $(seq 100); do ipset destroy && break; sleep 0.1; done; ipset restore -f ${gate.dir}/boot/ipset.ipset`,
       );
       await crawlgate(gate, ['restore'], bytes);
-      const ruleset = read('config/nftables.conf').replace('/etc/crawlgate', gate.dir);
-      writeFileSync(join(gate.dir, 'nftables.conf'), ruleset);
-      await gate.host.sh(
-        `nft -f ${gate.dir}/nftables.conf; iptables-restore config/rules.v4; ip6tables-restore config/rules.v6`,
-      );
-      const places = await observe(gate);
-      expect([places['nftables sets'], places['ipset sets']], 'the sets are full again').not.toContain('');
+      await loadRules(gate);
     }),
   ),
 ];
@@ -218,22 +242,13 @@ const COMMANDS = [
 test('no run of bad days makes a target wrong, a ruleset fail, or a fault silent', {
   timeout: SEQUENCES * 120_000,
 }, async () => {
-  const property = fc.asyncProperty(fc.commands(COMMANDS, { maxCommands: 16, size: 'max' }), async (commands) => {
+  await checkRuns(COMMANDS, async () => {
     const gate = await firewall([], { sources: { naverbot: {} }, ...CONFIGS.usual });
-    try {
-      mkdirSync(join(gate.dir, 'boot'));
-      gate.publish({ naverbot: block('125.209', '4806', 8) });
-      expect(await crawlgate(gate, ['sync'])).toBe(0);
-      const model = {
-        config: 'usual',
-        places: await observe(gate),
-        halfAllowed: false,
-        filled: new Set(typesOf('usual')),
-      };
-      await fc.asyncModelRun(() => ({ model, real: gate }), commands);
-    } finally {
-      await cleanUp();
-    }
+    mkdirSync(join(gate.dir, 'boot'));
+    editRuleset(gate, 'plain', true);
+    gate.publish({ naverbot: block('125.209', '4806', 8) });
+    expect(await crawlgate(gate, ['sync'])).toBe(0);
+    const filled = new Set(typesOf('usual'));
+    return { gate, model: { config: 'usual', places: await observe(gate), halfAllowed: false, filled } };
   });
-  await fc.assert(property, { numRuns: SEQUENCES, seed: Number(process.env.SEED ?? 1), endOnFailure: true });
 });
