@@ -136,7 +136,7 @@ before() {
     result "$path" | as_owner "$path" sh -c 'new=${0%/*}/.sets.new
       cat >"$new" && chmod --reference="$0" "$new" && { cmp -s "$new" "$0" || { sync "$new" && mv "$new" "$0"; }; }; rm -f "$new"' "$path"
   done
-  case $aside in *[a-z]*) echo "crawlgate: set aside, so that $ruleset loads: $aside ($cause)" >&2 ;; esac
+  case $aside in *[a-z]*) echo "crawlgate: set aside, so that $ruleset loads: $(echo "$aside" | xargs) ($cause)" >&2 ;; esac
   nft --check --file "$ruleset" 2>/dev/null || drop_unused
 }
 
@@ -146,6 +146,8 @@ drop_unused() {
     /^add set / { sets[$3 " " $4 " " $5] += 0 } /^flush set / { sets[$3 " " $4 " " $5] = 1 }
     END { for (set in sets) print sets[set], set }' | while read -r filled set; do
     if [ "$filled" = 1 ] || ! nft list set "$set" | grep -q 'elements = '; then nft delete set "$set"; fi
+    # nft 0.9.8 crashes on a ruleset that adds a set to a table which exists, even an empty one.
+    if [ "$(nft --terse list table "${set% *}" | wc -l)" = 2 ]; then nft delete table "${set% *}"; fi
   done 2>/dev/null
   return 0
 }

@@ -65,26 +65,26 @@ describe.each(NFT_RELEASES)('nft %s', (release) => {
 
   test('lists that are too long together for a container are set aside, as few as will do', async () => {
     const many = (group: string) =>
-      Array.from({ length: 1000 }, (_, at) => `2001:4860:${group}:${(at * 2).toString(16)}::/64`);
+      Array.from({ length: 2000 }, (_, at) => `2001:4860:${group}:${(at * 2).toString(16)}::/64`);
     const gate = await hosted(declaring('none'));
     await gate.run();
     await gate.start();
     const guard = { maxAddedPercent: 1e6 };
     const names = ['common-crawlers', 'user-triggered-fetchers', 'user-triggered-fetchers-google'];
     gate.configure({ sources: Object.fromEntries(names.map((name) => [name, { guard }])) });
-    let last: { stderr: string };
+    let last: { stdout: string };
     for (const [index, name] of names.entries()) {
       gate.publish({ [name]: [...SAMPLE[name], ...many(['4801', '4803', '4804'][index])] });
       last = await gate.run();
     }
-    expect(last.stderr).toContain('Message too long');
+    expect(last.stdout).toContain('Message too long');
     expect(gate.sets().match(/^flush set .*_v6/gm).length).toBeGreaterThan(0);
     await gate.stop();
     await gate.load();
     await gate.stop();
     await gate.start();
     for (const list of ['crawlers', 'user_fetchers', 'customer_fetchers'])
-      expect((await gate.entries(`google_${list}_v6`)).length).toBeGreaterThanOrEqual(1000);
+      expect((await gate.entries(`google_${list}_v6`)).length).toBeGreaterThanOrEqual(2000);
   });
 });
 

@@ -23,7 +23,10 @@ async function receiver() {
 }
 
 async function pass({ gate, configured }) {
-  gate.configure({ exporters: [{ type: 'json' }], alerts: configured.map(({ url }) => ({ type: 'webhook', url })) });
+  gate.configure({
+    exporters: [{ type: 'json' }],
+    alerts: configured.map(({ url }) => ({ type: 'webhook', url, changes: true })),
+  });
   return (await runPass(await gate.config(), () => new Date().toISOString())).outcome.sources[SOURCE];
 }
 
@@ -58,7 +61,7 @@ const STEPS = [
       const counts = working.map(({ heard }) => heard.length);
       await pass(world);
       for (const [which, { heard }] of loses ? working.entries() : [])
-        expect(heard.slice(counts[which]).join(), 'a backlog went untold').toContain('"kind":"channel"');
+        expect(heard.slice(counts[which]).join(), 'a backlog went untold').toContain('It never got');
     }),
   ),
   fc.constant(
