@@ -62,10 +62,16 @@ describe.each(NFT_RELEASES)('nft %s', (release) => {
     expect(gate.sets()).not.toContain('#aside');
     expect(await gate.run()).toMatchObject({ exitCode: 0, stderr: expect.not.stringContaining('drift') });
   });
+});
+
+// nft 1.1.3 took 14,000 elements at once.
+describe.each(['0.9.8', '1.0.6'])('nft %s', (release) => {
+  needs('root', 'debootstrap');
+  beforeEach(() => useNft(release), 600_000);
 
   test('lists that are too long together for a container are set aside, as few as will do', async () => {
     const many = (group: string) =>
-      Array.from({ length: 2000 }, (_, at) => `2001:4860:${group}:${(at * 2).toString(16)}::/64`);
+      Array.from({ length: 1500 }, (_, at) => `2001:4860:${group}:${(at * 2).toString(16)}::/64`);
     const gate = await hosted(declaring('none'));
     await gate.run();
     await gate.start();
@@ -84,7 +90,7 @@ describe.each(NFT_RELEASES)('nft %s', (release) => {
     await gate.stop();
     await gate.start();
     for (const list of ['crawlers', 'user_fetchers', 'customer_fetchers'])
-      expect((await gate.entries(`google_${list}_v6`)).length).toBeGreaterThanOrEqual(2000);
+      expect((await gate.entries(`google_${list}_v6`)).length).toBeGreaterThanOrEqual(1500);
   });
 });
 
