@@ -83,9 +83,8 @@ pause() {
 
 written='' arns='{}'
 for file in *.update.json; do
-  # AWS would take an empty list, and empty the set.
-  scope=$(jq -er 'select(.Addresses | length > 0) | .Scope' "$file") || {
-    echo "$PWD/$file is missing, or has no addresses" >&2
+  scope=$(jq -er 'select(.Addresses) | .Scope' "$file") || {
+    echo "$PWD/$file is missing, or is no IP set" >&2
     exit 1
   }
   put ip-set "${file%.update.json}.create.json" "$file"

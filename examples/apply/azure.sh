@@ -11,11 +11,11 @@ cd "${1:?usage: azure.sh FOLDER}"
 case "$(tr '[:upper:]' '[:lower:]' <<<"${POLICY_ID:?}")" in
 */applicationgatewaywebapplicationfirewallpolicies/*)
   version=2025-05-01 path='["properties","customRules"]'
-  rules=$(jq -ce 'select(length > 0)' app-gateway-rules.json)
+  rules=$(jq -ce arrays app-gateway-rules.json)
   ;;
 */frontdoorwebapplicationfirewallpolicies/*)
   version=2025-11-01 path='["properties","customRules","rules"]'
-  rules=$(jq -ce '.rules | select(length > 0)' front-door-rules.json)
+  rules=$(jq -ce '.rules | arrays' front-door-rules.json)
   ;;
 *)
   echo "POLICY_ID is not the resource ID of an Application Gateway or Front Door WAF policy" >&2

@@ -11,10 +11,10 @@ policy=$(gcloud compute security-policies describe "${POLICY:?}" --format=json |
 rule() { gcloud compute security-policies rules "$@" --security-policy="$POLICY" --quiet; }
 summary='[.action, .description, .preview // false, (.match.config.srcIpRanges // [] | sort)]'
 
-used=$(jq -e '.used[]' priorities.json)
+used=$(jq -er '.used | join(" ")' priorities.json)
 in_block=$(jq --slurpfile block priorities.json '.rules | map(select(.priority | IN($block[0] | .used[], .unused[])))' <<<"$policy")
 ranges='map(.match.config.srcIpRanges[]?)'
-difference "$(jq "$ranges" <<<"$in_block")" "$(jq -s "$ranges" rule-*.json)"
+difference "$(jq "$ranges" <<<"$in_block")" "$(for priority in $used; do cat "rule-$priority.json"; done | jq -s "$ranges")"
 
 for priority in $used; do
   file=rule-$priority.json

@@ -27,7 +27,7 @@ ranges() {
 
 for file in *.items.json; do
   name=${file%.items.json}
-  jq -e 'length > 0' "$file" >/dev/null
+  jq -e arrays "$file" >/dev/null
   id=$(call "$api" | jq -r --arg name "$name" '.result[] | select(.name == $name) | .id')
   if [ -z "$id" ]; then id=$(call -d "@$name.list.json" "$api" | jq -er .result.id); fi
   current=$(ranges)

@@ -38,13 +38,24 @@ export interface FilledSet extends NamedSet {
   prefixes: readonly string[];
 }
 
-/** The sets that hold something. A cloud takes an empty payload as an order to wipe, or refuses it. */
-export function filledSets(lists: readonly AllowList[]): FilledSet[] {
-  return lists
-    .flatMap((list) =>
-      FAMILIES.map((family) => ({ name: setName(list.name, family), list: list.name, family, prefixes: list[family] })),
-    )
-    .filter(({ prefixes }) => prefixes.length > 0);
+/**
+ * The sets that hold something, and every set of the lists that `mayBeEmpty`. A cloud takes an empty payload as an
+ * order to wipe, or refuses it.
+ */
+export function filledSets(lists: readonly AllowList[], mayBeEmpty?: (list: AllowList) => boolean): FilledSet[] {
+  return lists.flatMap((list) =>
+    FAMILIES.filter((family) => list[family].length > 0 || mayBeEmpty?.(list)).map((family) => ({
+      name: setName(list.name, family),
+      list: list.name,
+      family,
+      prefixes: list[family],
+    })),
+  );
+}
+
+/** Whether the list has `addresses`. Its operator may remove the last of a family, and that must reach the target. */
+export function hasOwnAddresses(list: AllowList, { sources }: Pick<RenderContext, 'sources'>): boolean {
+  return sources.some(({ name, own }) => own && list.sources.includes(name));
 }
 
 /** A list's prefixes, IPv4 first. */

@@ -1,13 +1,16 @@
 // Which of a target's sets are crawlgate's own. What it does not own, it leaves exactly as it is.
-import { byFamily, coverageOf, toPrefixes } from '../base/ip/prefix.js';
+import { byFamily, cidrsOf, coverageOf, toPrefixes } from '../base/ip/prefix.js';
 import { isPublic } from '../base/ip/public.js';
-import type { RangeSet } from '../base/ip/ranges.js';
+import { intersect, merge, type RangeSet, subtract } from '../base/ip/ranges.js';
+import type { Config } from '../config/load.js';
 import type { AllowList } from '../exporters/exporter.js';
 import { parseSetName, setNames } from '../exporters/sets.js';
 import type { Target } from '../exporters/target.js';
 import type { LiveReading } from '../kernel/sets.js';
+import { OWN_ORIGIN } from '../sources/read.js';
 import { recordedConfiguration } from '../state/configuration.js';
-import type { State } from '../state/state.js';
+import { type Snapshot, sourceHistory } from '../state/source-history.js';
+import { feedOf, type State } from '../state/state.js';
 import type { Delivery } from '../state/state-file.js';
 import { byName, entriesOf, type Holdings } from './holdings.js';
 
@@ -31,6 +34,25 @@ export function survivorOf(
   const wasGiven = setNames(name).some((set) => holdings.last.sets[set]);
   const addresses = inFile.length === 0 && (wasGiven || looksOurs()) ? inKernel(name) : inFile;
   return addresses.length > 0 ? { name, sources: [], ...byFamily(toPrefixes(addresses)) } : undefined;
+}
+
+/**
+ * A pending list's entries without what the operator has taken out of its sources' `addresses`, which never waits.
+ * Undefined if they hold none of that.
+ */
+export function lessWithdrawn(
+  list: string,
+  entries: readonly string[],
+  config: Config,
+  state: State,
+): string[] | undefined {
+  const histories = (config.lists.get(list) ?? []).map((source) => sourceHistory(state.entries, source));
+  const addressesOf = (snapshots: readonly Snapshot[]): RangeSet =>
+    merge(snapshots.flatMap(({ file }) => feedOf(state, file).addresses));
+  const own = histories.flatMap(({ timeline }) => timeline.filter(({ origin }) => origin === OWN_ORIGIN));
+  const withdrawn = subtract(addressesOf(own), addressesOf(histories.flatMap(({ stack }) => stack.slice(-1))));
+  const held = coverageOf(withdrawn.length > 0 ? entries : []);
+  return intersect(held, withdrawn).length > 0 ? cidrsOf(toPrefixes(subtract(held, withdrawn))) : undefined;
 }
 
 /** Only the sets of a list that crawlgate has filled are its own to empty. */

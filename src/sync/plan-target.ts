@@ -3,7 +3,8 @@
 // A list is pending while one of its sources has no snapshot: it is new, or the state was lost and its download is
 // held or failing. Nothing then says what the list should be, so the target keeps what it holds of it:
 // - A sets file (nftables, ipset) keeps the list's entries, and its other lists are updated around them. Live sets
-//   are left alone, and are filled from that file only if they are empty, as after a boot.
+//   are left alone, and are filled from that file only if they are empty, as after a boot. Only what the operator
+//   has taken out of a source's `addresses` leaves both.
 // - Another file that may hold the list is not replaced, and no file is removed.
 // - An exporter that cannot render without the list does nothing at all.
 import { messageOf, UnreadableError } from '../base/errors.js';
@@ -21,7 +22,7 @@ import { compareFiles, compareSets, type FilePlan, type SetPlan } from './compar
 import { checkLateEvidence } from './evidence.js';
 import type { Holdings } from './holdings.js';
 import { isSignedMirror } from './hub.js';
-import { isOperators, survivorOf, wasFilled, wasNeverRead } from './ownership.js';
+import { isOperators, lessWithdrawn, survivorOf, wasFilled, wasNeverRead } from './ownership.js';
 
 export interface TargetPlan {
   target: Target;
@@ -126,7 +127,16 @@ async function planSetsFile(
   // Until live sets have been read once, they may be evidence against the snapshots, so every list waits.
   const waiting = live.fault && wasNeverRead(target, last) ? target.lists : plan.pending;
   const filled = listsOf(basis, target).filter(({ name }) => !waiting.includes(name));
-  const kept = waiting.flatMap((list) => survivorOf(list, target, holdings, live.reading) ?? []);
+  const trimmed = (list: string, entries: readonly string[]): string[] | undefined =>
+    plan.pending.includes(list) ? lessWithdrawn(list, entries, basis.config, basis.after) : undefined;
+  const kept = waiting
+    .flatMap((list) => survivorOf(list, target, holdings, live.reading) ?? [])
+    .map(({ name, sources, ipv4, ipv6 }) => ({
+      name,
+      sources,
+      ipv4: trimmed(name, ipv4) ?? ipv4,
+      ipv6: trimmed(name, ipv6) ?? ipv6,
+    }));
   const emptied = plan.retired.filter((list) => wasFilled(list, basis.before, holdings));
   const untouched = [...waiting, ...plan.retired].filter(
     (list) => !emptied.includes(list) && !kept.some(({ name }) => name === list),
@@ -156,7 +166,9 @@ async function planSetsFile(
     const found = live.reading?.sets.get(set.name);
     // A set made now would be in the way of the ruleset's own declaration.
     if (!found && fit.aside.includes(list)) return [];
-    return waiting.includes(list) && found?.length ? [{ ...set, prefixes: undefined }] : [set];
+    return waiting.includes(list) && found?.length
+      ? [{ ...set, prefixes: set.prefixes && trimmed(list, found) }]
+      : [set];
   });
   return withLiveSets(planned, wanted, live);
 }

@@ -21,6 +21,9 @@ async function exported(type, list = BOTS, options = {}) {
   return dir;
 }
 
+/** The same, once the operator has removed the last of a list's own addresses. */
+const emptied = (type) => exported(type, { name: 'bots', sources: ['office'], ipv4: [], ipv6: [] });
+
 /** Runs a script with nothing of the user's environment, which could name a real account. */
 function apply(host, script, dir, env) {
   const bare = { HOME: tempDir(), PATH: process.env.PATH };
@@ -84,6 +87,8 @@ describe('aws-wafv2.sh, with the real CLI and moto', () => {
     const global = await exported('aws-wafv2', { ...BOTS, ipv4: [] }, { scope: 'CLOUDFRONT' });
     expect((await applySets(global)).all).toBe('bots_v6: created');
     expect((await ipSet('bots_v6', 'CLOUDFRONT', 'us-east-1')).Addresses).toEqual(BOTS.ipv6);
+    expect((await applySets(await emptied('aws-wafv2'))).all).toContain('bots_v4: updated\n  - 192.0.2.0/27');
+    expect((await ipSet('bots_v6')).Addresses).toEqual([]);
     expect(await applySets(tempDir())).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('is missing') });
   });
 });
@@ -131,6 +136,9 @@ describe('cloud-armor.sh, with the real gcloud and a mock', () => {
       '  - 198.51.100.7',
       ...list.ipv4.slice(10).map((cidr) => `  + ${cidr}`),
     ]);
+
+    expect((await apply(host, 'cloud-armor.sh', await emptied('cloud-armor'), env)).exitCode).toBe(0);
+    expect(store().writes.slice(3)).toEqual([1000, 1001, 1007].map((priority) => ['removeRule', priority, null]));
   });
 });
 
@@ -187,6 +195,8 @@ describe.skipIf(lacking(['az']).length > 0)('azure.sh, with the real az and a mo
       policy: policy([own, ...(written.rules ?? written)]),
       writes: [`?api-version=${version}`],
     });
+    await apply(host, 'azure.sh', await emptied(type), env);
+    expect(store().policy).toEqual(policy([own]));
   });
 });
 
@@ -197,9 +207,12 @@ describe('cloudflare.sh, with a stand-in for curl', () => {
     ['completed', '198.51.100.7', 0, 'bots: updated\n  - 198.51.100.7\n  + 192.0.2.0/27'],
     ['failed', '198.51.100.7', 1, ''],
     ['failed', '192.0.2.0/27', 0, 'bots: unchanged'],
-  ])('if a write has %s and the list holds %s, it exits %i', async (status, found, exitCode, stdout) => {
-    const bin = tempDir();
-    const api = `#!/bin/sh
+    ['completed', '192.0.2.0/27', 0, 'bots: updated\n  - 2001:db8:0:a::/64\n  - 192.0.2.0/27', emptied],
+  ])(
+    'if a write has %s and the list holds %s, it exits %i',
+    async (status, found, exitCode, stdout, files = exported) => {
+      const bin = tempDir();
+      const api = `#!/bin/sh
     echo "$*" >>${bin}/calls
     case "$*" in
       *bulk_operations/op) echo '{"result":{"status":"${status}"}}';;
@@ -209,12 +222,13 @@ describe('cloudflare.sh, with a stand-in for curl', () => {
       *bots.list.json*) echo '{"result":{"id":"new"}}';;
       *) echo '{"result":[{"name":"other","id":"old"}]}';;
     esac`;
-    writeFileSync(join(bin, 'curl'), api, { mode: 0o755 });
-    const env = { ACCOUNT_ID: 'a', API_TOKEN: 's3cret', PATH: `${bin}:${process.env.PATH}` };
-    const result = await apply(await namespace(), 'cloudflare.sh', await exported('cloudflare'), env);
-    expect(result).toMatchObject({ exitCode, stdout });
-    expect(readFileSync(join(bin, 'calls'), 'utf8')).not.toContain('s3cret');
-  });
+      writeFileSync(join(bin, 'curl'), api, { mode: 0o755 });
+      const env = { ACCOUNT_ID: 'a', API_TOKEN: 's3cret', PATH: `${bin}:${process.env.PATH}` };
+      const result = await apply(await namespace(), 'cloudflare.sh', await files('cloudflare'), env);
+      expect(result).toMatchObject({ exitCode, stdout });
+      expect(readFileSync(join(bin, 'calls'), 'utf8')).not.toContain('s3cret');
+    },
+  );
 });
 
 describe('ncloud-acg.tf', () => {

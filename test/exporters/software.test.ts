@@ -5,6 +5,7 @@ import { SAMPLE } from '../support/feeds.js';
 import { gateway } from '../support/gateway.js';
 import { namespace, until } from '../support/host.js';
 import { needs } from '../support/needs.js';
+import { listOf, render } from './support.js';
 
 needs('namespace');
 
@@ -79,6 +80,7 @@ describe('Apache', () => {
   test('admits a listed address and refuses its neighbour, inside RequireAll too', async () => {
     const { host, dir, out, write } = await exported('apache');
     const include = `Include ${out}/google_crawlers.require.conf`;
+    const nobody = await render('apache', [listOf('nobody', 0)]);
     const config = write(
       'httpd.conf',
       [
@@ -94,6 +96,7 @@ describe('Apache', () => {
           `DocumentRoot ${dir}`,
         ],
         ...['<Location /plain>', include, '</Location>'],
+        ...['<Location /nobody>', nobody['nobody.require.conf'], '</Location>'],
         ...['<Location /all>', '<RequireAll>', 'Require method GET', include, '</RequireAll>', '</Location>'],
       ].join('\n'),
     );

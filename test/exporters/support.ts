@@ -23,7 +23,7 @@ export function manyLists(count: number) {
 /** A built-in exporter's files, with the JSON ones parsed. */
 export async function render(type: string, lists, options = {}) {
   const exporter = EXPORTERS.get(type);
-  const context = { time: null, sources: [], pending: [], retired: [] };
+  const context = { time: null, sources: [{ name: 'office', own: true }], pending: [], retired: [] };
   return parsed(exporter.render(lists, exporter.options?.parse(options), context));
 }
 

@@ -11,6 +11,8 @@ export const apache = defineExporter({
         `# ${NOTICE}`,
         '<RequireAny>',
         ...allPrefixes(list).map((cidr) => `    Require ip ${cidr}`),
+        // Apache does not start with an empty wrapper.
+        ...(allPrefixes(list).length === 0 ? ['    Require all denied'] : []),
         '</RequireAny>',
       ]),
     })),

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { jsonText } from '../../base/text.js';
 import { defineExporter, type Files, filesOf } from '../exporter.js';
 import { checkQuota } from '../quota.js';
-import { type FilledSet, filledSets } from '../sets.js';
+import { type FilledSet, filledSets, hasOwnAddresses } from '../sets.js';
 
 const MAX_ADDRESSES = 10_000;
 
@@ -18,8 +18,8 @@ export const AWS_OPTIONS = z.object({
 export const awsWafv2 = defineExporter({
   type: 'aws-wafv2',
   options: AWS_OPTIONS.extend({ maxSets: z.int().min(1).default(100) }),
-  render(lists, { maxSets, ...options }): Files {
-    const sets = filledSets(lists);
+  render(lists, { maxSets, ...options }, context): Files {
+    const sets = filledSets(lists, (list) => hasOwnAddresses(list, context));
     checkQuota({ what: 'IP sets', needed: sets.length, limit: maxSets, remedy: "Set maxSets to the account's quota." });
     return ipSetFiles(sets, options, 'Spread its sources over several lists.');
   },

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { jsonText } from '../../base/text.js';
 import { type AllowList, defineExporter, type Files } from '../exporter.js';
 import { numberedRules } from '../rules.js';
+import { hasOwnAddresses } from '../sets.js';
 
 /** Also the most custom rules that a policy holds. */
 const LAST_PRIORITY = 100;
@@ -32,9 +33,9 @@ function customRules(
 export const azureAppGateway = defineExporter({
   type: 'azure-app-gateway',
   options: z.object({ firstPriority, rangesPerRule: z.int().min(1).max(600).default(540) }),
-  render(lists, options): Files {
+  render(lists, options, context): Files {
     const ipv4Only = lists.map((list) => ({ ...list, ipv6: [] }));
-    if (ipv4Only.every(({ ipv4 }) => ipv4.length === 0)) {
+    if (lists.every((list) => list.ipv4.length === 0 && !hasOwnAddresses(list, context))) {
       throw new Error('Its lists hold no IPv4 range, and Application Gateway cannot match IPv6.');
     }
     const rules = customRules(ipv4Only, options.firstPriority, options.rangesPerRule, (matchValues) => ({

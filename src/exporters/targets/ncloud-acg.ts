@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { jsonText, plural } from '../../base/text.js';
 import { defineExporter, type Files, filesOf } from '../exporter.js';
 import { checkQuota, chunk } from '../quota.js';
+import { hasOwnAddresses } from '../sets.js';
 
 const RULES_PER_GROUP = 50;
 const GROUPS_PER_INTERFACE = 3;
@@ -47,11 +48,13 @@ export const ncloudAcg = defineExporter({
     maxGroups: z.int().min(1).max(GROUPS_PER_INTERFACE).default(GROUPS_PER_INTERFACE),
   }),
 
-  render(lists, options): Files {
+  render(lists, options, context): Files {
     // A rule is known by its values, so none may come twice.
     const ranges = [...new Set(lists.flatMap(({ ipv4 }) => ipv4))];
     const ports = [...new Set(options.ports.map(String))];
-    if (ranges.length === 0) throw new Error('Its lists hold no IPv4 range, and an ACG takes no IPv6.');
+    if (ranges.length === 0 && !lists.some((list) => hasOwnAddresses(list, context))) {
+      throw new Error('Its lists hold no IPv4 range, and an ACG takes no IPv6.');
+    }
     checkQuota({
       what: `rules (${plural(ranges.length, 'IPv4 range')} on ${plural(ports.length, 'port')})`,
       needed: ranges.length * ports.length,
