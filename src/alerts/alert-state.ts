@@ -104,6 +104,11 @@ function withUnsavedFailure(alertState: AlertState, cause: string): AlertState {
   return { ...alertState, failures: [...alertState.failures, failure] };
 }
 
+/** Whether the file has this alert state already, given what was read. */
+export function isSaved(stateDir: string, read: AlertState, alertState: AlertState): boolean {
+  return !unsaved.has(stateDir) && !existsSync(join(stateDir, MARKER)) && isDeepStrictEqual(read, alertState);
+}
+
 export function updateAlertState(
   stateDir: string,
   change: (alertState: AlertState) => AlertState,
@@ -112,7 +117,7 @@ export function updateAlertState(
     const before = readAlertState(stateDir);
     const after = change(before);
     const marker = join(stateDir, MARKER);
-    if (!unsaved.has(stateDir) && !existsSync(marker) && isDeepStrictEqual(before, after)) return after;
+    if (isSaved(stateDir, before, after)) return after;
     try {
       writeAtomic(join(stateDir, FILE), jsonText(after));
       if (existsSync(marker)) removeFile(marker);

@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { type Condition, idOf } from '../alerts/alert.js';
-import { type AlertState, updateAlertState } from '../alerts/alert-state.js';
+import { type AlertState, isSaved, readAlertState, updateAlertState } from '../alerts/alert-state.js';
 import { type News, track } from '../alerts/news.js';
 import { enqueue, recordChannels } from '../alerts/outbox.js';
 import { between, DAY, type Time } from '../base/time.js';
@@ -29,8 +30,8 @@ export interface Raised {
 export async function raiseAlerts(config: Config, now: Time, findings: Findings = {}): Promise<Raised> {
   const { failures = [], cleared = [] } = findings;
   let { state } = findings;
-  const saved = await updateAlertState(config.stateDir, (before) => {
-    state ??= readableState(config);
+  const raise = (before: AlertState): AlertState => {
+    state = findings.state ?? readableState(config);
     const replaced = [...cleared, ...failures.map(idOf)];
     const alertState = {
       ...recordConfig(before, config, now),
@@ -51,7 +52,13 @@ export async function raiseAlerts(config: Config, now: Time, findings: Findings 
     });
     const announced = entries.at(-1)?.hash ?? before.announced;
     return enqueue({ ...alertState, announced, active }, config.channels, [...events, ...news]);
-  });
+  };
+  // Most checks find no news, and then take no lock, which would start a process.
+  const read = readAlertState(config.stateDir);
+  const raised = raise(read);
+  const saved = isSaved(config.stateDir, read, raised)
+    ? raised
+    : await updateAlertState(config.stateDir, (before) => (isDeepStrictEqual(before, read) ? raised : raise(before)));
   return { state, health: healthOf(config, state, saved, now) };
 }
 
