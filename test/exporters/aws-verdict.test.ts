@@ -3,7 +3,6 @@ import { describe, expect, test } from 'vitest';
 import { coverageOf } from '../../src/base/ip/prefix.js';
 import { DAY } from '../../src/base/time.js';
 import { holds, parseClient } from '../../src/verdict/client.js';
-import { SAMPLE } from '../support/feeds.js';
 import { GOOGLEBOT } from '../support/logs.js';
 import { ROOT } from '../support/machine.js';
 import { needs } from '../support/needs.js';
@@ -50,10 +49,17 @@ test('the rule labels only what the library calls fake, and every plain fake', a
   }
 });
 
+test('once the ranges are stale, the rule group is empty', async () => {
+  const gate = laptop({ exporters: [{ type }] });
+  await sync(gate);
+  await sync(gate, iso(Date.now() + 60 * DAY));
+  expect(read(gate, 'rule-group').Rules).toEqual([]);
+});
+
 describe('aws-wafv2.sh, with the real CLI and moto', () => {
   needs(...AWS_NEEDS);
 
-  test('creates the rule group, leaves it alone, and empties it when the ranges are stale', {
+  test('creates the rule group, leaves it alone, and follows a source that is turned on', {
     timeout: 300_000,
   }, async () => {
     const { host, env, call } = await awsHost();
@@ -71,8 +77,11 @@ describe('aws-wafv2.sh, with the real CLI and moto', () => {
     expect(JSON.stringify(rules).match(/arn:aws:wafv2:[^"]*ipset\/crawlgate_verdict_ip[46]\//g)).toHaveLength(2);
     expect(await apply()).toEqual(['crawlgate_verdict: unchanged', rules]);
 
-    gate.publish(SAMPLE, iso(Date.now()));
-    await sync(gate, iso(Date.now() + 60 * DAY));
-    expect(await apply()).toEqual(['crawlgate_verdict: updated', []]);
+    gate.configure({ exporters: [{ type }], sources: { bingbot: {} } });
+    gate.publish({ bingbot: ['157.55.39.0/24'] });
+    await sync(gate);
+    const [updated, [{ Statement }]] = await apply();
+    expect(updated).toBe('crawlgate_verdict: updated');
+    expect(JSON.stringify(Statement.AndStatement.Statements[0])).toContain('bing');
   });
 });
