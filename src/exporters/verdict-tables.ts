@@ -1,3 +1,4 @@
+import { groupBy } from '../base/group-by.js';
 import { cidrsOf, coverageOf, toPrefixes } from '../base/ip/prefix.js';
 import { cutAtEdges, merge, overlaps, type Range } from '../base/ip/ranges.js';
 import type { Time } from '../base/time.js';
@@ -11,16 +12,16 @@ export function addressTable(groups: readonly AgentGroup[]): [prefix: string, va
   const lists = groups.flatMap((group) =>
     LISTED_VERDICTS.map((verdict) => ({ entry: `${group.name}=${verdict}`, addresses: coverageOf(group[verdict]) })),
   );
-  const byValue = new Map<string, Range[]>();
-  for (const piece of cutAtEdges(lists.flatMap(({ addresses }) => addresses))) {
-    const value = lists.flatMap(({ entry, addresses }) => (overlaps(addresses, piece) ? entry : [])).join(':');
-    const pieces = byValue.get(value) ?? [];
-    pieces.push(piece);
-    if (value) byValue.set(value, pieces);
-  }
-  return [...byValue].flatMap(([value, pieces]) =>
-    cidrsOf(toPrefixes(merge(pieces))).map((prefix): [string, string] => [prefix, value]),
-  );
+  const verdictsOf = (piece: Range): string =>
+    lists
+      .filter(({ addresses }) => overlaps(addresses, piece))
+      .map(({ entry }) => entry)
+      .join(':');
+  return groupBy(cutAtEdges(lists.flatMap(({ addresses }) => addresses)), verdictsOf)
+    .filter(([value]) => value !== '')
+    .flatMap(([value, pieces]) =>
+      cidrsOf(toPrefixes(merge(pieces))).map((prefix): [string, string] => [prefix, value]),
+    );
 }
 
 /** How a server writes a row whose value is the pattern's first group, and one whose value is `fake`. */

@@ -1,3 +1,4 @@
+import { groupBy } from '../base/group-by.js';
 import { AGENTS, type Agent, DEVICE_PATTERNS } from '../catalogue/agents.js';
 
 // The rule is written once, as patterns that JavaScript and nginx's PCRE read alike. Both ignore letter case.
@@ -34,21 +35,18 @@ const WORD_START = '(?<![a-z\\d])';
  * an engine tries each letter once. Of what a token may hold, only a dot needs an escape.
  */
 export function anyOf(texts: readonly string[]): string {
-  const byStart = new Map<string, string[]>();
-  for (const text of texts.filter(Boolean)) {
-    const start = text.charAt(0).toLowerCase();
-    byStart.set(start, [...(byStart.get(start) ?? []), text.slice(1)]);
-  }
-  return [...byStart]
-    .map(([start, rests]) => {
-      const [letter, rest] = [start.replace('.', '\\.'), anyOf(rests)];
-      if (rest === '') return letter;
-      if (rests.includes('')) return `${letter}(?:${rest})?`;
-      return new Set(rests.map((text) => text.charAt(0).toLowerCase())).size > 1
-        ? `${letter}(?:${rest})`
-        : letter + rest;
-    })
-    .join('|');
+  return branchesOf(texts).join('|');
+}
+
+function branchesOf(texts: readonly string[]): string[] {
+  return groupBy(texts.filter(Boolean), (text) => text.charAt(0).toLowerCase()).map(([start, alike]) => {
+    const letter = start.replace('.', '\\.');
+    const rests = branchesOf(alike.map((text) => text.slice(1)));
+    const mayEnd = alike.some((text) => text.length === 1);
+    if (rests.length === 0) return letter;
+    if (rests.length === 1 && !mayEnd) return letter + rests[0];
+    return `${letter}(?:${rests.join('|')})${mayEnd ? '?' : ''}`;
+  });
 }
 
 /** Matches a mention, or a claim with its token in the one group. PCRE passes the verbs that skip a mention. */
@@ -63,18 +61,23 @@ export function claimPattern(agents: readonly Agent[], afterMention = ''): strin
 const SHARED_WORD =
   /bot|google|yandex|spider|crawl|-user|external|preview|daum|mistral|pingdom|synthetics|cloudflare|newrelic|health/i;
 
-/** From the letter that browsers send least. A search is quickest for words that start with a rare one. */
-const RAREST_FIRST = 'qjyvuxfbdzghpwkcrsnmtoaeil';
-const SHORTEST_HINT = 5;
-
 /** Lower-case texts of which every token holds one. They are few, and so rule out a browser's header quickly. */
 export function hintWords(agents: readonly Agent[]): string[] {
-  const words = new Set(agents.map(({ token }) => (SHARED_WORD.exec(token)?.[0] ?? token).toLowerCase()));
-  return [...words].map((word) => {
-    const starts = word.slice(0, 1 - SHORTEST_HINT);
-    const rarest = [...RAREST_FIRST].find((letter) => starts.includes(letter));
-    return rarest ? word.slice(word.indexOf(rarest)) : word;
+  return [...new Set(agents.map(({ token }) => (SHARED_WORD.exec(token)?.[0] ?? token).toLowerCase()))];
+}
+
+/** From the letter that browsers send least. */
+const RAREST_FIRST = 'qjyvuxfbdzghpwkcrsnmtoaeil';
+
+/** A pattern for any hint. PCRE stops only where a first letter fits, so each starts at its rarest, and looks back. */
+export function hintPattern(hints: readonly string[]): string {
+  const rarestIn = (hint: string): string =>
+    [...RAREST_FIRST].find((letter) => hint.includes(letter)) ?? hint.charAt(0);
+  const branches = groupBy(hints, rarestIn).map(([letter, alike]) => {
+    const rests = alike.map((hint) => `${anyOf([hint.slice(hint.indexOf(letter) + 1)])}(?<=${anyOf([hint])})`);
+    return `${letter}(?:${rests.join('|')})`;
   });
+  return branches.join('|');
 }
 
 /** Gives the agent that a User-Agent header claims to be. A header that only mentions one claims nothing. */

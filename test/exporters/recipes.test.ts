@@ -22,7 +22,13 @@ const RECIPES = {
         .replace('log global', 'log stdout format raw local0')
         .replace(/# Paste.*/, readFileSync(join(out, 'verdict.cfg'), 'utf8')),
   ],
-  caddy: ['caddyfile', (text) => text.replace('file_server', 'respond /admin* 403\nfile_server')],
+  caddy: [
+    'caddyfile',
+    (text) =>
+      text
+        .replace('\troute {', 'handle /admin* {\nrespond 403\n}\nhandle {\nroute {')
+        .replace('file_server', 'file_server\n}'),
+  ],
   apache: ['apache', (text) => `Listen 127.0.0.1:80\n<Location /admin>\nRequire all denied\n</Location>\n${text}`],
 };
 

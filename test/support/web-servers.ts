@@ -56,7 +56,11 @@ export async function startServer(name: ServerName, site: string, port: number, 
   const dir = tempDir();
   const { command, config } = SERVERS[name](dir, site);
   writeFileSync(join(dir, 'config'), `${config}\n`);
-  const server = host.start([...command, join(dir, 'config')], { env: { HOME: dir }, forceKillAfterDelay: 500 });
+  // In the zone where a local time ends last.
+  const server = host.start([...command, join(dir, 'config')], {
+    env: { HOME: dir, TZ: 'Etc/GMT+12' },
+    forceKillAfterDelay: 500,
+  });
   const answers = async () => !(await host.exec(['curl', '-s', '--noproxy', '*', `127.0.0.1:${port}`])).failed;
   await until(async () => server.child.exitCode !== null || (await answers()), 60);
   if (server.child.exitCode !== null) throw new Error(server.output());

@@ -1,5 +1,8 @@
+import { groupBy } from '../../base/group-by.js';
+import { cidrsOf, networkAround, prefixOf, toPrefixes } from '../../base/ip/prefix.js';
+import { merge } from '../../base/ip/ranges.js';
 import { HOUR } from '../../base/time.js';
-import { anyOf } from '../../verdict/claim.js';
+import { anyOf, hintPattern } from '../../verdict/claim.js';
 import { type AgentGroup, LISTED_VERDICTS } from '../../verdict/model.js';
 import { defineExporter, type Files } from '../exporter.js';
 import { lines, NOTICE } from '../lines.js';
@@ -40,15 +43,27 @@ export const apacheVerdict = defineExporter({
         '# leaves it unset if the request claims no crawler. It refuses nobody. A later line overrides an earlier one.',
         ...groups.map(({ note }) => `# ${note}`),
         '',
-        `SetEnvIfExpr "${HEADER} =~ m#${anyOf(hints)}#i && \\`,
+        `SetEnvIfExpr "${HEADER} =~ m#${hintPattern(hints)}#i && \\`,
         `    ${HEADER} =~ m#${checkPattern(claimPattern, MAX_PATTERN)}#i" \\`,
         '    CRAWLGATE_AGENT=$1 CRAWLGATE_VERDICT=unknown',
         ...set('fake', ({ fakeUntil }) => (fakeUntil ? [`%{TIME} -lt ${localTime(fakeUntil)} && ${isNotExempt}`] : [])),
-        ...LISTED_VERDICTS.flatMap((verdict) => set(verdict, (group) => group[verdict].map((cidr) => `-R '${cidr}'`))),
+        ...LISTED_VERDICTS.flatMap((verdict) => set(verdict, (group) => addressTests(group[verdict]))),
       ]),
     };
   },
 });
+
+/** Apache tries each prefix in turn, so those of one network stand behind one test for that network. */
+function addressTests(cidrs: readonly string[]): string[] {
+  const networkOf = (cidr: string): string => {
+    const prefix = prefixOf(cidr);
+    return cidrsOf(toPrefixes(merge([prefix, networkAround(prefix.first)]))).join();
+  };
+  return groupBy(cidrs, networkOf).flatMap(([network, inside]) => {
+    const tests = inside.map((cidr) => `-R '${cidr}'`);
+    return tests.length > 1 ? `-R '${network}' && (${tests.join(' || ')})` : tests;
+  });
+}
 
 /** As %{TIME} has it: 20270131120000. */
 function localTime(time: string): string {

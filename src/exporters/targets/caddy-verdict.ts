@@ -28,7 +28,7 @@ export const caddyVerdict = defineExporter({
         '# For Caddy 2.6, which has no client_ip, give the exporter "matcher: remote_ip".',
         ...route('pair', pairs.join('\n'), [
           ...findAgent(model),
-          ...route('claim', matches(AGENT, '.'), ['vars crawlgate_verdict unknown', ...judged]),
+          ...route('claim', isSet(AGENT), ['vars crawlgate_verdict unknown', ...judged]),
           ...route('fake', 'vars crawlgate_verdict fake', set('exempt', isExempt, 'verdict unknown')),
         ]),
       ]),
@@ -39,13 +39,13 @@ export const caddyVerdict = defineExporter({
 function findAgent({ hints, tokens }: VerdictModel): string[] {
   const read = (pattern: string): string => `header_regexp crawlgate User-Agent \`${pattern}\``;
   const tokenRead = [
-    ...set('token', matches(TOKEN, '.'), 'verdict unknown'),
+    ...set('token', isSet(TOKEN), 'verdict unknown'),
     ...set('alone', `expression \`${isClaim()}\``, `agent ${TOKEN}`),
   ];
   const hinted = route('hint', `expression \`${hasHint(hints)}\``, route('read', read(firstToken(tokens)), tokenRead));
   return [
     ...set('usual', read(usualClaim(tokens)), `agent ${TOKEN}`),
-    ...route('unusual', `not ${matches(AGENT, '.')}`, hinted),
+    ...route('unusual', `not ${isSet(AGENT)}`, hinted),
   ];
 }
 
@@ -64,6 +64,11 @@ function judgeGroup(group: AgentGroup, name: string, matcher: string): string[] 
 function withMapped(cidr: string): string[] {
   const [address, length] = cidr.split('/');
   return cidr.includes(':') ? [cidr] : [cidr, `::ffff:${address}/${96 + Number(length)}`];
+}
+
+/** To Caddy 2.6, a placeholder that is not set reads "<nil>". */
+function isSet(placeholder: string): string {
+  return matches(placeholder, '^\\w');
 }
 
 function matches(placeholder: string, pattern: string): string {

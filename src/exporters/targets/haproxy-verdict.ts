@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { anyOf } from '../../verdict/claim.js';
+import { hintPattern } from '../../verdict/claim.js';
 import { defineExporter, type Files } from '../exporter.js';
 import { lines, NOTICE } from '../lines.js';
 import { checkPattern } from '../quota.js';
@@ -33,7 +33,7 @@ export const haproxyVerdict = defineExporter({
         `http-request set-var(txn.crawlgate_verdict) 'var(txn.crawlgate_agent),concat(:,txn.crawlgate_time),concat(:,txn.crawlgate_address),map_regm(${file('verdicts.map')},unknown)' ${isClaim}`,
         `http-request set-var(txn.crawlgate_verdict) str(unknown) if { var(txn.crawlgate_verdict) -m str fake } { path ${exemptPath} }`,
       ]),
-      'hints.acl': table([keyOf(anyOf(hints))]),
+      'hints.acl': table([keyOf(hintPattern(hints))]),
       'agents.map': table([`${checkPattern(keyOf(claimPattern), MAX_PATTERN)} \\1`]),
       'addresses.map': table(addressTable(groups).map((row) => row.join(' '))),
       'verdicts.map': table(

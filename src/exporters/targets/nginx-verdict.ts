@@ -1,4 +1,4 @@
-import { anyOf } from '../../verdict/claim.js';
+import { anyOf, hintPattern } from '../../verdict/claim.js';
 import { defineExporter, type Files } from '../exporter.js';
 import { lines, NOTICE } from '../lines.js';
 import { checkPattern } from '../quota.js';
@@ -25,7 +25,7 @@ export const nginxVerdict = defineExporter({
         '',
         '# Most requests get no further than this.',
         'map $http_user_agent $crawlgate_verdict {',
-        `    "~*${anyOf(hints)}" $crawlgate_judged;`,
+        `    "~*${hintPattern(hints)}" $crawlgate_judged;`,
         '}',
         '',
         '# The crawler that the request claims to be. Text that only mentions one is skipped.',
