@@ -64,10 +64,10 @@ async function fillSets(config: Config | undefined, clock: Clock): Promise<void>
   );
 }
 
-/** Each list as the journal defines it, since a new definition cannot be recorded now. One that it lacks stays empty. */
+/** Each list as the journal defines it, since a new definition cannot be recorded now. One that it lacks is pending. */
 function recordedLists({ lists }: Config, state: State): Config['lists'] {
   const recorded = new Map(Object.entries(recordedConfiguration(state).lists));
-  return recorded.size === 0 ? lists : new Map([...lists.keys()].map((name) => [name, recorded.get(name) ?? []]));
+  return recorded.size === 0 ? lists : new Map([...recorded].filter(([name]) => lists.has(name)));
 }
 
 /** Rules may still name the sets of an exporter that has left. Where they are gone, they come back from its file. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { cleanUp } from '../../support/cleanup.js';
 
-/** SEQUENCES=200 makes the long run, and SEED another one. */
+/** SEQUENCES=200 makes the long run, SEED another one, and REPLAY the `path` that a failure prints. */
 export const SEQUENCES = Number(process.env.SEQUENCES ?? 3);
 
 /** A step of a run. It acts on the world, and checks what must hold afterwards. */
@@ -19,5 +19,10 @@ export async function checkRuns(steps: fc.Arbitrary<unknown>[], start, finish = 
       await cleanUp();
     }
   });
-  await fc.assert(property, { numRuns: SEQUENCES, seed: Number(process.env.SEED ?? 1), endOnFailure: true });
+  await fc.assert(property, {
+    numRuns: SEQUENCES,
+    seed: Number(process.env.SEED ?? 1),
+    endOnFailure: true,
+    path: process.env.REPLAY,
+  });
 }
