@@ -221,16 +221,15 @@ describe('when the channels change', () => {
   });
 });
 
-test.each([1, 2])('every alert that format %i had queued is delivered as it was, in order', async (format) => {
-  const gate = gateway();
-  cpSync(`test/fixtures/state-${format}/state`, gate.stateDir, { recursive: true });
-  const queued = JSON.parse(readFileSync(join(gate.stateDir, 'alerts.json'), 'utf8')).outbox.command;
-  const inbox = join(gate.dir, 'inbox');
-  gate.configure({ alerts: [{ type: 'command', command: ['tee', '-a', inbox] }] });
+test.each([1, 2])('each channel gets what format %i had queued for it, as it was and in order', async (format) => {
+  const hooks = { webhook: await receiver(), 'webhook#2': await receiver() };
+  const gate = gateway({ alerts: Object.values(hooks).map(({ entry }) => entry) });
+  cpSync(`test/fixtures/state-${format}/hub/state`, gate.stateDir, { recursive: true });
+  const { outbox } = JSON.parse(readFileSync(join(gate.stateDir, 'alerts.json'), 'utf8'));
   await runPass(await gate.config(), systemClock);
-  const delivered = readFileSync(inbox, 'utf8').trim().split('\n');
-  expect(queued.length).toBeGreaterThan(5);
-  expect(delivered.slice(0, queued.length).map((line) => JSON.parse(line))).toEqual(
-    queued.map(({ attempts: _, ...alert }) => alert),
-  );
+  for (const [label, { taken }] of Object.entries(hooks)) {
+    const queued = outbox[label].map(({ attempts: _, ...alert }) => alert);
+    expect(queued.length).toBeGreaterThan(3);
+    expect(taken.slice(0, queued.length)).toEqual(queued);
+  }
 });
