@@ -3,6 +3,7 @@ import { isAbsolute } from 'node:path';
 import { readUrl } from '../alerts/channels/endpoint.js';
 import { fileError, messageOf, UnreadableError } from '../base/errors.js';
 import { tlsOptions } from '../base/net/tls.js';
+import type { Command } from '../base/system/path-field.js';
 import { readSecret } from '../base/system/secret.js';
 import { fingerprintOf, readPrivateKey } from '../sources/manifest.js';
 import type { Config } from './load.js';
@@ -15,6 +16,7 @@ const READERS = {
   fromKeyFile: fingerprintOf,
   caFile: (caFile: string): unknown => tlsOptions({ caFile }),
   command: checkProgram,
+  reload: checkProgram,
 };
 
 interface NamedFile {
@@ -33,16 +35,16 @@ export function secretFiles({ network, channels, targets }: Config): NamedFile[]
 
 /** Reads each file that the configuration names, as a pass would. `unchecked` are those that this user may not open. */
 export function checkNamedFiles(config: Config): { faults: string[]; unchecked: string[] } {
-  const { network, fromKeyFiles, channels } = config;
-  const programs = channels.flatMap(
-    ({ options }) => (options as { command?: { program: string } }).command?.program ?? [],
-  );
+  const { network, fromKeyFiles, channels, targets } = config;
+  // A bare name is looked up in the PATH of whoever runs the pass.
+  const program = (key: 'command' | 'reload', command: Command | undefined): NamedFile[] =>
+    command && isAbsolute(command.program) ? [{ key, path: command.program }] : [];
   const files: NamedFile[] = [
     ...secretFiles(config),
     ...fromKeyFiles.map((path): NamedFile => ({ key: 'fromKeyFile', path })),
     ...(network.caFile ? [{ key: 'caFile', path: network.caFile } as const] : []),
-    // A bare name is looked up in the PATH of whoever runs the pass.
-    ...programs.filter(isAbsolute).map((path): NamedFile => ({ key: 'command', path })),
+    ...channels.flatMap(({ options }) => program('command', (options as { command?: Command }).command)),
+    ...targets.flatMap(({ reload }) => program('reload', reload)),
   ];
   const faults: string[] = [];
   const unchecked: string[] = [];

@@ -1,11 +1,11 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { systemClock } from '../../src/base/time.js';
 import { runPass } from '../../src/sync/pass.js';
 import { SAMPLE } from '../support/feeds.js';
 import { fingerprint, gateway } from '../support/gateway.js';
-import { freePort, webhook } from '../support/servers.js';
+import { serve, webhook } from '../support/servers.js';
 import { timeline } from '../support/timeline.js';
 
 const COMMON = SAMPLE['common-crawlers'];
@@ -96,20 +96,18 @@ test('people get one message for an install and one for an outage, and a webhook
     { type: 'slack', url: people.url },
     { type: 'webhook', url: program.url },
   ];
-  const gate = gateway({ alerts });
-  await gate.run();
-  gate.configure({ alerts, from: `http://127.0.0.1:${await freePort()}`, download: { retries: 0 } });
-  await gate.run();
-  gate.configure({ alerts });
-  await gate.run();
+  let isDown = false;
+  const from = await serve(({ url }, response) =>
+    response.writeHead(isDown ? 503 : 200).end(readFileSync(join(gate.feeds, url))),
+  );
+  const gate = gateway({ alerts, from, download: { retries: 0 } });
+  for (isDown of [false, true, false]) await runPass(await gate.config(), systemClock);
   expect(people.received.map(({ text }) => /\] (.*?)\./.exec(text)[1])).toEqual([
     '5 sources: first snapshot taken',
     '5 sources: download failed',
     'Resolved: 5 sources: download failed',
   ]);
-  expect(people.received[1].text).toMatch(
-    /special-crawlers: Cause: .*special-crawlers.json: .* refused the connection/,
-  );
+  expect(people.received[1].text).toMatch(/special-crawlers: Cause: .*special-crawlers.json: .*503/);
   expect(program.received).toHaveLength(15);
   expect(Object.keys(program.received[5]).join()).toBe('id,kind,subject,severity,status,title,text,host,time');
 });

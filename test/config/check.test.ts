@@ -27,10 +27,15 @@ test.each([
 });
 
 test('so are a missing CA and a missing program', async () => {
-  const gate = gateway({ caFile: 'ca.pem', alerts: [{ type: 'command', command: ['./page'] }] });
+  const gate = gateway({
+    caFile: 'ca.pem',
+    exporters: [{ type: 'text', reload: ['./reload'] }],
+    alerts: [{ type: 'command', command: ['./page'] }],
+  });
   expect(checkNamedFiles(await gate.config()).faults.map((fault) => fault.split(':')[0])).toEqual([
     'caFile',
     'command',
+    'reload',
   ]);
 });
 
