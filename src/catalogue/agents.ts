@@ -17,7 +17,7 @@ export interface Agent extends Omit<AgentSettings, 'proof'> {
  * Patterns for text that has a token in it and claims nothing: a phone such as "Yeti Pro", a tool on a person's own
  * computer, and the previews of iMessage, LINE, Kakao and Naver, which borrow Meta's name.
  */
-export const DEVICE_PATTERNS: readonly string[] = [
+export const NOT_CLAIMS: readonly string[] = [
   '(?:Yeti|Daum) [a-z]',
   'Claude-User[\\d./]* \\(claude-',
   'facebookexternalhit/[\\d.]+(?: Facebot Twitterbot|;| \\(compatible)',

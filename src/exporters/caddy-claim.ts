@@ -1,4 +1,4 @@
-import { DEVICE_PATTERNS } from '../catalogue/agents.js';
+import { NOT_CLAIMS } from '../catalogue/agents.js';
 import { anyOf, CLAIM_PARTS } from '../verdict/claim.js';
 
 // How Caddy finds a claim. Go's patterns have no look-around, and they and Caddy's expressions are slow.
@@ -35,7 +35,7 @@ export function letterPairs(hints: readonly string[]): string[] {
 
 /** A pattern for a header in the form that most crawlers use. It captures the claim, if there is one. */
 export function usualClaim(tokens: readonly string[]): string {
-  return `(?i)^(?:${CLAIM_PARTS.usualStart})?(?:${DEVICE_PATTERNS.join('|')}|(${anyOf(tokens)})(?:/[\\d.]+)?(?:$|[;)]| \\(\\+))`;
+  return `(?i)^(?:${CLAIM_PARTS.usualStart})?(?:${NOT_CLAIMS.join('|')}|(${anyOf(tokens)})(?:/[\\d.]+)?(?:$|[;)]| \\(\\+))`;
 }
 
 /** An expression. */

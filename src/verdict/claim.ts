@@ -1,5 +1,5 @@
 import { groupBy } from '../base/group-by.js';
-import { AGENTS, type Agent, DEVICE_PATTERNS } from '../catalogue/agents.js';
+import { AGENTS, type Agent, NOT_CLAIMS } from '../catalogue/agents.js';
 
 // The rule is written once, as patterns that JavaScript and nginx's PCRE read alike. Both ignore letter case.
 
@@ -16,7 +16,7 @@ export const CLAIM_PARTS = {
   usualStart: String.raw`mozilla/5\.0 (?:\(linux; android [\d.]+; nexus 5x build/mmb29p\) )?(?:applewebkit/[\d.]+ \(khtml, like gecko[;)]+ (?:(?:chrome/[\d.]+|mobile|safari/[\d.]+);? )*)?\(?compatible; `,
   comparison: COMPARISON,
   /** Text in which a token is only mentioned. The search goes on after it. */
-  mention: [COMPARED, LINK, ...DEVICE_PATTERNS].join('|'),
+  mention: [COMPARED, LINK, ...NOT_CLAIMS].join('|'),
   /** After this, a token ends a longer name. */
   joined: '\\w[-_.@]',
   /** After this, a token stands in a sentence. It is then a claim only after `compatible`, or if it is `versioned`. */
@@ -66,8 +66,8 @@ export function hintWords(agents: readonly Agent[]): string[] {
   return [...new Set(agents.map(({ token }) => (SHARED_WORD.exec(token)?.[0] ?? token).toLowerCase()))];
 }
 
-/** From the letter that browsers send least. */
-const RAREST_FIRST = 'qjyvuxfbdzghpwkcrsnmtoaeil';
+/** A few letters that browsers seldom send, and of which nearly every hint has one. */
+const RAREST_FIRST = 'yvugbdcr';
 
 /** A pattern for any hint. PCRE stops only where a first letter fits, so each starts at its rarest, and looks back. */
 export function hintPattern(hints: readonly string[]): string {

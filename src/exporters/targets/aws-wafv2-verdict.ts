@@ -1,7 +1,7 @@
 import { byFamily, coverageOf, toPrefixes } from '../../base/ip/prefix.js';
 import { merge } from '../../base/ip/ranges.js';
 import { jsonText } from '../../base/text.js';
-import { DEVICE_PATTERNS } from '../../catalogue/agents.js';
+import { NOT_CLAIMS } from '../../catalogue/agents.js';
 import { anyOf } from '../../verdict/claim.js';
 import { PRIVATE } from '../../verdict/client.js';
 import { LISTED_VERDICTS } from '../../verdict/model.js';
@@ -45,7 +45,7 @@ export const awsWafv2Verdict = defineExporter({
       // The apply script puts each set's ARN in place of its name.
       ...sets.map(({ name }) => ({ IPSetReferenceStatement: { ARN: options.namePrefix + name } })),
       matches({ UriPath: {} }, `^${anyOf([exemptPath])}$`),
-      ...[...others, DEVICE_PATTERNS.join('|')].map(agentMatches),
+      ...[...others, NOT_CLAIMS.join('|')].map(agentMatches),
     ];
     const needed = 3 * (claims.length + exceptions.length);
     checkQuota({ what: 'capacity units', needed, limit: CAPACITY, remedy: 'Give your own sources fewer agents.' });
