@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { Cidrs } from '../base/ip/prefix.js';
 import type { Time } from '../base/time.js';
 import type { LiveReading, NamedSet, SetChange } from '../kernel/sets.js';
-import type { Manifest } from '../sources/manifest.js';
+import type { HubDecisions, Manifest } from '../sources/manifest.js';
 import type { VerdictModel } from '../verdict/model.js';
 import type { SourceView } from './source-view.js';
 
@@ -29,6 +29,8 @@ export interface RenderContext {
   fitness: Fitness;
   /** What a mirror signs. Only a pass, an approval or a rollback issues one. */
   manifest?: Manifest | undefined;
+  /** By source, the last approval or rollback taken from a signed hub. */
+  hubDecisions?: HubDecisions | undefined;
 }
 
 /** Whether the exported files are fit to apply. */

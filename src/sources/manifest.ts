@@ -11,7 +11,10 @@ export const MANIFEST = 'manifest.json';
 export const SIGNATURE = 'manifest.sig';
 
 /** What tells one step of a hub from another. */
-export const stepIdSchema = z.object({ digest: hashSchema, time: z.iso.datetime() });
+const stepIdSchema = z.object({ digest: hashSchema, time: z.iso.datetime() });
+
+/** By source, the last approval or rollback that a gateway took from its hub, or null if the hub had made none. */
+export const hubDecisionsSchema = z.record(z.string(), stepIdSchema.nullable());
 
 /** One snapshot that a hub put in force. Who decided, and why, are there for an approval or a rollback. */
 export const hubStepSchema = z.object({
@@ -43,6 +46,7 @@ const manifestSchema = z.object({
 
 /** What a hub says of the files in its mirror. */
 export type Manifest = z.output<typeof manifestSchema>;
+export type HubDecisions = z.output<typeof hubDecisionsSchema>;
 export type StepId = z.output<typeof stepIdSchema>;
 export type HubStep = z.output<typeof hubStepSchema>;
 

@@ -5,7 +5,7 @@ import { parseJsonAs } from '../base/json.js';
 import { readIfPresent, writeAtomic } from '../base/system/files.js';
 import { jsonText } from '../base/text.js';
 import type { Target } from '../exporters/target.js';
-import { stepIdSchema } from '../sources/manifest.js';
+import { hubDecisionsSchema } from '../sources/manifest.js';
 import { DamagedState, type Home } from './damage.js';
 
 export const STATE_FILE = 'state.json';
@@ -57,8 +57,7 @@ const stateFileSchema = z.object({
   /** The time of issue of the last manifest that this host signed, and of the newest that it has read. */
   manifestSigned: time.optional(),
   manifestRead: time.optional(),
-  /** By source, the last approval or rollback taken from a signed hub, or null if it had made none. */
-  hubDecisions: z.record(z.string(), stepIdSchema.nullable()).optional(),
+  hubDecisions: hubDecisionsSchema.optional(),
   sources: z.record(z.string(), observationSchema),
   /** The sources from which each list was last filled. */
   lists: z.record(z.string(), z.array(z.string())),

@@ -17,7 +17,7 @@ import type { Survey } from './survey.js';
  * lost. The guard then has something to judge against. A list that another filled target contradicts gives none.
  */
 export async function adoptExports(survey: Survey): Promise<State> {
-  let state = withManifestRead(survey);
+  let state = recallHub(survey);
   // A mirror has the published files themselves, so it comes first.
   const targets = survey.config.targets.toSorted(
     (a, b) => Number(b.exporter.bySource ?? false) - Number(a.exporter.bySource ?? false),
@@ -26,15 +26,15 @@ export async function adoptExports(survey: Survey): Promise<State> {
   return state;
 }
 
-/** A state that was lost or recovered no longer knows its newest manifest, and would take a replay of an older one. */
-function withManifestRead(survey: Survey): State {
+/** A state that was lost or recovered no longer knows what its hub has said, and would take an older word. */
+function recallHub(survey: Survey): State {
   const { config, state, now } = survey;
   if (config.fromKeyFiles.length === 0 || state.stateFile.manifestRead) return state;
-  const manifestRead = config.targets
-    .flatMap((target) => readValid(survey, target)?.manifestRead ?? [])
-    .sort()
+  const update = config.targets
+    .flatMap((target) => readValid(survey, target)?.hub ?? [])
+    .sort((a, b) => Date.parse(a.manifestRead) - Date.parse(b.manifestRead))
     .at(-1);
-  return manifestRead ? advance(state, { events: [], update: { manifestRead } }, now) : state;
+  return update ? advance(state, { events: [], update }, now) : state;
 }
 
 async function adoptFrom(survey: Survey, target: Target): Promise<State> {
@@ -93,10 +93,11 @@ function adopt(
 ): State {
   const taken = [...exported.sources].filter(([name]) => names.includes(name));
   if (taken.length === 0) return state;
-  const events = taken.map(([name, { feed, origin, pinned }]) =>
+  const events = taken.map(([name, { feed, origin, pinned, history }]) =>
     changeEvent('adopt', name, undefined, feed, {
       origin,
       ...(pinned && { pinned }),
+      ...(history && { inherited: history }),
       reasons: ['The state had no snapshot, so the last export stands as one.'],
     }),
   );

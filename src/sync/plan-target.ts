@@ -21,7 +21,7 @@ import type { Delivery } from '../state/state-file.js';
 import { compareFiles, compareSets, type FilePlan, type SetPlan } from './compare.js';
 import { checkLateEvidence } from './evidence.js';
 import type { Holdings } from './holdings.js';
-import { isSignedMirror } from './hub.js';
+import { checkMirror, isSignedMirror } from './hub.js';
 import { isOperators, lessWithdrawn, survivorOf, wasFilled, wasNeverRead } from './ownership.js';
 
 export interface TargetPlan {
@@ -85,6 +85,7 @@ export async function planTarget(basis: PlanBasis, target: Target, holdings: Hol
   try {
     plan.retired = holdings.retired().filter((list) => list !== basis.forgotten);
     if (pending.length > 0 && !exporter.partial) return plan;
+    checkMirror(basis.config, basis.after, target);
     const live = await readLive(basis, target, holdings);
     if (exporter.setsFile) return await planSetsFile(basis, plan, exporter.setsFile, holdings, live);
     const planned = planFiles(basis, plan);

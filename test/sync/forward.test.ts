@@ -6,7 +6,8 @@ import { readHealth } from '../../src/health/health.js';
 import { makeReport } from '../../src/history/report.js';
 import { record } from '../../src/state/record.js';
 import { advance, currentFeed, readState } from '../../src/state/state.js';
-import { runPass } from '../../src/sync/pass.js';
+import { reconcile, runPass } from '../../src/sync/pass.js';
+import { NO_DECISION } from '../../src/sync/survey.js';
 import { tempDir } from '../support/cleanup.js';
 import { feedText, SAMPLE } from '../support/feeds.js';
 import { fleet, SOURCE } from '../support/fleet.js';
@@ -58,10 +59,14 @@ const forgetDecisions = ({ stateDir }) => {
   const path = join(stateDir, 'state.json');
   writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, 'utf8')), hubDecisions: undefined }));
 };
+const keepOnlyOutput = ({ stateDir }) => {
+  for (const name of ['state.json', 'journal.jsonl', 'files']) rmSync(join(stateDir, name), { recursive: true });
+};
 
 test.each([
   ...Object.keys(DECISIONS).map((lost) => [lost, 'has its state', () => {}]),
   ['a rollback', 'has only its journal to tell, as under 0.2.0', forgetDecisions],
+  ['a rollback', 'keeps only its output', keepOnlyOutput],
 ])('a hub and mirror that lost %s are held by a gateway that %s, until an approval there', async (lost, _, harm) => {
   const all = await fleet();
   const { hub, gate, mirror, clock, read } = all;
@@ -83,6 +88,51 @@ test.each([
   expect(await read()).toMatchObject({ status: 'changed', digest });
 });
 
+test.each(Object.keys(DECISIONS))(
+  'a hub that lost %s leaves its newer mirror alone, until an approval',
+  async (lost) => {
+    const all = await fleet();
+    const { hub, mirror, clock, read } = all;
+    const restore = await DECISIONS[lost](all, [hub.stateDir]);
+    await read();
+    const before = fingerprint(mirror);
+    restore();
+    const digest = await inForce(hub);
+    const refusal = {
+      status: 'failed',
+      reasons: [expect.stringContaining(`approve ${SOURCE} ${digest.slice(0, 12)}`)],
+    };
+    expect((await reconcile(await hub.config(), clock, 'check', NO_DECISION)).outcome.exporters).toMatchObject([
+      refusal,
+    ]);
+    expect((await hub.pass()).exporters).toMatchObject([refusal]);
+    expect(fingerprint(mirror)).toEqual(before);
+    await hub.approve(digest);
+    expect(await read()).toMatchObject({ status: 'changed', digest });
+  },
+);
+
+test('the same rollback, made again at a restored hub, serves as that approval', async () => {
+  const all = await fleet();
+  const restore = await DECISIONS['a rollback'](all, [all.hub.stateDir]);
+  await all.read();
+  restore();
+  expect((await all.hub.rollBack()).outcome.exporters[0].status).not.toBe('failed');
+  expect((await all.read()).status).toBe('unchanged');
+});
+
+test('a restored hub that lost only a routine change serves nothing older, and catches up by itself', async () => {
+  const { hub, mirror, publish } = await fleet();
+  const restore = backUp(hub.stateDir);
+  await publish(GROWN);
+  const before = fingerprint(mirror);
+  restore();
+  await publish('not a file of ranges');
+  expect(fingerprint(mirror)).toEqual(before);
+  hub.publish({ [SOURCE]: [...GROWN, '66.249.78.0/27'] });
+  expect((await hub.pass()).exporters[0].status).toBe('changed');
+});
+
 test('an approval that a gateway has had vouches for no snapshot from before its own', async () => {
   const { hub, mirror, publish, read } = await fleet();
   await hub.approve((await publish(STRANGE)).digest);
@@ -93,6 +143,15 @@ test('an approval that a gateway has had vouches for no snapshot from before its
   restore();
   await publish('not a file of ranges');
   expect((await read()).status).toBe('held');
+});
+
+test('a hub that takes its mirror back keeps the history of its decisions', async () => {
+  const { hub, publish, read } = await fleet();
+  await hub.approve((await publish(STRANGE)).digest);
+  await read();
+  rmSync(hub.stateDir, { recursive: true });
+  await publish([...STRANGE, '66.249.79.0/27']);
+  expect((await read()).status).toBe('changed');
 });
 
 test.each(['nftables', 'mirror'])(

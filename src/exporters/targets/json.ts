@@ -6,6 +6,7 @@ import { parseJsonAs } from '../../base/json.js';
 import { readIfPresent } from '../../base/system/files.js';
 import { jsonText } from '../../base/text.js';
 import { parseFeed } from '../../sources/feed.js';
+import { hubDecisionsSchema } from '../../sources/manifest.js';
 import type { AllowList, Files, RenderContext } from '../exporter.js';
 import type { SourceExport } from '../source-exports.js';
 import type { TargetExporter } from '../target.js';
@@ -26,6 +27,9 @@ export const statusSchema = z.object({
   ok: z.boolean().describe('Whether the exported files are fit to apply'),
   validUntil: time.describe('When they stop being current; null until every source has been read'),
   manifestIssued: time.describe('When the newest manifest read from a signed mirror was issued'),
+  hubDecisions: hubDecisionsSchema
+    .optional()
+    .describe('By source, the last approval or rollback taken from a signed hub'),
   time: time.describe('When the last pass ran'),
   sources: z.record(
     z.string(),
@@ -65,21 +69,32 @@ function ranges(lists: readonly AllowList[], { sources }: RenderContext): z.inpu
 function status({
   time,
   sources,
+  hubDecisions,
   fitness: { ok, validUntil, manifestIssued, exporters },
 }: RenderContext): z.input<typeof statusSchema> {
   const rows = sources.map(({ name, status, lastAttempt, lastSuccess, creationTime, snapshot, pinned }) => [
     name,
     { status, lastAttempt, lastSuccess, creationTime, digest: snapshot?.digest ?? null, pinned },
   ]);
-  return { schemaVersion: 1, ok, validUntil, manifestIssued, time, sources: Object.fromEntries(rows), exporters };
+  return {
+    schemaVersion: 1,
+    ok,
+    validUntil,
+    manifestIssued,
+    hubDecisions,
+    time,
+    sources: Object.fromEntries(rows),
+    exporters,
+  };
 }
 
 function readRanges(dir: string): SourceExport | undefined {
   const origin = join(dir, 'ranges.json');
   const ranges = parseJsonAs(rangesSchema, String(readIfPresent(origin)));
   const status = parseJsonAs(statusSchema.partial(), String(readIfPresent(join(dir, 'status.json'))));
-  const manifestRead = status?.manifestIssued ?? undefined;
-  if (!ranges) return manifestRead ? { sources: new Map(), manifestRead, holds: () => undefined } : undefined;
+  const { manifestIssued, hubDecisions } = status ?? {};
+  const hub = manifestIssued ? { manifestRead: manifestIssued, hubDecisions } : undefined;
+  if (!ranges) return hub && { sources: new Map(), hub, holds: () => undefined };
   const sources = Object.entries(ranges.sources).map(([name, { digest, ipv4, ipv6 }]) => {
     const seen = status?.sources?.[name]?.digest === digest ? status.sources[name] : undefined;
     const prefixes = [...ipv4.map((ipv4Prefix) => ({ ipv4Prefix })), ...ipv6.map((ipv6Prefix) => ({ ipv6Prefix }))];
@@ -90,7 +105,7 @@ function readRanges(dir: string): SourceExport | undefined {
   return {
     sources: new Map(sources),
     lists: Object.fromEntries([...lists].map(([name, list]) => [name, list.sources])),
-    manifestRead,
+    hub,
     holds: ({ name }) => coverageOf([...(lists.get(name)?.ipv4 ?? []), ...(lists.get(name)?.ipv6 ?? [])]),
   };
 }

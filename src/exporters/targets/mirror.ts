@@ -30,8 +30,11 @@ function asSigned(sources: SourceExport['sources'], dir: string, keyFile: string
   try {
     const signed = readOwnManifest(dir, keyFile).sources;
     if ([...sources].some(([name, { feed }]) => signed[name]?.file !== feed.file)) return new Map();
-    const isPinned = (name: string): boolean => signed[name]?.history.at(-1)?.action === 'rollback';
-    return new Map([...sources].map(([name, source]) => [name, { ...source, pinned: isPinned(name) }]));
+    const withHistory = [...sources].map(([name, source]) => {
+      const history = signed[name]?.history;
+      return [name, { ...source, history, pinned: history?.at(-1)?.action === 'rollback' }] as const;
+    });
+    return new Map(withHistory);
   } catch {
     return new Map();
   }
