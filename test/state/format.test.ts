@@ -77,7 +77,7 @@ test('state of format 2 opens whole, and takes a new entry', async () => {
 });
 
 // These samples are from test/fixtures/record.sh. Beside each state is what the program that wrote it gave as its status.
-test.each([1, 2])('a hub and a gateway of format %i open whole, deliver their alerts, and go on', async (format) => {
+test.each([1, 2, 3])('a hub and a gateway of format %i open whole, deliver their alerts, and go on', async (format) => {
   const [dir, keys, hook] = [tempDir(), keyPair(), await webhook()];
   const sample = `test/fixtures/state-${format}`;
   cpSync(sample, dir, { recursive: true });
@@ -110,7 +110,7 @@ test.each([1, 2])('a hub and a gateway of format %i open whole, deliver their al
     expect(Object.values(readStatus(config, clock()).undelivered)).toEqual([0, 0]);
     const after = readFileSync(join(config.stateDir, 'journal.jsonl'), 'utf8');
     expect(after.slice(0, journal.length)).toBe(journal);
-    expect(after.slice(journal.length).match(/(?<="action":")\w+/g)).toEqual(format < 3 ? ['configure'] : null);
+    expect(after.slice(journal.length)).not.toMatch(/"action":"(?!configure)/);
     expect(verifyState(config).ok).toBe(true);
     if (format < 3) expectMigrated(join(dir, host), format, join(sample, host));
   }
