@@ -9,11 +9,15 @@ import { type VerdictModel, verdictModel } from '../verdict/model.js';
 import { inOrderOfTrust } from '../verdict/operators.js';
 
 /** What exporters are told of the state, beside the lists. */
-export function viewOf(config: Config, state: State): Pick<RenderContext, 'time' | 'sources' | 'verdicts'> {
+export function viewOf(
+  config: Config,
+  state: State,
+): Pick<RenderContext, 'time' | 'sources' | 'verdicts' | 'hubDecisions'> {
   return {
     time: state.stateFile.lastPass,
     sources: sourceViews(config, state),
     verdicts: () => verdictsOf(config, state),
+    hubDecisions: state.stateFile.hubDecisions,
   };
 }
 

@@ -51,15 +51,24 @@ export function checkMirror(config: Config, state: State, target: Target): void 
   const faults = config.sources.flatMap(({ name, addresses }) => {
     const missed = !addresses && missedStep(stepsOf(state, name), manifest?.sources[name]?.history ?? []);
     if (!missed) return [];
-    const { stack, held } = sourceHistory(state.entries, name);
-    const commands = [stack.at(-1), held].flatMap((snapshot) =>
-      snapshot ? approveCommand(config, name, snapshot) : [],
-    );
-    const remedy = commands.length > 0 ? ` To serve what is right: ${commands.join(', or ')}` : '';
-    return `The state lacks its ${missed.action} of ${minuteOf(missed.time)}, which put ${shortDigest(missed.digest)} in force for ${name}.${remedy}`;
+    const step = `${name} lacks the ${missed.action} of ${minuteOf(missed.time)}, which put ${shortDigest(missed.digest)} in force.`;
+    return `${step} ${remedy(config, state, name, missed)}`;
   });
   if (faults.length === 0) return;
-  throw new Error(`the mirror is newer than the state, as after a restore from a backup. ${faults.join('. ')}`);
+  throw new Error(`the mirror is newer than the state, as after a restore from a backup. ${faults.join('; ')}`);
+}
+
+/** The command that repeats the lost step, or failing that one that overrules it. */
+function remedy(config: Config, { entries }: State, source: string, missed: HubStep): string {
+  const { stack, held } = sourceHistory(entries, source);
+  const [current, previous] = [stack.at(-1), stack.at(-2)];
+  const same = [current, held].find((snapshot) => snapshot?.digest === missed.digest);
+  if (same) return `To repeat it: ${approveCommand(config, source, same)}`;
+  if (current && previous?.digest === missed.digest) {
+    return `To repeat it: ${config.adminCommand} rollback ${source} ${shortDigest(current.digest)}`;
+  }
+  const other = held ?? current;
+  return other ? `To overrule it: ${approveCommand(config, source, other)}` : 'Approve its next snapshot';
 }
 
 /** The step in the mirror that the state's own steps would undo. */

@@ -53,7 +53,7 @@ export async function startPlan(
     .filter(({ kind }) => ['stale', 'moved', 'quiet', 'abandoned'].includes(kind))
     .map((condition) => textOf(condition).replaceAll('\n', ' '));
   const abandoned = conditions.filter(({ kind }) => kind === 'abandoned').map(({ subject }) => subject);
-  const context = { ...viewOf(config, after), fitness, manifest, hubDecisions: after.stateFile.hubDecisions };
+  const context = { ...viewOf(config, after), fitness, manifest };
   const plan = {
     config,
     time,

@@ -100,7 +100,13 @@ test.each(Object.keys(DECISIONS))(
     const digest = await inForce(hub);
     const refusal = {
       status: 'failed',
-      reasons: [expect.stringContaining(`approve ${SOURCE} ${digest.slice(0, 12)}`)],
+      reasons: [
+        expect.stringMatching(
+          lost === 'an approval'
+            ? /newer than the state.* approve /
+            : `To repeat it: .* rollback ${SOURCE} ${digest.slice(0, 12)}`,
+        ),
+      ],
     };
     expect((await reconcile(await hub.config(), clock, 'check', NO_DECISION)).outcome.exporters).toMatchObject([
       refusal,
