@@ -11,6 +11,7 @@ const CONDITIONS = [
   'quiet',
   'exporter',
   'abandoned',
+  'blocked',
   'pass',
   'overdue',
   'config',

@@ -77,6 +77,7 @@ export function gatewayCommands(program: Command): void {
     'clear what is left of a list or an exporter that has left the configuration',
     ['sudo crawlgate forget search_engines', 'sudo crawlgate forget nftables'],
   );
+  forget.option('--blocked', 'end the alert that the rules no longer admit this list, since that is meant');
   onRun(forget, gateway('forgetCommand'));
 }
 

@@ -6,13 +6,14 @@ import { isAhead } from '../sources/feed.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import type { State } from '../state/state.js';
 import { type Delivery, targetKey } from '../state/state-file.js';
+import { blockedConditions } from './blocked.js';
 import { sourceConditions } from './source-conditions.js';
 
 const LONGEST_EXPORT = 5 * MINUTE;
 
 /** The part of health that follows from the configuration and the state alone, so a plan can ask it of a future state. */
 export function assessState(config: Config, state: State, now: Time): { conditions: Condition[]; fitness: Fitness } {
-  const conditions = stateConditions(config, state, now);
+  const conditions = [...stateConditions(config, state, now), ...blockedConditions(config, state)];
   return { conditions, fitness: fitnessOf(config, state, conditions, now) };
 }
 

@@ -6,6 +6,7 @@ import { readIfPresent, writeAtomic } from '../base/system/files.js';
 import { jsonText } from '../base/text.js';
 import type { Target } from '../exporters/target.js';
 import { hubDecisionsSchema } from '../sources/manifest.js';
+import { rulesRecordSchema } from './admissions.js';
 import { DamagedState, type Home } from './damage.js';
 
 export const STATE_FILE = 'state.json';
@@ -63,6 +64,8 @@ const stateFileSchema = z.object({
   lists: z.record(z.string(), z.array(z.string())),
   /** By exporter type and folder. */
   targets: z.record(z.string(), deliverySchema),
+  /** What the firewall's rules have admitted. */
+  rules: z.record(z.string(), rulesRecordSchema).optional(),
 });
 
 /** What the last passes saw and did. Decisions are in the journal. */

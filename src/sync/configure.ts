@@ -17,6 +17,7 @@ export function configureEvents(
   before: State,
   filled: ReadonlyMap<string, AllowList>,
   isPass: boolean,
+  unusedTables: readonly string[],
 ): JournalEvent[] {
   const old = recordedConfiguration(before);
   const targets = config.targets.map((target) => recordOf(config, target));
@@ -25,7 +26,10 @@ export function configureEvents(
   const isRecorded = before.entries.some(({ action }) => action === 'configure');
   if (isRecorded && isDeepStrictEqual([lists, targets, settings], [old.lists, old.targets, old.settings])) return [];
 
-  const once = old.targets.filter((target) => target.lists.some((name) => name in old.lists));
+  // Nothing depends on a target that was never filled, or on a table whose sets no rule has used.
+  const once = old.targets.filter(
+    ({ lists, table = '' }) => lists.some((name) => name in old.lists) && !unusedTables.includes(table),
+  );
   const places = [...old.abandoned, ...once.flatMap((target) => placesOf(config, target))];
   const abandoned = places.filter((place) => !targets.some((target) => keeps(config, target, place)));
   const reasons = [

@@ -5,11 +5,16 @@ import { setNames } from '../exporters/sets.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import { targetKey } from '../state/state-file.js';
 import { type RunResult, reconcile } from './pass.js';
+import { decideBlockIsMeant } from './rules/watch.js';
 import type { PassDecision, Survey } from './survey.js';
 
 /** Clears what a list or an exporter has left behind: the list's empty sets, or the alert about the exporter. */
 export function forget(config: Config, clock: Clock, name: string): Promise<RunResult> {
   return reconcile(config, clock, 'command', (survey) => decideForgetting(survey, name));
+}
+
+export function forgetBlocked(config: Config, clock: Clock, list: string): Promise<RunResult> {
+  return reconcile(config, clock, 'command', (survey) => decideBlockIsMeant(survey, list));
 }
 
 async function decideForgetting(survey: Survey, name: string): Promise<PassDecision> {

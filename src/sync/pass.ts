@@ -15,6 +15,7 @@ import { decidePass } from './decide.js';
 import { describeTarget, type Outcome } from './outcome.js';
 import { isOvertaken } from './overtaken.js';
 import { makePlan, startPlan } from './plan.js';
+import { watchRules } from './rules/watch.js';
 import { type Decide, NO_DECISION, type PassDecision, type Survey } from './survey.js';
 
 export const LOCK_WAIT_SECONDS = 60;
@@ -68,7 +69,8 @@ export async function reconcile(
   try {
     const { outcome, raised } = await withLock(config.stateDir, 'state', lock, async () => {
       const plan = await startPlan(config, readCurrentState(config), decide, clock());
-      const { state, outcome } = await applyPlan(plan, false);
+      const { state: applied, outcome } = await applyPlan(plan, false);
+      const state = await watchRules(config, applied, plan.time);
       const cleared = [...reloads.cleared, ...(kind === 'pass' ? clearedByPass(config) : [])];
       const findings = { state, failures: [...failures, ...reloads.failures], cleared };
       return { outcome, raised: await raiseAlerts(config, plan.time, findings) };

@@ -9,6 +9,7 @@ import { adoptExports } from './adopt.js';
 import { configureEvents } from './configure.js';
 import { isSignedMirror, issueManifest } from './hub.js';
 import { type PlanBasis, planTarget, type TargetPlan } from './plan-target.js';
+import { unusedTables } from './rules/watch.js';
 import { type Decide, type SourceResult, surveyOf } from './survey.js';
 
 /** Everything that one operation will do. `--dry-run` prints it, and `applyPlan` carries it out. */
@@ -45,7 +46,13 @@ export async function startPlan(
     configDigest: config.digest,
     ...(manifest && { manifestSigned: manifest.issued }),
   };
-  const events = configureEvents(config, survey.state, lists, decision.update?.lastPass !== undefined);
+  const events = configureEvents(
+    config,
+    survey.state,
+    lists,
+    decision.update?.lastPass !== undefined,
+    await unusedTables(survey),
+  );
   const after = advance(decided, { events, update }, time);
 
   const { conditions, fitness } = assessState(config, after, time);

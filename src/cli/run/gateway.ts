@@ -8,7 +8,7 @@ import { describeStatus, readStatus } from '../../health/status.js';
 import { withLock } from '../../state/lock.js';
 import { recoverState } from '../../state/recover.js';
 import { readState } from '../../state/state.js';
-import { forget } from '../../sync/forget.js';
+import { forget, forgetBlocked } from '../../sync/forget.js';
 import type { Outcome } from '../../sync/outcome.js';
 import { approve, checkSource, type Note, rollBack } from '../../sync/override.js';
 import { dryRun, LOCK_WAIT_SECONDS, runPass } from '../../sync/pass.js';
@@ -107,9 +107,13 @@ export async function recoverCommand(flags: GlobalFlags): Promise<ExitCode> {
   return EXIT.ok;
 }
 
-export async function forgetCommand(flags: GlobalFlags, [name = '']: string[]): Promise<ExitCode> {
-  await forget(await configFor(flags), systemClock, name);
-  printResult(flags, { forgotten: name }, () => [`crawlgate no longer looks after what ${name} left behind.`]);
+export async function forgetCommand(
+  flags: GlobalFlags & { blocked?: boolean },
+  [name = '']: string[],
+): Promise<ExitCode> {
+  await (flags.blocked ? forgetBlocked : forget)(await configFor(flags), systemClock, name);
+  const done = flags.blocked ? `alerts that ${name} is blocked` : `looks after what ${name} left behind`;
+  printResult(flags, { forgotten: name }, () => [`crawlgate no longer ${done}.`]);
   return EXIT.ok;
 }
 
