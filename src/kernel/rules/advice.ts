@@ -6,7 +6,7 @@ import type { Connection } from './connections.js';
 import { isStateless } from './legs.js';
 import { chainName } from './obstacle.js';
 import { type BaseChain, type Rule, type Ruleset, rulesOf, type Table } from './ruleset.js';
-import { type Kernel, type Stop, type Way, walk } from './walk.js';
+import { type Kernel, type Stop, walk } from './walk.js';
 
 /** One rule to put at the start of a chain. It accepts the set, established connections, or neighbour discovery. */
 export interface Addition {
@@ -163,8 +163,10 @@ export function describeAddition(addition: Addition, sudo: string): string {
 }
 
 /** The fix for a connection that no chain has stopped. */
-export function routingFix({ route }: Way, family: Family, sudo: string): string {
+export function routingFix({ network }: Kernel, { source, uplink, way: { route } }: Connection, sudo: string): string {
   if (route) return `Lift the ban in the program that made it, such as fail2ban, or run: ${sudo}ip ${route.removal}`;
-  const setting = family === 'ipv4' ? 'net.ipv4.ip_forward' : 'net.ipv6.conf.all.forwarding';
+  const family = familyOf(source);
+  const device = network[family].forwarding.includes('all') ? uplink?.device.replaceAll('.', '/') : 'all';
+  const setting = `net.${family}.conf.${device}.forwarding`;
   return `Run this, and put the setting in /etc/sysctl.d too: ${sudo}sysctl -w ${setting}=1`;
 }

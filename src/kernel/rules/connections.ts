@@ -9,9 +9,12 @@ import { type Rule, rulesOf } from './ruleset.js';
 import type { SetUse } from './uses.js';
 import { type Kernel, type Way, walk } from './walk.js';
 
+/** Whether the client asks for an address of this host, or of a server behind it. */
+export const PLACES = ['here', 'behind'] as const;
+type Place = (typeof PLACES)[number];
+
 export interface Connection extends Request {
-  /** Whether the client asks for an address of this host, or of a server behind it. */
-  place: 'here' | 'behind';
+  place: Place;
   verdict: Way['verdict'];
   /** The way that explains the verdict. */
   way: Way;
@@ -33,8 +36,8 @@ export interface Clients {
   uses: readonly SetUse[];
   /** The ports to try, where no rule names one. */
   ports?: readonly number[] | undefined;
-  /** This host serves them, even if nothing listens now. */
-  isSiteHere?: boolean;
+  /** Where a site is known to be, even if nothing listens or forwards now. */
+  places?: readonly Place[];
 }
 
 export const WEB_PORTS = [443, 80];
@@ -143,11 +146,14 @@ export function tryConnections(kernel: Kernel, clients: Clients): Connection[] {
   const inner = routing.routes.filter(
     ({ type, device }) => type === 'unicast' && !isOuter(device) && !PRIVATE_DEVICE.test(device),
   );
-  const isRouter = outer.some(({ device }) => routing.forwarding.includes(device)) && translated.length === 0;
+  const listens = ports.some((port) => kernel.network.listening.includes(port));
+  const forwards = outer.some(({ device }) => routing.forwarding.includes(device));
+  const shouldForward =
+    clients.places?.includes('behind') || (!listens && clients.uses.some(({ hooks }) => hooks.includes('forward')));
+  const isRouter = outer.length > 0 && translated.length === 0 && (forwards || shouldForward);
   // The first address of a network is seldom a host's, so the second stands for it.
   const hosts = inner.map(({ first, last }) => span(first < last ? first + 1n : first, last));
   const behind = isRouter ? tryAll(samples(subtract(merge(hosts), merge(own)), rules, routing)) : [];
-  const listens = ports.some((port) => kernel.network.listening.includes(port));
-  const servesHere = clients.isSiteHere || listens || translated.length + behind.length === 0;
+  const servesHere = clients.places?.includes('here') || listens || translated.length + behind.length === 0;
   return [...translated, ...(servesHere ? here.filter(({ isTranslated }) => !isTranslated) : []), ...behind];
 }

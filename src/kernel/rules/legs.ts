@@ -1,4 +1,4 @@
-// The packets that must pass for a connection to open, as each chain sees them.
+// The packets that must pass for a connection to open and carry data, as each chain sees them.
 import { type Address, type Family, familyOf } from '../../base/ip/address.js';
 import { prefixOf } from '../../base/ip/prefix.js';
 import type { Range } from '../../base/ip/ranges.js';
@@ -26,7 +26,7 @@ export interface Translation {
 }
 
 export interface Leg {
-  /** One of the three packets of TCP's handshake, or a packet of ARP or neighbour discovery. */
+  /** The client's first packet, one of the server's, a later one of the client's, or ARP or neighbour discovery. */
   kind: 'first' | 'reply' | 'second' | 'neighbours';
   hooks: readonly string[];
   /** Without this packet the connection may open all the same, for a while. */
@@ -97,6 +97,7 @@ export function tcpLeg(
   request: Request,
   kind: 'first' | 'reply' | 'second',
   hooks: readonly string[],
+  flags: readonly string[] = ['syn'],
 ): Leg {
   const family = familyOf(request.source);
   const isReply = kind === 'reply';
@@ -128,9 +129,9 @@ export function tcpLeg(
       ...interfacesAt(chain, devices[from], devices[to]),
       originalPort: isStateless(chain) ? undefined : span(request.port),
       state: isStateless(chain) ? undefined : state,
-      flags: { first: ['syn'], reply: ['syn', 'ack'], second: ['ack'] }[kind],
-      // The last packet has no such option, which iptables takes for a size outside any range.
-      segmentSize: kind === 'second' ? span(-1) : SEGMENT_SIZES,
+      flags,
+      // Later packets have no such option, which iptables takes for a size outside any range.
+      segmentSize: flags.includes('syn') ? SEGMENT_SIZES : span(-1),
     };
   };
   return { kind, hooks, packetAt };
@@ -167,6 +168,8 @@ function neighbourLegs(
       packetAt: (chain) => ({
         ...(family === 'ipv6' ? discovery : { family: 'arp' }),
         ...(isInbound ? interfacesAt(chain, route.device, '') : interfacesAt(chain, '', route.device)),
+        // There the kernel may take the interface of departure for that of arrival too.
+        ...(chain.hook === 'postrouting' && { in: undefined }),
         state: isStateless(chain) ? undefined : ['untracked'],
       }),
     };
@@ -179,11 +182,15 @@ export function laterLegs(network: Network, request: Request, { destination }: E
   const routing = network[familyOf(request.source)];
   const staysHere = isLocal(routing, destination);
   const onward = staysHere ? ['input'] : ['forward', ...DEPARTURE];
+  const through = [...ARRIVAL, ...onward];
+  const back = staysHere ? ['output', ...DEPARTURE] : through;
   const behind = destination !== undefined && !staysHere;
   return [
     tcpLeg(network, request, 'first', onward),
-    tcpLeg(network, request, 'reply', staysHere ? ['output', ...DEPARTURE] : [...ARRIVAL, ...onward]),
-    tcpLeg(network, request, 'second', [...ARRIVAL, ...onward]),
+    tcpLeg(network, request, 'reply', back, ['syn', 'ack']),
+    tcpLeg(network, request, 'second', through, ['ack']),
+    tcpLeg(network, request, 'second', through, ['psh', 'ack']),
+    tcpLeg(network, request, 'reply', back, ['psh', 'ack']),
     ...neighbourLegs(network, request.uplink, request.source, 'neighbour'),
     ...(behind ? neighbourLegs(network, routesTo(routing, destination)[0], destination, 'host') : []),
   ];

@@ -1,7 +1,7 @@
 // Compares how a set's connections fare with how they fared before. Doubt changes nothing.
 import type { Family } from '../../base/ip/address.js';
 import type { Config } from '../../config/load.js';
-import { type Connection, tryConnections } from '../../kernel/rules/connections.js';
+import { type Connection, PLACES, tryConnections } from '../../kernel/rules/connections.js';
 import { describeObstacle, findObstacle } from '../../kernel/rules/obstacle.js';
 import { rangesOf } from '../../kernel/rules/packet.js';
 import type { Table } from '../../kernel/rules/ruleset.js';
@@ -23,7 +23,8 @@ function connectionsOf(kernel: Kernel, tables: readonly Table[], { family, set, 
   if (!known && uses.length === 0) return [];
   const addresses = rangesOf({ field: 'source', values: tables.map(({ sets }) => sets.get(set)).find(Boolean) ?? [] });
   if (!addresses) return [];
-  return tryConnections(kernel, { family, addresses, uses, ports: known?.ports, isSiteHere: Boolean(known?.here) });
+  const places = PLACES.filter((place) => known?.[place]);
+  return tryConnections(kernel, { family, addresses, uses, ports: known?.ports, places });
 }
 
 /** What got in before is meant to. Only a rule that remains can show a port to be closed on purpose, and never 443. */
@@ -44,7 +45,7 @@ export function judge(
   const all = connectionsOf(kernel, tables, watched);
   const next: Admission = { list, ports: [], ...known, blocked: undefined };
   const admitted: Connection[] = [];
-  for (const place of ['here', 'behind'] as const) {
+  for (const place of PLACES) {
     const connections = all.filter((connection) => connection.place === place);
     const open = connections.filter(({ verdict }) => verdict !== 'drop');
     const obstacle = findObstacle(asBefore(connections, known?.[place] ? known.ports : []));

@@ -63,7 +63,7 @@ export function remedyFor(config: Config, kernel: Kernel, list: string, { connec
   const { source, way } = connection;
   return {
     additions: additionsFor(kernel, [connection, ...alike], setName(list, familyOf(source))),
-    routing: way.stop ? [] : [routingFix(way, familyOf(source), sudoOf(config))],
+    routing: way.stop ? [] : [routingFix(kernel, connection, sudoOf(config))],
   };
 }
 

@@ -1,5 +1,5 @@
 // What the kernel's rules do with the lists of one live target.
-import { FAMILIES, type Family, familyOf } from '../../base/ip/address.js';
+import { FAMILIES, FAMILY_NAME, type Family, familyOf } from '../../base/ip/address.js';
 import { coverageOf, prefixOf } from '../../base/ip/prefix.js';
 import { quote } from '../../base/text.js';
 import { DEFAULT_SOURCES } from '../../catalogue/catalogue.js';
@@ -49,6 +49,16 @@ function describeAccess(connections: readonly Connection[]): string {
   return `${[...places].join(' and ')} on port${ports.length > 1 ? 's' : ''} ${ports.join(', ')}`;
 }
 
+/** The same for connections of both families, each on its own if they differ. */
+function describeFamilies(connections: readonly Connection[]): string {
+  const parts = FAMILIES.flatMap((family) => {
+    const own = connections.filter(({ source }) => familyOf(source) === family);
+    return own.length > 0 ? [{ family, access: describeAccess(own) }] : [];
+  });
+  if (parts[0]?.access === parts.at(-1)?.access) return describeAccess(connections);
+  return parts.map(({ family, access }) => `${access} over ${FAMILY_NAME[family]}`).join(', and ');
+}
+
 function reportObstacle({ config, kernel, list }: Subject, obstacle: Obstacle): Report {
   const message = describeObstacle(list, obstacle);
   if (obstacle.kind === 'unknown') {
@@ -93,7 +103,7 @@ function checkAdmitted(subject: Subject): Report[] {
   }
   const used = FAMILIES.filter(isUsed).map((family) => setName(list, family));
   return [
-    ok(`rules use ${used.join(', ')}, and admit them to ${describeAccess(connections)}`),
+    ok(`rules use ${used.join(', ')}, and admit them to ${describeFamilies(connections)}`),
     ...notes.map((note): Report => ({ status: 'note', ...note })),
   ];
 }

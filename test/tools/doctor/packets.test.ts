@@ -27,7 +27,9 @@ async function refute(gate, { status, message }, addresses: string[]) {
   if (status !== 'ok') return status === 'problem' ? ['a rule does admit the list'] : [];
   const tries = SOURCES.flatMap((source) =>
     message
-      .split(' on port')[1]
+      .split(' over IPv4')
+      .at(source.includes(':') ? -1 : 0)
+      .match(/ on ports? [\d, ]+/)[0]
       .match(/\d+/g)
       .map(async (port) => {
         const address = `${host(addresses[source.includes(':') ? 1 : 0])}:${port}`;

@@ -176,6 +176,7 @@ const NFT_CASES = [
     /^problem: no rule admits google_crawlers\nok: rules use google_user_fetchers_v4/,
     false,
   ],
+  [chain('inet other', 'output', 'tcp flags psh drop'), /^problem: the reply to .*psh/, false],
   [insert('ct state established drop'), /^problem: the second packet of /, false],
   [
     chain('inet edge', 'prerouting', 'fib saddr . iif oif exists tcp dport { 80, 443 } drop'),
