@@ -41,7 +41,7 @@ async function deb({ root: staged, work, out, runtime }: Build): Promise<string>
     Maintainer: maintainer,
     'Installed-Size': Number.parseInt((await execa('du', ['-sk', root])).stdout, 10),
     Depends: ['passwd', runtime && 'libc6 (>= 2.28)', needsCxx(runtime) && 'libstdc++6'].filter(Boolean).join(', '),
-    Recommends: 'nftables',
+    Recommends: 'nftables, iproute2',
     Suggests: 'ipset',
     Description: [description, ...ABOUT].join('\n '),
   };
@@ -79,7 +79,7 @@ async function rpm({ root, work, out, runtime }: Build): Promise<string> {
   const spec = [
     `Name: ${name}\nVersion: ${version}\nRelease: 1\nSummary: ${description}\nLicense: ${license}\nPackager: ${maintainer}`,
     `BuildArch: ${arch}\nAutoReqProv: no\nRequires(pre): /usr/sbin/useradd`,
-    `Requires: ${requires.filter(Boolean).join(', ')}\nRecommends: nftables`,
+    `Requires: ${requires.filter(Boolean).join(', ')}\nRecommends: nftables, iproute`,
     `%description\n${ABOUT.join('\n')}\n`,
     `%install\ncp -a '${root}/.' %{buildroot}\n`,
     section('pre', `${checkNode(runtime)}if [ "$1" = 1 ]; then before_install fresh; else before_install upgrade; fi`),

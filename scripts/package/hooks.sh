@@ -64,7 +64,7 @@ after_install() {
     else
       echo "crawlgate is installed, but systemd is not running, so its service did not start." >&2
     fi
-    echo "Next: add a rule (/usr/share/doc/crawlgate/docs/firewall.md), then run: sudo crawlgate doctor"
+    echo "Next: sudo crawlgate doctor prints the rule that admits Googlebot on this host."
   elif running; then
     after_upgrade
   fi

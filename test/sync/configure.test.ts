@@ -51,6 +51,7 @@ describe('in the kernel', () => {
   ])('the sets of an exporter that is %s are left, and are ill health until forgotten', async (_, exporter) => {
     const gate = await firewall(['nftables']);
     await gate.run();
+    await gate.loadRules();
     const whole = await gate.entries('google_crawlers_v4');
     gate.configure({ exporters: [exporter] });
     expect((await gate.run()).stderr).toMatch(

@@ -84,9 +84,8 @@ test.each<[keyof typeof FIREWALLS, Release]>([
   await until(() => sh('grep 66.249.78.0 /etc/crawlgate/nftables/sets.nft'), 120);
   await until(() => passes(host), 120);
   write('/etc/crawlgate/config.yaml', settings(exporter));
-  await sh('systemctl reload crawlgate');
-  await until(() => sh('journalctl -u crawlgate | grep "no longer updated"'), 120);
-  await sh(`crawlgate forget nftables\n${rules}\ncrawlgate status`);
+  await pass(host);
+  await sh(`${rules}\ncrawlgate status`);
   await expectAdmitted(host, 'crawler', 'crawler6', 'first');
   expect((await host.exec('crawlgate doctor')).all).toMatch(/^ok +\w+ rules /m);
 

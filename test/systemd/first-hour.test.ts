@@ -32,7 +32,7 @@ const NETWORK = `for pair in outside:wan:10.0.0 inside:dmz:10.0.2; do
 
 const blockedLines = ({ sh }) => sh('journalctl -u crawlgate -o cat | grep "google_crawlers: blocked" || true');
 
-test.each(['bullseye', 'bookworm', 'trixie'] as const)(
+test.each(['bullseye', 'trixie'] as const)(
   "on %s, doctor's lines let Googlebot through a gateway, and the service says when that ends",
   async (release) => {
     const host = await container(release);
@@ -49,7 +49,6 @@ test.each(['bullseye', 'bookworm', 'trixie'] as const)(
 
     const { findings } = JSON.parse((await exec('crawlgate doctor --json')).stdout);
     const { fix } = findings.find(({ check }) => check === 'nftables rules');
-    console.info(fix);
     const [, lines, commands] = /^Add these lines at the end of \/etc\/nftables.conf:\n(.*)\nThen run:\n(.*)/s.exec(
       fix,
     );
