@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { type ConnectionOptions, createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
+import { recent } from '../recent.js';
 import { readFile, readIfPresent } from '../system/files.js';
 import type { Network } from './network.js';
 
@@ -11,7 +12,8 @@ const HOST_STORES = [
   '/etc/ssl/cert.pem',
 ];
 
-let trusted: { pem: string; context: SecureContext } | undefined;
+/** Parsing the roots takes tens of milliseconds, and keeping them over a megabyte. */
+const recentContexts = recent<SecureContext>();
 
 /** Certificates are always checked, whatever NODE_TLS_REJECT_UNAUTHORIZED says. `caFile` adds to the host's store. */
 export function tlsOptions({ caFile }: Network): ConnectionOptions {
@@ -22,10 +24,7 @@ export function tlsOptions({ caFile }: Network): ConnectionOptions {
     caFile ? readPem(caFile) : '',
     (extra && readIfPresent(extra)?.toString()) ?? '',
   ];
-  const pem = ca.join('');
-  // Parsing the roots takes tens of milliseconds.
-  if (trusted?.pem !== pem) trusted = { pem, context: createSecureContext({ ca }) };
-  return { rejectUnauthorized: true, secureContext: trusted.context };
+  return { rejectUnauthorized: true, secureContext: recentContexts(ca.join(''), () => createSecureContext({ ca })) };
 }
 
 function readPem(path: string): string {
