@@ -36,9 +36,10 @@ function wire({ sh }: Container) {
 /** The clients that get a page from the host's nginx, which also answers the host itself. */
 async function admitted(host: Container) {
   await wire(host);
+  // A firewall that closes between the handshake and the request would leave curl waiting for a minute.
   const requests = Object.entries(CLIENTS).map(([name, ip]) => {
     const url = ip.includes(':') ? 'http://[fd00::1]/' : 'http://10.0.0.1/';
-    return `{ ! nsenter --net=/run/netns/outside curl -sgo /dev/null --connect-timeout 0.5 --interface ${ip} ${url} || echo ${name}; } &`;
+    return `{ ! nsenter --net=/run/netns/outside curl -sgo /dev/null --connect-timeout 0.5 --max-time 5 --interface ${ip} ${url} || echo ${name}; } &`;
   });
   const names = await host.sh(`curl -so /dev/null 127.0.0.1\n${requests.join('\n')}\nwait`);
   return names.split('\n').filter(Boolean).sort();
