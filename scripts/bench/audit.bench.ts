@@ -48,7 +48,6 @@ interface Case {
   rounds: number;
   /** The true fakes, where they are known. */
   impostors?: Set<string>;
-  peers?: Contender[];
 }
 
 function prefixesIn(file: string): string[] {
@@ -101,17 +100,23 @@ export default async function run(): Promise<void> {
     peaks.push([title, `${(Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) / 1000).toFixed(0)} MB`]);
   }
 
+  function wholeReport(path: string): Contender {
+    let text = '';
+    return {
+      name: 'crawlgate audit, the whole report',
+      run: () => (text = execute([process.execPath, ...audit, path], options)),
+      check: () => assert.match(text, /^Fake crawlers sent/m),
+    };
+  }
+
   /** The pipeline lists the crawlers that it has no ranges for too, so it must find the fakes and may find more. */
-  async function compare(title: string, { path = log, pipeline, rounds, impostors, peers = [] }: Case): Promise<void> {
+  async function compare(title: string, { path = log, pipeline, rounds, impostors }: Case): Promise<void> {
     // Flushed first, so that writing it back to the disk is no part of any timing.
     shell('sync');
-    let [text, fakes, listed] = ['', [] as string[], new Set<string>()];
+    let fakes: string[] = [];
+    let listed = new Set<string>();
     const contenders: Contender[] = [
-      {
-        name: 'crawlgate audit, the whole report',
-        run: () => (text = execute([process.execPath, ...audit, path], options)),
-        check: () => assert.match(text, /^Fake crawlers sent/m),
-      },
+      wholeReport(path),
       {
         name: 'crawlgate audit --fakes',
         run: () =>
@@ -130,7 +135,7 @@ export default async function run(): Promise<void> {
           ),
       },
     ];
-    await race(`audit: ${title}`, [...contenders, ...peers], rounds);
+    await race(`audit: ${title}`, contenders, rounds);
     notePeak(title, path);
   }
 
@@ -145,15 +150,18 @@ export default async function run(): Promise<void> {
   });
   const size = (bytes: number): string => `${bytes / 1e6} MB`;
 
-  for (const [bytes, peers] of [
-    [LARGE / 10, [goaccess]],
-    [LARGE, []],
-  ] as [number, Contender[]][]) {
+  async function besideBoth(title: string, fields: Omit<Case, 'rounds'>, bytes: number): Promise<void> {
+    await compare(title, { ...fields, rounds: 7 });
+    // GoAccess takes over a minute for a gigabyte.
+    await race(`audit: ${title}`, [wholeReport(log), goaccess], bytes < LARGE ? 3 : 1);
+  }
+
+  for (const bytes of [LARGE / 10, LARGE]) {
     if (REAL_LOG) {
       repeatLog(REAL_LOG, log, bytes);
-      await compare(`${size(bytes)} of a real log`, { pipeline: `${GREP} access.log | ${COMBINED}`, rounds: 5, peers });
+      await besideBoth(`${size(bytes)} of a real log`, { pipeline: `${GREP} access.log | ${COMBINED}` }, bytes);
     }
-    await compare(`${size(bytes)}, generated`, { ...generated({ bytes }), rounds: 5, peers });
+    await besideBoth(`${size(bytes)}, generated`, generated({ bytes }), bytes);
   }
   shell(`mkdir days; split -n l/30 --filter 'gzip > $FILE.gz' access.log days/`);
   await compare('the same as 30 gzipped files', {
