@@ -4,6 +4,7 @@ import { type AgentGroup, LISTED_VERDICTS, type VerdictModel } from '../../verdi
 import { firstToken, hasHint, isClaim, letterPairs, TOKEN, usualClaim } from '../caddy-claim.js';
 import { defineExporter, type Files } from '../exporter.js';
 import { lines, NOTICE } from '../lines.js';
+import { chunk } from '../quota.js';
 import { secondsBefore } from '../verdict-tables.js';
 
 const AGENT = '{http.vars.crawlgate_agent}';
@@ -17,7 +18,14 @@ export const caddyVerdict = defineExporter({
   render(_lists, { matcher }, context): Files {
     const model = context.verdicts();
     const pairs = letterPairs(model.hints).map((pair) => `header User-Agent "*${pair}*"`);
-    const judged = model.groups.flatMap((group, index) => judgeGroup(group, `group${index}`, matcher));
+    // Caddy tries every route in turn, so the groups stand in batches.
+    const judged = chunk(model.groups, 9).flatMap((batch, at) =>
+      route(
+        `batch${at}`,
+        isAgent(batch.flatMap(({ tokens }) => tokens)),
+        batch.flatMap((group, index) => judgeGroup(group, `group${at}_${index}`, matcher)),
+      ),
+    );
     // Some releases expand placeholders in the text that vars_regexp tests, and this text is the client's.
     const isExempt = `expression \`{http.request.orig_uri}.split('?')[0] == '${model.exemptPath}'\``;
     return {
@@ -57,13 +65,17 @@ function judgeGroup(group: AgentGroup, name: string, matcher: string): string[] 
   const listed = LISTED_VERDICTS.filter((verdict) => group[verdict].length > 0).flatMap((verdict) =>
     set(`${name}_${verdict}`, `${matcher} ${group[verdict].flatMap(withMapped).join(' ')}`, `verdict ${verdict}`),
   );
-  return [`# ${note}`, ...route(name, matches(AGENT, `(?i)^(?:${anyOf(tokens)})$`), [...fake, ...listed])];
+  return [`# ${note}`, ...route(name, isAgent(tokens), [...fake, ...listed])];
 }
 
 /** A proxy may give an IPv4 client as ::ffff:192.0.2.1, which Caddy takes for an IPv6 address. */
 function withMapped(cidr: string): string[] {
   const [address, length] = cidr.split('/');
   return cidr.includes(':') ? [cidr] : [cidr, `::ffff:${address}/${96 + Number(length)}`];
+}
+
+function isAgent(tokens: readonly string[]): string {
+  return matches(AGENT, `(?i)^(?:${anyOf(tokens)})$`);
 }
 
 /** To Caddy 2.6, a placeholder that is not set reads "<nil>". */
