@@ -158,19 +158,21 @@ test('it learns a crawler from an edited configuration, and calls no request for
 test('the example middleware refuses a fake, and nobody else', async () => {
   const middleware = refuseFakes((await opened()).verifier);
   const server = createServer((request, response) => {
-    middleware(Object.assign(request, { ip: request.url.slice(1) }), response, () => response.end());
+    middleware(Object.assign(request, { ip: request.headers.client }), response, () => response.end());
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   later(() => server.close());
-  const status = async ([address, agent]) =>
-    (await fetch(`http://127.0.0.1:${server.address().port}/${address}`, { headers: { 'user-agent': agent } })).status;
+  const status = async ([client, agent, path = '/']) =>
+    (await fetch(`http://127.0.0.1:${server.address().port}${path}`, { headers: { client, 'user-agent': agent } }))
+      .status;
   const visits = [
     [STRANGER, GOOGLEBOT],
     [CRAWLER, GOOGLEBOT],
     [STRANGER, FIREFOX],
     [STRANGER, YETI],
+    [STRANGER, GOOGLEBOT, '/robots.txt'],
   ];
-  expect(await Promise.all(visits.map(status))).toEqual([503, 200, 200, 200]);
+  expect(await Promise.all(visits.map(status))).toEqual([503, 200, 200, 200, 200]);
 });
 
 const SERVICE = `
