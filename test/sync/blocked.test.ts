@@ -45,6 +45,7 @@ test.each([
   expect([await gate.sync(), await gate.sync()]).toEqual([FIRING, [1]]);
   expect(gate.text()).toContain(cause);
   expect(await gate.run('status')).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('blocked') });
+  expect((await gate.run('doctor')).exitCode).toBe(4);
   await gate.apply(gate.fixes());
   await gate.expectOpen();
   expect(await gate.sync()).toEqual(RESOLVED);

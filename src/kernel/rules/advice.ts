@@ -17,6 +17,8 @@ export interface Addition {
   set: string;
   family: Family;
   ports: readonly number[];
+  /** The interface by which the clients arrive. */
+  device: string | undefined;
 }
 
 export type Manager = 'firewalld' | 'ufw' | 'iptables' | 'nftables';
@@ -99,6 +101,7 @@ export function additionsFor(kernel: Kernel, connections: readonly Connection[],
       set,
       family: familyOf(connection.source),
       ports: sortedPorts(ports),
+      device: connection.uplink?.device,
     };
   });
 }
@@ -126,7 +129,7 @@ function iptablesRules({ accepts, set, ports }: Addition): string[] {
 
 /** How to make an addition so that it lasts, in one line. */
 export function describeAddition(addition: Addition, sudo: string): string {
-  const { chain, rule, accepts, set, family, ports } = addition;
+  const { chain, rule, accepts, set, family, ports, device = '' } = addition;
   const { table, name, hook } = chain;
   const [owner, manager, command] = [ownerOf(addition), managerOf(table), nftCommand(addition)];
   if (owner)
@@ -157,7 +160,11 @@ export function describeAddition(addition: Addition, sudo: string): string {
           `--add-rich-rule='rule${priority} family=${family} source ipset=${set} port port=${port} protocol=tcp accept'`,
       );
       const place = hook === 'forward' ? ', with --policy=NAME for the policy that forwards to the servers' : '';
-      return `Run this${place}: ${sudo}firewall-cmd --permanent ${rules.join(' ')} && ${sudo}firewall-cmd --reload`;
+      const tool = `${sudo}firewall-cmd`;
+      const hasZone = hook !== 'forward' && /^[\w.-]+$/.test(device);
+      const zone = hasZone ? ` --zone="$(${tool} --get-zone-of-interface=${device} 2>/dev/null)"` : '';
+      // firewalld knows a new set only after a reload.
+      return `Run this${place}: ${tool} --reload && ${tool} --permanent${zone} ${rules.join(' ')} && ${tool} --reload`;
     }
   }
 }

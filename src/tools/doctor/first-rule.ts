@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { readIfPresent } from '../../base/system/files.js';
 import { isRunning, readUnit } from '../../base/system/units.js';
 import type { Config } from '../../config/load.js';
+import { setNames } from '../../exporters/sets.js';
 import type { Target } from '../../exporters/target.js';
 import { setOptions } from '../../kernel/nft.js';
 import { type Addition, nftCommand, ownerOf } from '../../kernel/rules/advice.js';
@@ -75,7 +76,8 @@ export function firstRuleFix(
   if (!table || !tableOf(target) || sets.size === 0 || !declares(saved, table)) return undefined;
   if ([...sets.keys()].some((set) => saved.text.includes(`@${set}`))) return undefined;
   const mustMove = !seesSets(table, target);
-  const usesOurs = (other: Table): boolean => setUses(other).some(({ set }) => target.lists.includes(set.slice(0, -3)));
+  const usesOurs = (other: Table): boolean =>
+    setUses(other).some(({ set }) => target.lists.flatMap(setNames).includes(set));
   if (mustMove && ruleset.some((other) => seesSets(other, target) && usesOurs(other))) return undefined;
 
   const rules = [...new Set(own.flatMap((addition) => nftCommand(addition) ?? []))];

@@ -10,6 +10,10 @@ function isReported({ kind, subject, lines }: Condition, findings: readonly Find
     findings.some((finding) => finding.check === name && finding.status === status);
   if (kind === 'overdue') return has('daemon', 'problem') || has('state', 'note');
   if (kind === 'pass') return has('state', 'failed') || findings.some(({ message }) => message === lines[0]);
+  if (kind === 'blocked')
+    return findings.some(
+      ({ check, status, message }) => check.endsWith(' rules') && status === 'problem' && message.includes(subject),
+    );
   return ['failed', 'exporter', 'channel'].includes(kind) && has(subject, 'failed');
 }
 
@@ -17,10 +21,11 @@ function toReport({ adminCommand }: Config, condition: Condition): Report {
   const [cause = '', ...rest] = condition.lines;
   const steps = rest.filter((line) => !line.endsWith(' doctor'));
   const isError = condition.severity === 'error';
+  const clearsItself = isError && condition.kind !== 'blocked';
   return {
     status: !isIll(condition) ? 'note' : isError ? 'failed' : 'problem',
     message: `${condition.title}. ${cause}`,
-    fix: isError ? `If the cause is gone, a pass clears this: ${adminCommand} sync` : steps.join('\n') || cause,
+    fix: clearsItself ? `If the cause is gone, a pass clears this: ${adminCommand} sync` : steps.join('\n') || cause,
   };
 }
 

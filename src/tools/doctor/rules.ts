@@ -4,7 +4,7 @@ import { coverageOf, prefixOf } from '../../base/ip/prefix.js';
 import { quote } from '../../base/text.js';
 import { DEFAULT_SOURCES } from '../../catalogue/catalogue.js';
 import type { Config } from '../../config/load.js';
-import { setName } from '../../exporters/sets.js';
+import { setName, setNames } from '../../exporters/sets.js';
 import { type Addition, sortedPorts } from '../../kernel/rules/advice.js';
 import { type Connection, isRouted, tryConnection, tryConnections } from '../../kernel/rules/connections.js';
 import { describeObstacle, findObstacle, type Obstacle } from '../../kernel/rules/obstacle.js';
@@ -76,7 +76,9 @@ function checkAdmitted(subject: Subject): Report[] {
   const all = connectionsOf(subject);
   // A site may have no IPv6 address although its host has one.
   const families = [...all].filter(([family], index) => index === 0 || isUsed(family)).map(([, found]) => found);
-  if (families.length === 0 && !plan.fault && !plan.pending.includes(list)) return [ok(`${list} is empty`)];
+  const isEmpty = (set: string): boolean =>
+    plan.sets.some(({ name, prefixes }) => name === set && prefixes?.length === 0);
+  if (setNames(list).every(isEmpty)) return [ok(`${list} is empty`)];
   if (families.length === 0) {
     const [cause, fix] = plan.fault
       ? ['its sets could not be read', `Mend the ${plan.target.label} exporter first.`]
@@ -117,7 +119,18 @@ function additionsIfOpen({ kernel, plan, list }: Subject, family: Family, connec
   const hook = connections[0]?.hook;
   const chain = chains.find((other) => other.hook === hook);
   const ports = connections.flatMap((other) => (other.hook === hook ? (other.way.dnat ?? other).port : []));
-  return chain ? [{ chain, accepts: 'set', set: setName(list, family), family, ports: sortedPorts(ports) }] : [];
+  return chain
+    ? [
+        {
+          chain,
+          accepts: 'set',
+          set: setName(list, family),
+          family,
+          ports: sortedPorts(ports),
+          device: connections[0]?.uplink?.device,
+        },
+      ]
+    : [];
 }
 
 /** No rule that packets reach admits the list. The fix is for the chains that drop its packets, if any do. */
@@ -160,8 +173,7 @@ export async function checkRules(config: Config, kernel: Kernel, plan: TargetPla
   const { target, retired } = plan;
   const saved = await readSavedRuleset();
   const all = kernel.ruleset.filter((table) => seesSets(table, target)).flatMap(setUses);
-  const usesOf = (list: string): SetUse[] =>
-    all.filter(({ set }) => FAMILIES.some((family) => set === setName(list, family)));
+  const usesOf = (list: string): SetUse[] => all.filter(({ set }) => setNames(list).includes(set));
   const withRule = target.lists.filter((list) => usesOf(list).some(({ admits }) => admits));
   // Rules for other lists do not make up for Googlebot's.
   const googlebots = target.lists.filter((list) => config.lists.get(list)?.includes('common-crawlers'));

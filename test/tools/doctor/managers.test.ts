@@ -83,6 +83,10 @@ describe('firewalld', () => {
       gate.host.enter.push('env', `PATH=${standIns({ systemctl: 'echo active' }).PATH}`);
       gate.host.start(['firewalld', '--nofork', '--nopid']);
       await until(() => gate.host.sh('firewall-cmd --state'), 50);
+      // One back end has the interface in the default zone, and the other in a zone of its own.
+      const zone = backEnd === 'nftables' ? 'dmz' : 'public';
+      if (zone === 'dmz')
+        await gate.host.sh('firewall-cmd --permanent --zone=dmz --add-interface=link1; firewall-cmd --reload');
       await gate.expectShut();
       const { fixes } = await gate.rules();
       expect(fixes[0]).toContain('{ type: firewalld, apply: true }');
@@ -90,7 +94,11 @@ describe('firewalld', () => {
       gate.configure({ exporters: [{ type: 'firewalld', apply: true }] });
       await gate.run();
       await gate.apply(fixes);
+      await gate.run();
       await expectSound(gate, 'firewalld');
+
+      await gate.host.sh(`firewall-cmd --permanent --load-zone-defaults=${zone}; firewall-cmd --reload`);
+      expect((await gate.run()).stderr).toMatch(/google_crawlers: blocked.*--add-rich-rule/s);
     },
   );
 });
