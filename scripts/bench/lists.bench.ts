@@ -18,7 +18,6 @@ import { execute, race, report } from './harness.js';
 export const needs = ['root', 'namespace', 'nft', 'curl', 'jq'];
 
 const SCALE = Number(process.env.CRAWLGATE_BENCH_SCALE ?? 1);
-const REMOVED = 45;
 /** Ten an hour, which is the most that the journal records. */
 const DRIFTS_A_YEAR = 87_600;
 /** This spans four drift checks. */
@@ -51,18 +50,20 @@ async function longList(all: string[]): Promise<{ host: Host; gate: Gateway; url
   return { host, gate, url };
 }
 
-async function smallChange(): Promise<void> {
+async function change(removed: number, rounds: number): Promise<void> {
   const all = prefixes(100_000 * SCALE);
-  const [ours, bare] = [await longList(all), await longList(all)];
+  const [ours, running, bare] = [await longList(all), await longList(all), await longList(all)];
+  const daemon = launchDaemon(running.gate, running.host);
+  await until(() => daemon.passes().length > 0, 120);
   const nft = (host: Host, ...args: string[]): string => execute([...host.enter, 'nft', ...args]);
   const set = 'inet filter long_v4';
   // Each round removes the next few, in every contender.
   let [list, gone] = [all, all.slice(0, 0)];
   const shrink = (): void => {
-    const step = Math.floor(list.length / REMOVED);
-    const goes = (index: number): boolean => index % step === 1 && index < step * REMOVED;
+    const step = Math.floor(list.length / removed);
+    const goes = (index: number): boolean => index % step === 1 && index < step * removed;
     [list, gone] = [list.filter((_, index) => !goes(index)), list.filter((_, index) => goes(index))];
-    for (const { gate } of [ours, bare]) gate.publish({ long: feedText(list, null) });
+    for (const { gate } of [ours, running, bare]) gate.publish({ long: feedText(list, null) });
   };
   const check = (host: Host) => (): void => {
     const found = nft(host, `list set ${set}`).match(/\/28/g)?.length;
@@ -72,7 +73,7 @@ async function smallChange(): Promise<void> {
   const script = `curl -fsS ${bare.url}/long.json |
     jq -r '"flush set ${set}", "add element ${set} { \\([.prefixes[].ipv4Prefix] | join(", ")) }"' | nft -f -`;
   await race(
-    `Removing ${REMOVED} of ${grouped(all.length)} prefixes from nftables`,
+    `Removing ${removed} of ${grouped(all.length)} prefixes from nftables`,
     [
       {
         name: 'nft: two listings, a check and the update',
@@ -88,14 +89,16 @@ async function smallChange(): Promise<void> {
         },
       },
       { name: 'crawlgate sync', run: () => sync(ours.host, ours.gate), check: check(ours.host) },
+      { name: 'a pass of the daemon', run: daemon.pass, check: check(running.host) },
       {
         name: 'curl | jq | nft, which flushes and refills',
         run: () => execute([...bare.host.enter, 'sh', '-ec', script]),
         check: check(bare.host),
       },
     ],
-    3,
+    rounds,
   );
+  daemon.child.kill();
 }
 
 async function idle(): Promise<void> {
@@ -109,7 +112,8 @@ async function idle(): Promise<void> {
       .split(' ')
       .slice(11, 15)
       .reduce((sum, field) => sum + Number(field), 0);
-  await sleep(15_000);
+  // V8 collects the first pass's garbage in this time.
+  await sleep(45_000);
   const before = ticks();
   await sleep(IDLE_SECONDS * 1000);
   const share = `${((ticks() - before) / IDLE_SECONDS).toFixed(2)}% of a core`;
@@ -137,7 +141,9 @@ async function longJournal(): Promise<void> {
 }
 
 export default async function run(): Promise<void> {
-  await smallChange();
+  await change(1, 5);
+  // So many deletions take nft so long that crawlgate refills the set instead.
+  await change(45, 1);
   await longJournal();
   await idle();
 }
