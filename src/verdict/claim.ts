@@ -97,5 +97,5 @@ export function claimFinder(agents: readonly Agent[]): ClaimFinder {
   };
 }
 
-/** For the built-in agents alone. */
-export const claimOf: ClaimFinder = claimFinder(AGENTS);
+/** For the built-in agents alone. The mark keeps its 7 ms out of a program that does not use it. */
+export const claimOf: ClaimFinder = /* @__PURE__ */ claimFinder(AGENTS);
