@@ -74,5 +74,5 @@ await build({
   banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
 });
 copyFileSync('src/kernel/ruleset.sh', 'dist/ruleset.sh');
-chmodSync('dist/crawlgate.cjs', 0o755);
+for (const script of ['dist/crawlgate.cjs', 'dist/ruleset.sh']) chmodSync(script, 0o755);
 execFileSync('node_modules/.bin/tsc', ['--project', 'tsconfig.types.json'], { stdio: 'inherit' });

@@ -8,7 +8,7 @@ DROP_IN=/etc/systemd/system/nftables.service.d/crawlgate.conf
 running() { [ -d /run/systemd/system ]; }
 has_systemd() { command -v systemctl >/dev/null; }
 # Debian's way to forbid that a package starts its service.
-may_start() { /usr/sbin/policy-rc.d crawlgate.service start 2>/dev/null || [ $? != 101 ]; }
+may_start() { policy-rc.d crawlgate.service start 2>/dev/null || [ $? != 101 ]; }
 
 # For a package with no Node of its own. The host's may have come from anywhere, so no dependency can name it.
 require_node() {
