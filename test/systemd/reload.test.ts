@@ -63,7 +63,10 @@ test("under systemd, Debian's HAProxy, Caddy and Apache follow their files, and 
   expect(await verdicts()).toBe('genuine genuine genuine');
   await until(() => sh(`journalctl -u ${units[2]} | grep servre`));
   await sh('systemctl reload crawlgate');
-  await until(async () => (await sh('journalctl -u crawlgate -p err | grep -c ": reload failed"')) === '3');
+  await until(
+    async () =>
+      (await sh('journalctl -u crawlgate -p err | grep -o "[a-z]*: reload failed" | sort -u | wc -l')) === '3',
+  );
 
   await sh('dpkg -r crawlgate');
   expect(await sh('ls /etc/systemd/system/paths.target.wants 2>&1 | grep crawlgate || true')).toBe('');
