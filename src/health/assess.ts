@@ -47,7 +47,7 @@ function stateConditions(config: Config, state: State, now: Time): Condition[] {
     if (reason === undefined) continue;
     add('exporter', target.label, 'export failed', [
       `Cause: ${reason.replace(/\.$/, '')}.`,
-      'It keeps what it had, and every pass tries again.',
+      'Whatever it could not be given stays as it was, and every pass tries again.',
       `Check:   ${adminCommand} doctor`,
     ]);
   }

@@ -29,8 +29,19 @@ export function settle({ before, after }: StartedPlan, deliveries: ReadonlyMap<T
 }
 
 /** Whether it holds every list that is filled, and no other. */
-function isCurrent({ target, files, unexplained }: TargetPlan, { status }: Delivery): boolean {
-  if (status !== 'waiting') return status === 'ok';
+function isCurrent(plan: TargetPlan, delivery: Delivery): boolean {
+  const { target, files, unexplained } = plan;
+  if (delivery.status === 'ok') return true;
+  if (delivery.status === 'failed' && !gotEverything(plan, delivery)) return false;
   // While one list waits, some exporters write the others, and some write at most a report.
   return unexplained.length === 0 && files.some(({ name }) => !target.exporter.volatile?.includes(name));
+}
+
+/** A target can fail and still get all of its plan, as when a list is set aside, or the host's ruleset is broken. */
+function gotEverything({ target, files, sets }: TargetPlan, delivery: Delivery): boolean {
+  if (delivery.reloadDue || (target.apply && sets.length === 0)) return false;
+  return (
+    files.every(({ name, hash }) => delivery.files[name] === hash) &&
+    sets.every(({ name, hash }) => delivery.sets[name] === hash)
+  );
 }
