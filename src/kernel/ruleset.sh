@@ -21,6 +21,17 @@ as_owner() {
   if [ "$(id -u):$(id -g)" = "$owner" ] || [ "$action" = try ]; then "$@"; else chroot --userspec="$owner" / "$@"; fi
 }
 
+# Turns each include statement, outside strings and comments, into a line with the tag and its pattern.
+tag_includes() {
+  awk -v tag="$tag" '{
+    for (rest = $0; index(rest, "include") && match(rest, /#.*|(include[ \t]*)?"[^"]*"/); rest = substr(rest, RSTART + RLENGTH)) {
+      word = substr(rest, RSTART, RLENGTH)
+      split(word, quoted, "\"")
+      printf "%s%s", substr(rest, 1, RSTART - 1), (word ~ /^include/ ? "\n" tag " " quoted[2] "\n" : word)
+    }
+    print rest }'
+}
+
 # Prints the file $1 with what it includes in place, and each sets.nft between two tags. $2 is the depth.
 expand() (
   if [ "$action" = try ] && [ "$1" = "$file" ]; then
@@ -30,38 +41,42 @@ expand() (
   elif [ "${1##*/}" = sets.nft ] && head -n 1 "$1" | grep -q '^# Written by crawlgate'; then
     printf '%s %s\n%s\n%s\n' "$tag" "$1" "$(as_owner "$1" cat "$1")" "$tag"
   else
-    grep -anE '^[^#"]*\binclude[[:space:]]+"' "$1" | {
+    body=$(tag_includes <"$1")
+    printf '%s\n' "$body" | grep -an "^$tag " | {
       from=1
-      while IFS='"' read -r head pattern tail; do
-        at=${head%%:*} head=${head#*:}
-        sed -n "$at,\$d; $from,\$p" "$1"
-        printf '%s\n' "${head%include*}"
-        expand_pattern "$pattern" "${1%/*}" $(($2 + 1))
-        printf '%s\n' "$tail"
-        from=$((at + 1))
+      while IFS=' ' read -r at pattern; do
+        printf '%s\n' "$body" | sed -n "${at%%:*},\$d; $from,\$p"
+        expand_pattern "$pattern" $(($2 + 1))
+        from=$((${at%%:*} + 1))
       done
-      sed -n "$from,\$p" "$1" && echo
+      printf '%s\n' "$body" | sed -n "$from,\$p"
     }
   fi
 )
 
-# What an include statement with the pattern $1 in the folder $2 stands for. One that names no file is left to nft.
+# What an include statement with the pattern $1 stands for, at depth $2. One that names no file is left to nft.
 expand_pattern() (
   IFS='' found=false
-  case $1 in /*) full=$1 ;; *) full=/etc/$1 && [ -e "$2/${1%%/*}" ] && full=$2/$1 ;; esac
+  # nft never looks beside a file that was itself included, and nftables.service runs it in the root folder.
+  case $1 in
+    /*) full=$1 ;;
+    ./* | ../*) full=/$1 ;;
+    *) full=/etc/$1 && [ -e "${ruleset%/*}/${1%%/*}" ] && full=${ruleset%/*}/$1 ;;
+  esac
   # shellcheck disable=SC2254
   if [ "$action" = try ] && [ ! -e "$file" ] && [ "$(realpath -m "${full%/*}")" = "$(realpath -m "${file%/*}")" ]; then
-    case ${file##*/} in ${full##*/}) found=true && expand "$file" "$3" ;; esac
+    case ${file##*/} in ${full##*/}) found=true && expand "$file" "$2" ;; esac
   fi
   for path in $full; do
     # shellcheck disable=SC3013
     [ "$path" -ef "$file" ] && path=$file
-    [ -f "$path" ] && found=true && expand "$path" "$3"
+    [ -f "$path" ] && found=true && expand "$path" "$2"
   done
   $found || printf 'include "%s"\n' "$1"
 )
 
 # Prints the text with the lists $1 set aside, and no others. Their sets stay declared, but for those in $theirs.
+# A list or a set is named with its table, as in inet/filter/partners.
 mark() {
   printf '%s\n' "$text" | awk -v tag="$tag" -v lists=" $1 " -v theirs=" $theirs " '
     $1 == tag { ours = NF > 1; aside = 0; print; next }
@@ -69,8 +84,8 @@ mark() {
     /^#aside:/ { next }
     { sub(/^#aside /, "") }
     /^$/ || /^add table / { aside = 0 }
-    /^(add set|flush set|add element) / { aside = index(lists, " " substr($5, 1, length($5) - 3) " ") }
-    /^add set / && !index(theirs, " " $5 " ") { aside = 0 }
+    /^(add set|flush set|add element) / { set = $3 "/" $4 "/" $5; aside = index(lists, " " substr(set, 1, length(set) - 3) " ") }
+    /^add set / && !index(theirs, " " set " ") { aside = 0 }
     { print (aside ? "#aside " : "") $0 }'
 }
 
@@ -84,22 +99,28 @@ loads() {
   return 1
 }
 
+# The sets that a ruleset on standard input declares, in a table's block or by a command. The default family is ip.
+declared() {
+  sed -E 's/"[^"]*"|#.*//g' | grep -oE '\b(table|set|map)([[:blank:]]+[[:alnum:]_.-]+){1,3}[[:blank:]]*(\{|$)' | tr -d '{' | awk '
+    $1 == "table" { table = NF > 2 ? $2 "/" $3 : "ip/" $2; next }
+    { print (NF > 3 ? $2 "/" $3 : NF > 2 ? "ip/" $2 : table) "/" $NF }'
+}
+
 # Sets $aside to the lists that must be set aside, and $cause to the reason. Fails if nothing makes the ruleset load.
 search() {
   aside='' theirs=''
   loads '' && return
   cause=$complaint
   # The shortest first, so that as many as possible fit in a transaction of limited size.
-  aside=$(mark '' | section | awk '/^add (set|element) / { list = substr($5, 1, length($5) - 3) } list { size[list]++ }
+  aside=$(mark '' | section | awk '/^add (set|element) / { list = $3 "/" $4 "/" substr($5, 1, length($5) - 3) } list { size[list]++ }
     END { for (list in size) print size[list], list }' | sort -n | cut -d' ' -f2 | xargs)
   if ! loads "$aside"; then
     theirs=$({ printf '%s\n' "$text" | awk -v tag="$tag" '$1 == tag { ours = NF > 1 } !ours' && [ -z "$start" ] &&
-      nft --terse list ruleset; } | sed 's/#.*//' | grep -oE '\b(set|map)( +[a-z0-9]+ +[[:alnum:]_-]+)? +\w+ *(\{|$)' |
-      grep -oE '\w+_v[46]\b' | xargs)
+      nft --terse list ruleset; } | declared | xargs)
     loads "$aside" || return
   fi
   for list in $aside; do
-    rest=$(echo " $aside " | sed "s/ $list / /")
+    rest=$(echo " $aside " | sed "s| $list | |")
     loads "$rest" && aside=$rest
   done
   return 0
@@ -124,7 +145,7 @@ try() {
   elif printf '%s\ninclude "%s"\n' "$start" "$ruleset" | nft --check --file - >/dev/null 2>&1; then
     printf 'refused %s\n' "$cause"
   else
-    printf 'broken %s\n' "$(nft --check --file "$ruleset" 2>&1 | head -n 1 | grep . || echo "$cause")"
+    printf 'broken %s\n' "$(nft --check --file "$ruleset" 2>&1 | grep -m 1 -v '^In file included\|^ *from ' || echo "$cause")"
   fi
 }
 

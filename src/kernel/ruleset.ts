@@ -17,7 +17,7 @@ export function defaultRuleset(): string {
 /** False also for a ruleset that this user cannot read. */
 export function includesFiles(ruleset: string): boolean {
   try {
-    return /^[^#\n]*\binclude\s/m.test(readIfPresent(ruleset)?.toString() ?? '');
+    return /\binclude\s*"/.test(readIfPresent(ruleset)?.toString() ?? '');
   } catch {
     return false;
   }

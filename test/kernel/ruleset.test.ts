@@ -104,6 +104,9 @@ test('a clash that arrives while crawlgate is not looking is set aside by the bo
   gate.publish(GROWN);
   expect(await gate.run()).toMatchObject({ exitCode: 1, stderr: expect.not.stringContaining('drift') });
   expect(await gate.entries(SET)).toHaveLength(81);
+  expect((await gate.json('history', '--address', '66.249.78.1')).data.details).toMatchObject([
+    { targets: ['nftables'] },
+  ]);
 });
 
 test('restore leaves no set in the way of a ruleset that has elements and flushes nothing', async () => {
@@ -121,6 +124,42 @@ test('a file that is included from another, by a relative name, is found', async
   writeFileSync(join(gate.dir, 'rules/main.conf'), rulesetText(join(gate.dir, 'nftables'), 'counter', false));
   expect((await gate.run()).exitCode).toBe(1);
   expect(gate.sets()).toContain(`#aside flush set inet filter ${SET}`);
+});
+
+test.each([
+  ['after a string', (dir) => `define WAN = "eth#0"; include "${dir}/*.nft"`],
+  ['with no space', (dir) => `include"${dir}/*.nft"`],
+  ['after another', (dir) => `include "${dir}/*.none"; include "${dir}/*.nft" # include "gone.nft"`],
+])('an include %s is found', async (_, include) => {
+  const gate = await hosted((dir) => declaring('counter')(dir).replace(/^include .*/m, include(dir)));
+  expect((await gate.run()).exitCode).toBe(1);
+  await gate.stop();
+  await gate.start();
+  expect(await gate.entries(SET)).toHaveLength(80);
+});
+
+test('a relative include that nft will not find is no all-clear', async () => {
+  const gate = await hosted((dir) => `include "${dir}/../rules/main.conf"\n${declaring('plain')(dir)}`);
+  mkdirSync(join(gate.dir, 'rules'));
+  mkdirSync(join(gate.dir, 'nftables'));
+  writeFileSync(join(gate.dir, 'rules/main.conf'), 'include "beside.conf"\n');
+  writeFileSync(join(gate.dir, 'rules/beside.conf'), '');
+  await expect(gate.load()).rejects.toThrow('File not found');
+  expect((await gate.run()).stderr).toMatch(/would boot open: .*File not found: beside.conf/);
+});
+
+test('a clash in one table sets nothing aside in another, whose rules need our declarations', async () => {
+  const second = (dir) => `include "${dir}-b/*.nft"\ntable inet b { chain c { ip saddr @${SET} accept; }; }\n`;
+  const gate = await hosted(declaring('plain'));
+  const [dir, { ruleset }] = [join(gate.dir, 'nftables'), gate];
+  const first = { type: 'nftables', apply: true, dir, ruleset };
+  gate.configure({ exporters: [first, { ...first, dir: `${dir}-b`, table: 'inet b' }] });
+  await gate.run();
+  gate.edit(() => declaring('counter')(dir) + second(dir));
+  await gate.stop();
+  await gate.start();
+  expect(await gate.entries(SET)).toHaveLength(80);
+  expect((await gate.json()).data.exporters.map(({ status }) => status)).toEqual(['failed', 'unchanged']);
 });
 
 test('a ruleset that nothing makes load is alerted, and has no list set aside', async () => {
