@@ -1,8 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseRange } from '../base/ip/prefix.js';
-import { isPublic } from '../base/ip/public.js';
-import { merge, type Range, type RangeSet } from '../base/ip/ranges.js';
+import { coverageOf, parseRange } from '../base/ip/prefix.js';
+import { intersect, merge, type Range, type RangeSet } from '../base/ip/ranges.js';
 import { readIfPresent } from '../base/system/files.js';
 import type { Files } from './exporter.js';
 import type { Target } from './target.js';
@@ -29,6 +28,8 @@ export function filesInPlace(target: Target, rendered: Files): Files {
 }
 
 const ADDRESS = String.raw`(?:\d+\.){3}\d+|[\da-f]*(?::[\da-f]*){2,7}`;
+/** What touches these is a format's own syntax, such as `0.0.0.0/0` or `::`, and no entry of a list. */
+const SYNTAX = coverageOf(['0.0.0.0/8', '::/8']);
 
 /**
  * Reads an export in any text format, a plug-in's too. An address belongs to the last list or set that was named
@@ -47,7 +48,7 @@ export function addressesIn(files: Files, lists: readonly string[]): AddressesBy
     for (const { groups = {} } of text.matchAll(words)) {
       owner = groups.set ?? groups.list ?? owner;
       const range = groups.range && parseRange(groups.range);
-      if (!range || !isPublic(range)) continue;
+      if (!range || intersect(SYNTAX, merge([range])).length > 0) continue;
       if (!found.has(owner)) found.set(owner, []);
       found.get(owner)?.push(range);
     }

@@ -39,23 +39,31 @@ export interface FilledSet extends NamedSet {
 }
 
 /**
- * The sets that hold something, and every set of the lists that `mayBeEmpty`. A cloud takes an empty payload as an
+ * The sets that hold something, and those that `mayBeEmpty`. A cloud takes an empty payload as an
  * order to wipe, or refuses it.
  */
-export function filledSets(lists: readonly AllowList[], mayBeEmpty?: (list: AllowList) => boolean): FilledSet[] {
+export function filledSets(
+  lists: readonly AllowList[],
+  mayBeEmpty?: (list: AllowList, set: string) => boolean,
+): FilledSet[] {
   return lists.flatMap((list) =>
-    FAMILIES.filter((family) => list[family].length > 0 || mayBeEmpty?.(list)).map((family) => ({
-      name: setName(list.name, family),
-      list: list.name,
-      family,
-      prefixes: list[family],
-    })),
+    FAMILIES.filter((family) => list[family].length > 0 || mayBeEmpty?.(list, setName(list.name, family))).map(
+      (family) => ({
+        name: setName(list.name, family),
+        list: list.name,
+        family,
+        prefixes: list[family],
+      }),
+    ),
   );
 }
 
-/** Whether the list has `addresses`. Its operator may remove the last of a family, and that must reach the target. */
+/**
+ * Whether the list has `addresses`, or had nothing else until they left it. Its operator may remove the last of a
+ * family, and that must reach the target.
+ */
 export function hasOwnAddresses(list: AllowList, { sources }: Pick<RenderContext, 'sources'>): boolean {
-  return sources.some(({ name, own }) => own && list.sources.includes(name));
+  return list.sources.length === 0 || sources.some(({ name, own }) => own && list.sources.includes(name));
 }
 
 /** A list's prefixes, IPv4 first. */

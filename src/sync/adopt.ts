@@ -2,7 +2,8 @@ import type { Config } from '../config/load.js';
 import type { AllowList } from '../exporters/exporter.js';
 import type { SourceExport } from '../exporters/source-exports.js';
 import type { Target } from '../exporters/target.js';
-import { validateFeed } from '../sources/feed.js';
+import { type Feed, validateFeed } from '../sources/feed.js';
+import { readOwn } from '../sources/read.js';
 import type { Source } from '../sources/source.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import { filledLists, listOf } from '../state/lists.js';
@@ -50,10 +51,16 @@ async function adoptFrom(survey: Survey, target: Target): Promise<State> {
   if (!exported || offered.length === 0) return state;
 
   const filled = filledLists(config, state);
+  // A mirror has none of the operator's own addresses, though the other targets hold them.
+  const feedsOf = (source: string): Feed[] => {
+    const addresses = config.sources.find(({ name }) => name === source)?.addresses;
+    const feed = exported.sources.get(source)?.feed ?? (addresses && readOwn(addresses));
+    return feed ? [feed] : [];
+  };
   const lists = [...config.lists].flatMap(([name, configured]): AllowList[] => {
     const sources = exported.lists ? (Object.hasOwn(exported.lists, name) ? exported.lists[name] : []) : configured;
-    const feeds = sources?.flatMap((source) => exported.sources.get(source)?.feed ?? []) ?? [];
-    return filled.has(name) || feeds.length === 0 ? [] : [listOf(name, sources ?? [], feeds)];
+    if (filled.has(name) || !sources?.some((source) => exported.sources.has(source))) return [];
+    return [listOf(name, sources, sources.flatMap(feedsOf))];
   });
   const evidence = await gatherEvidence(survey, adopt(survey, exported, offered, []), lists);
   const disputed = lists.filter(({ name }) => evidence.get(name)?.length).flatMap(({ sources }) => sources);

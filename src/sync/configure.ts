@@ -56,7 +56,7 @@ function describeLists(
       (source) => source.control === 'customers' && sources.includes(source.name) && !earlier?.includes(source.name),
     );
     return [
-      `The list ${name} is now made of ${sources.join(', ')}; it was ${earlier ? `made of ${earlier.join(', ')}` : 'not there'}.`,
+      `The list ${name} is now made of ${sources.join(', ') || 'nothing'}; it was ${earlier ? `made of ${earlier.join(', ') || 'nothing'}` : 'not there'}.`,
       ...open.map((source) => `Through ${source.name} it admits every customer of ${source.operator}'s cloud.`),
     ];
   });

@@ -7,7 +7,7 @@ import type { AllowList } from '../exporters/exporter.js';
 import { parseSetName, setNames } from '../exporters/sets.js';
 import type { Target } from '../exporters/target.js';
 import type { LiveReading } from '../kernel/sets.js';
-import { OWN_ORIGIN } from '../sources/read.js';
+import { OWN_ORIGIN, readOwn } from '../sources/read.js';
 import { recordedConfiguration } from '../state/configuration.js';
 import { type Snapshot, sourceHistory } from '../state/source-history.js';
 import { feedOf, type State } from '../state/state.js';
@@ -21,19 +21,28 @@ export function wasNeverRead({ apply }: Target, last: Delivery): boolean {
 /** What crawlgate once gave a list that has no snapshot now: as its file has it, or else as the live sets do. */
 export function survivorOf(
   name: string,
+  config: Config,
   target: Target,
   holdings: Holdings,
   reading?: LiveReading,
 ): AllowList | undefined {
   const inFile = coverageOf(entriesOf(name, byName(holdings.saved())));
   const inKernel = (list: string): RangeSet => coverageOf(entriesOf(list, reading?.sets));
-  // With record and file both gone, live sets count as ours only if they look it: every list has public ranges alone.
+  // With record and file both gone, live sets count as ours only if they look it: every list is as its sources fill it.
   const looksOurs = (): boolean =>
-    wasNeverRead(target, holdings.last) &&
-    target.lists.map(inKernel).every((ranges) => ranges.length > 0 && ranges.every(isPublic));
+    wasNeverRead(target, holdings.last) && target.lists.every((list) => couldFill(config, list, inKernel(list)));
   const wasGiven = setNames(name).some((set) => holdings.last.sets[set]);
   const addresses = inFile.length === 0 && (wasGiven || looksOurs()) ? inKernel(name) : inFile;
   return addresses.length > 0 ? { name, sources: [], ...byFamily(toPrefixes(addresses)) } : undefined;
+}
+
+/** Whether the list's sources could have given these ranges. A publisher gives at least one, and most no private one. */
+function couldFill({ lists, sources }: Config, list: string, ranges: RangeSet): boolean {
+  const members = sources.filter(({ name }) => lists.get(list)?.includes(name));
+  const own = readOwn(members.flatMap(({ addresses = [] }) => addresses));
+  const published = subtract(ranges, own.addresses);
+  if (published.length === 0) return members.every(({ addresses }) => addresses);
+  return members.some(({ allowPrivate }) => allowPrivate) || published.every(isPublic);
 }
 
 /**

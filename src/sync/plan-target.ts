@@ -131,7 +131,7 @@ async function planSetsFile(
   const trimmed = (list: string, entries: readonly string[]): string[] | undefined =>
     plan.pending.includes(list) ? lessWithdrawn(list, entries, basis.config, basis.after) : undefined;
   const kept = waiting
-    .flatMap((list) => survivorOf(list, target, holdings, live.reading) ?? [])
+    .flatMap((list) => survivorOf(list, basis.config, target, holdings, live.reading) ?? [])
     .map(({ name, sources, ipv4, ipv6 }) => ({
       name,
       sources,

@@ -88,7 +88,17 @@ describe('addresses', () => {
     expect(gate.allowed()).toEqual([DESK, '45.1.0.0/24', '45.1.2.0/24']);
   });
 
-  test('every exporter takes a private list, and then an empty one', async () => {
+  test('a family that leaves the list with its source is emptied at AWS', async () => {
+    const gate = allowing({ exporters: [{ type: 'aws-wafv2', lists: ['allowed'] }] });
+    await gate.pass({ cdn: cdn(), ...office('2a00:1450::/64') });
+    await gate.pass({ cdn: cdn() });
+    expect(JSON.parse(gate.out('aws-wafv2/allowed_v6.update.json')).Addresses).toEqual([]);
+  });
+
+  test.each([
+    ['an empty one', office()],
+    ['one whose only source is new, and fails', { broken: { url: 'https://broken.example' } }],
+  ])('every exporter takes a private list, and then %s', async (_, next) => {
     const types = [...EXPORTERS.keys()].filter((type) => type !== 'mirror' && !type.endsWith('-verdict'));
     const gate = allowing({ exporters: types.map((type) => ({ type, lists: ['allowed'] })) });
     const holding = () => {
@@ -99,11 +109,28 @@ describe('addresses', () => {
     };
     await gate.pass(office(DESK));
     expect(holding()).toEqual(types);
-    const { exporters } = await gate.pass(office());
+    const { exporters } = await gate.pass(next);
     expect(exporters.filter(({ status }) => status === 'failed')).toEqual([]);
     expect(holding()).toEqual([]);
   });
 });
+
+test.each(['text', 'aws-wafv2', 'ncloud-acg'])(
+  'after the state was lost, %s is evidence of private ranges too',
+  async (type) => {
+    const gate = allowing({ exporters: [{ type, lists: ['allowed'] }] });
+    const sources = { partner: { url: 'https://partner.example', allowPrivate: true } };
+    gate.publish({ partner: `${CONTRACTOR}\n${DESK}\n` });
+    await gate.pass(sources);
+    const before = gate.exported();
+    gate.loseState();
+    gate.publish({ partner: `${CONTRACTOR}\n` });
+    expect((await gate.pass(sources)).sources.partner.status).toBe('held');
+    expect(gate.exported()).toEqual(before);
+    gate.publish({ partner: `${CONTRACTOR}\n${DESK}\n` });
+    expect((await gate.pass(sources)).sources.partner.status).toBe('new');
+  },
+);
 
 test('a changed select is held, reviewed, approved and rolled back, and old history stays right', async () => {
   const gate = allowing();
@@ -126,7 +153,7 @@ test('a signed mirror carries a selection, and each host keeps its own addresses
   const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   writeFileSync(keyFile, privateKey.export({ type: 'pkcs8', format: 'pem' }));
   writeFileSync(fromKeyFile, publicKey.export({ type: 'spki', format: 'pem' }));
-  const hub = allowing({ exporters: [{ type: 'mirror', dir: mirror, keyFile }] });
+  const hub = allowing({ exporters: [{ type: 'mirror', dir: mirror, keyFile }, TEXT] });
   await hub.pass({ cdn: cdn(), office: { addresses: [CONTRACTOR] } });
   expect(readdirSync(mirror)).not.toContain('office.json');
   expect(readFileSync(join(mirror, 'manifest.json'), 'utf8')).not.toContain('office');
@@ -169,6 +196,15 @@ describe('on a real kernel', () => {
     gate.remove();
     await gate.run('sync');
     expect(await Promise.all(clients.map(get))).toEqual(['ok', 'ok', '', '']);
+  });
+
+  test('with state and file both lost, live sets that hold its private addresses go back into the file', async () => {
+    const gate = await manualsGateway();
+    const before = gate.out('nftables/sets.nft');
+    rmSync(gate.stateDir, { recursive: true });
+    gate.publish({ uptimerobot: '' });
+    await gate.run('sync');
+    expect(gate.out('nftables/sets.nft')).toBe(before);
   });
 
   test('a removal reaches the kernel while the state is lost and another source of the list fails', async () => {
