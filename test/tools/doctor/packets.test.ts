@@ -24,7 +24,8 @@ const host = (address: string) => (address.includes(':') ? `[${address}]` : addr
 async function refute(gate, { status, message }, addresses: string[]) {
   const [, from, to, port] = /connection from (\S+) .*? to (\S+) .*?port (\d+).* is dropped/.exec(message) ?? [];
   if (from) return (await gate.reaches(`${host(to)}:${port}`, from, '0.3')) ? [`${from} gets in`] : [];
-  if (status !== 'ok') return status === 'problem' ? ['a rule does admit the list'] : [];
+  if (status === 'problem' || status === 'failed') return ['the rules can be read, and one admits the list'];
+  if (status !== 'ok') return [];
   const tries = SOURCES.flatMap((source) =>
     message
       .split(' over IPv4')

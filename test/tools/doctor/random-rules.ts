@@ -136,8 +136,8 @@ function nftables(dice: Dice, { setsFile, dnat, masquerades }) {
     base('late', 'postrouting', pick([0, 100, 200])),
     `add rule inet filter crawlers ip saddr @google_crawlers_v4 ${ports} accept`,
     `add rule inet filter crawlers ip6 saddr @google_crawlers_v6 ${ports} accept`,
-    `add table netdev edge; add chain netdev edge in { type filter hook ingress device link1 priority 0; policy ${chance(0.04) ? 'drop' : 'accept'}; }`,
-    `add table ip6 other; add chain ip6 other in { type filter hook ${pick(['input', 'forward'])} priority 5; }`,
+    `add table netdev edge; add chain netdev edge inbound { type filter hook ingress device link1 priority 0; policy ${chance(0.04) ? 'drop' : 'accept'}; }`,
+    `add table ip6 other; add chain ip6 other inbound { type filter hook ${pick(['input', 'forward'])} priority 5; }`,
     base('prenat', 'prerouting', pick([-100, -120, 10]), '', 'nat'),
     base('postnat', 'postrouting', 100, '', 'nat'),
     ...(dnat === 'redirect' ? ['add rule inet filter prenat tcp dport 80 redirect to :8080'] : []),
@@ -146,7 +146,7 @@ function nftables(dice: Dice, { setsFile, dnat, masquerades }) {
     ),
     ...(masquerades ? ['add rule inet filter postnat oifname link2 masquerade'] : []),
   ];
-  const extras = noise(dice, 0, [...chains, 'netdev edge in', 'ip6 other in']);
+  const extras = noise(dice, 0, [...chains, 'netdev edge inbound', 'ip6 other inbound']);
   return [`nft '${commands.join('\n')}'`, ...extras.map((rule) => `nft 'insert rule ${rule}' || true`)];
 }
 

@@ -105,6 +105,8 @@ describe('what is not a rule for the set', () => {
     const { text, fixes } = await gate.rules();
     expect(text).toMatch(/^problem: neighbour discovery for a connection from 2001:.* policy of chain input[^\n]*$/);
     await gate.apply(fixes);
+    // The client's unanswered question would fail a connection that waits on it.
+    await gate.client.sh('ip neighbour flush all');
     await gate.expectOpen('[fd00:1::1]', CRAWLER_V6);
   });
 
