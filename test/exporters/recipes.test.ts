@@ -42,7 +42,7 @@ describe.each(Object.keys(RECIPES))("the manual's recipe for %s", (name) => {
     for (const file of ['page', 'robots.txt', 'admin/page', 'access.log']) gate.save(file, '');
     const [language, complete] = RECIPES[name];
     const port = await freePort();
-    const site = complete(codeBlocks('live.md', language)[0], join(gate.stateDir, 'out', `${name}-verdict`))
+    const site = complete(codeBlocks('verdicts.md', language)[0], join(gate.stateDir, 'out', `${name}-verdict`))
       .replace('/var/lib/crawlgate', gate.stateDir)
       .replace(/\/var\/(www\/html|log\/\w+)/g, gate.dir)
       .replaceAll(':80', `:${port}`)
@@ -85,11 +85,11 @@ describe("the manual's recipe for a block", () => {
       const [, day, month, year, time] = new Date(Date.now() - minutesAgo * 60_000).toUTCString().split(' ');
       return `${address} - - [${day}/${month}/${year}:${time} +0000] "GET / HTTP/1.1" 200 1 "-" "${GOOGLEBOT}"`;
     };
-    const script = codeBlocks('live.md', 'sh')
+    const script = codeBlocks('logs.md', 'sh')
       .find((code) => code.includes('--fakes'))
       .replace('crawlgate audit', `'${process.execPath}' ${CLI} --config ${gate.file} audit --no-dns`)
       .replace('/var/log/nginx', gate.dir);
-    await host.sh('nft -f -', { input: codeBlocks('live.md', 'nft')[0] });
+    await host.sh('nft -f -', { input: codeBlocks('logs.md', 'nft')[0] });
 
     // An hour with no fake is no error, and neither is an address that is blocked already.
     gate.save('access.log', [line('198.51.100.1', 90)]);

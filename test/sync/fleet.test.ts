@@ -248,7 +248,7 @@ describe('with openssl', () => {
 
   test("the manual's commands make a key, and verify what it signs", async () => {
     const hub = gateway({ exporters: [{ type: 'mirror', dir: '.', keyFile: 'hub.key' }] });
-    const [make, publish, verify] = readFileSync('docs/fleet.md', 'utf8')
+    const [make, publish, verify] = readFileSync('docs/operating.md', 'utf8')
       .replaceAll('/etc/crawlgate/secrets/', '')
       .match(/openssl .*/g);
     await local.sh(`${make}; ${publish}`, { cwd: hub.dir });

@@ -174,7 +174,7 @@ describe('on a real kernel', () => {
   needs(...FIREWALL, 'curl', 'sysctl');
 
   async function manualsGateway() {
-    const text = codeBlocks('lists.md', 'yaml')[0];
+    const text = codeBlocks('configuration.md', 'yaml')[0];
     expect(text.split('\n').length).toBeLessThan(20);
     const settings = parse(text);
     const gate = await firewall(['nftables'], settings);

@@ -109,7 +109,7 @@ describe('the digests', () => {
   test('can be recomputed by the commands in the docs', async () => {
     const gate = gateway();
     await gate.run();
-    const commands = readFileSync('docs/json.md', 'utf8').match(/^jq .*/gm);
+    const commands = readFileSync('docs/exporters.md', 'utf8').match(/^jq .*/gm);
     const outputs = await Promise.all(
       commands.map((command) => local.sh(command, { cwd: join(gate.stateDir, 'out/json') })),
     );

@@ -15,14 +15,14 @@ needs(...CONTAINER);
 
 /** The commands of the manual that hold these words. */
 const documented = (words: string) =>
-  codeBlocks('firewall.md', 'sh')
+  codeBlocks('install.md', 'sh')
     .find((code) => code.includes(words))
     .replaceAll('sudo ', '');
 
 const closed = (program: string) =>
   `${program} -P INPUT DROP; ${program} -A INPUT -i lo -j ACCEPT; ${program} -A INPUT -p ipv6-icmp -j ACCEPT`;
 
-const PAGE = readFileSync(join(ROOT, 'docs/firewall.md'), 'utf8');
+const PAGE = readFileSync(join(ROOT, 'docs/install.md'), 'utf8');
 const [declarations, accepts, include] = [...PAGE.matchAll(/```nft\n(.*?)```/gs)].map(([, code]) => code);
 const ENABLE = /sudo systemctl enable nftables.*/.exec(PAGE)[0].replaceAll('sudo ', '');
 /** An operator's own table, with the manual's three pieces in it. */

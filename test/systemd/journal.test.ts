@@ -16,7 +16,7 @@ test("the auditor's command finds a head that the restore unit logged", async ()
     sed -i 's/^  - type: json/&\\n  - type: text/' /etc/crawlgate/config.yaml
     systemctl restart crawlgate-restore`);
   const [head] = /Journal head: .*/.exec(await sh('crawlgate history --verify'));
-  const [command] = /journalctl .*/.exec(codeBlocks('auditing.md', 'sh').join(''));
+  const [command] = /journalctl .*/.exec(codeBlocks('history.md', 'sh').join(''));
   await until(async () => (await sh(command)).includes(head));
   expect(await sh('journalctl -u crawlgate')).not.toContain(head);
 });

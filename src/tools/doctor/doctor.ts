@@ -29,7 +29,7 @@ export async function diagnose(config: Config, clock: Clock, sendTest: boolean):
 function checkSigning({ from, fromKeyFiles }: Config): Finding[] {
   if (from === undefined || fromKeyFiles.length > 0) return [];
   const message = 'no signature is checked on the files that "from" serves, so only the guard judges them';
-  const fix = 'Have the hub sign its mirror, and set "fromKeyFile" here: see docs/fleet.md.';
+  const fix = 'Have the hub sign its mirror, and set "fromKeyFile" here: see docs/operating.md.';
   return [{ check: 'from', status: 'note', message, fix }];
 }
 

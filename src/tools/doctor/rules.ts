@@ -154,7 +154,7 @@ function notAdmitted(subject: Subject): Report {
   return {
     status: 'problem',
     message,
-    fix: fixes.join('\n') || 'Add a rule for its sets: see docs/firewall.md.',
+    fix: fixes.join('\n') || 'Add a rule for its sets: see docs/install.md.',
   };
 }
 

@@ -67,7 +67,7 @@ async function checkBoot({ targets }: Config, sudo: string): Promise<Report[]> {
     return [{ status: 'problem', message, fix: `${sudo}systemctl enable ${name}` }];
   });
   if (faults.length > 0 || services.some(({ unit }) => isEnabled(unit))) return faults;
-  const fix = 'Unless something else loads your rules at boot, enable one: see docs/firewall.md.';
+  const fix = 'Unless something else loads your rules at boot, enable one: see docs/install.md.';
   return [{ status: 'note', message: 'no firewall service is enabled', fix }];
 }
 
