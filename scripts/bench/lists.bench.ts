@@ -142,7 +142,6 @@ async function longJournal(): Promise<void> {
 
 export default async function run(): Promise<void> {
   await change(1, 5);
-  // So many deletions take nft so long that crawlgate refills the set instead.
   await change(45, 1);
   await longJournal();
   await idle();

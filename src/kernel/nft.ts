@@ -10,9 +10,10 @@ const MAX_ARGUMENT = 120_000;
 
 /**
  * Newer releases sort the whole set again for each element that they delete. Past this product of deletions and set
- * size that takes several seconds, so the transaction empties the set and fills it instead.
+ * size that takes over 15 s, and soon never ends, so the transaction empties the set and fills it instead.
  */
-const MAX_DELETION_WORK = 1_000_000;
+const MAX_DELETION_WORK = 5_000_000;
+const UPDATE_SECONDS = 60;
 
 /** Some releases fetch every element even for a terse listing. With a set this long, it would double the time. */
 const LONG_SET = 10_000;
@@ -71,9 +72,9 @@ export async function readSets(table: string, sets: readonly NamedSet[]): Promis
  * because nft reads a pipe but not the socket that Node gives a child. The shell drops a script that was cut short.
  */
 function runScript(script: string): Promise<string> {
-  if (script.length <= MAX_ARGUMENT) return run('nft', [script]);
+  if (script.length <= MAX_ARGUMENT) return run('nft', [script], { timeoutSeconds: UPDATE_SECONDS });
   const pipe = `script=$(cat) && [ \${#script} = ${script.length} ] && printf '%s\\n' "$script" | nft --file -`;
-  return run('sh', ['-c', pipe], { input: script }).catch((error) => {
+  return run('sh', ['-c', pipe], { input: script, timeoutSeconds: UPDATE_SECONDS }).catch((error) => {
     throw new Error(messageOf(error).replace(/^sh /, 'nft '));
   });
 }
