@@ -53,5 +53,11 @@ export function addressesIn(files: Files, lists: readonly string[]): AddressesBy
       found.get(owner)?.push(range);
     }
   }
-  return new Map([...found].map(([list, ranges]) => [list, merge(ranges)]));
+  return new Map([...found].map(([list, ranges]) => [list, merge(innermost(ranges))]));
+}
+
+/** A range that has others inside it only groups them, and would hide every change among them. */
+function innermost(ranges: readonly Range[]): Range[] {
+  const widestFirst = ranges.toSorted((a, b) => Number(a.first - b.first) || Number(b.last - a.last));
+  return widestFirst.filter(({ last }, index) => (widestFirst[index + 1]?.first ?? last + 1n) > last);
 }
