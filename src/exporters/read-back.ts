@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { coverageOf, parseRange } from '../base/ip/prefix.js';
-import { intersect, merge, type Range, type RangeSet } from '../base/ip/ranges.js';
+import { covers, merge, overlaps, type Range, type RangeSet } from '../base/ip/ranges.js';
 import { readIfPresent } from '../base/system/files.js';
 import type { Files } from './exporter.js';
 import type { Target } from './target.js';
@@ -48,9 +48,12 @@ export function addressesIn(files: Files, lists: readonly string[]): AddressesBy
     for (const { groups = {} } of text.matchAll(words)) {
       owner = groups.set ?? groups.list ?? owner;
       const range = groups.range && parseRange(groups.range);
-      if (!range || intersect(SYNTAX, merge([range])).length > 0) continue;
-      if (!found.has(owner)) found.set(owner, []);
-      found.get(owner)?.push(range);
+      if (!range || overlaps(SYNTAX, range)) continue;
+      const ranges = found.get(owner) ?? [];
+      // A prefix that is followed at once by one inside it is a heading, which would hide what stands under it.
+      if (groups.range?.includes('/') && covers(merge(ranges.slice(-1)), range)) ranges.pop();
+      ranges.push(range);
+      found.set(owner, ranges);
     }
   }
   return new Map([...found].map(([list, ranges]) => [list, merge(innermost(ranges))]));
