@@ -25,6 +25,8 @@ export interface RenderContext {
   verdicts(): VerdictModel;
   /** The folder that the files go to. */
   dir: string;
+  /** The files that it was last given. */
+  written?: readonly string[];
   /** For volatile files, which are rendered again once every exporter has run. */
   fitness: Fitness;
   /** What a mirror signs. Only a pass, an approval or a rollback issues one. */

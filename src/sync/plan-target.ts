@@ -215,11 +215,12 @@ function listsOf({ lists }: PlanBasis, target: Target): AllowList[] {
   return target.lists.flatMap((name) => lists.get(name) ?? []);
 }
 
-export function renderTarget(basis: PlanBasis, { target, pending, retired }: TargetPlan): Files {
+export function renderTarget(basis: PlanBasis, { target, last, pending, retired }: TargetPlan): Files {
   return target.exporter.render(listsOf(basis, target), target.options, {
     ...basis.context,
     pending,
     retired,
     dir: target.dir,
+    written: Object.keys(last.files),
   });
 }

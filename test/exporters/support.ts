@@ -6,7 +6,7 @@ import { EXPORTERS } from '../../src/exporters/registry.js';
 export function listOf(name: string, ipv4: number, ipv6 = 0, octet = 11) {
   return {
     name,
-    sources: [],
+    sources: [name],
     ipv4: Array.from({ length: ipv4 }, (_, at) => `${octet + (at >> 16)}.${(at >> 8) & 255}.${at & 255}.0/27`),
     ipv6: Array.from(
       { length: ipv6 },

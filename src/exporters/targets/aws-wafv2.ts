@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import * as z from 'zod';
 import { jsonText } from '../../base/text.js';
 import { defineExporter, type Files, filesOf } from '../exporter.js';
@@ -22,7 +20,7 @@ export const awsWafv2 = defineExporter({
   options: AWS_OPTIONS.extend({ maxSets: z.int().min(1).default(100) }),
   render(lists, { maxSets, ...options }, context): Files {
     // A set whose files were removed would stay full at AWS.
-    const wasWritten = (set: string): boolean => existsSync(join(context.dir, `${set}.update.json`));
+    const wasWritten = (set: string): boolean => context.written?.includes(`${set}.update.json`) ?? false;
     const sets = filledSets(lists, (list, set) => hasOwnAddresses(list, context) || wasWritten(set));
     checkQuota({ what: 'IP sets', needed: sets.length, limit: maxSets, remedy: "Set maxSets to the account's quota." });
     return ipSetFiles(sets, options, 'Spread its sources over several lists.');
