@@ -14,7 +14,10 @@ function hashes(items: readonly (FilePlan | SetPlan)[], settled: boolean): Recor
 
 /** The record to leave while a delivery is under way: if it is cut short, its files are known to be ours. */
 export function underWay({ target, last, retired, files, sets, fault }: TargetPlan): Delivery {
-  const changesFiles = files.some(({ name, action }) => action !== 'keep' && !target.exporter.volatile?.includes(name));
+  // Of a file that is not on record, as after the state was lost, nothing says that the server has read it.
+  const changesFiles = files.some(
+    ({ name, action }) => (action !== 'keep' || !(name in last.files)) && !target.exporter.volatile?.includes(name),
+  );
   return {
     ...last,
     ...(target.reload && changesFiles && { reloadDue: true }),

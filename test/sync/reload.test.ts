@@ -45,6 +45,17 @@ test('reload runs after the files change, and not otherwise, in a dry run or at 
   expect(gate.calls()).toEqual([160, 161, 161]);
 });
 
+test('a reload that was due is not lost with the state', async () => {
+  const gate = reloading('text', 'google_crawlers.txt');
+  writeFileSync(gate.broken, '');
+  await gate.pass();
+  for (const name of ['state.json', 'journal.jsonl', 'files']) rmSync(join(gate.stateDir, name), { recursive: true });
+  rmSync(gate.broken);
+  await gate.pass();
+  await gate.pass();
+  expect(gate.calls()).toEqual([160]);
+});
+
 test.each([
   ['text', 'google_crawlers.txt'],
   ['json', 'status.json'],
