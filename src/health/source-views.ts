@@ -3,7 +3,7 @@ import type { Config } from '../config/load.js';
 import type { RenderContext } from '../exporters/exporter.js';
 import type { SourceView } from '../exporters/source-view.js';
 import { periodsOf, snapshotStaleFrom } from '../history/trusted-ranges.js';
-import { sourceHistory } from '../state/source-history.js';
+import { hasOwnSnapshot, sourceHistory } from '../state/source-history.js';
 import { currentFeed, type State } from '../state/state.js';
 import { type VerdictModel, verdictModel } from '../verdict/model.js';
 import { inOrderOfTrust } from '../verdict/operators.js';
@@ -36,7 +36,7 @@ export function sourceViews(config: Config, state: State): SourceView[] {
     const { pinned } = sourceHistory(state.entries, name);
     return {
       name,
-      own: addresses !== undefined,
+      own: addresses !== undefined || hasOwnSnapshot(state.entries, name),
       status: seen?.status ?? 'missing',
       lastAttempt: seen?.lastAttempt ?? null,
       lastSuccess: seen?.lastSuccess ?? null,

@@ -3,9 +3,8 @@ import { merge } from '../base/ip/ranges.js';
 import { recent } from '../base/recent.js';
 import type { AllowList } from '../exporters/exporter.js';
 import type { Feed } from '../sources/feed.js';
-import { OWN_ORIGIN } from '../sources/read.js';
 import { recordedConfiguration } from './configuration.js';
-import { sourceHistory } from './source-history.js';
+import { hasOwnSnapshot } from './source-history.js';
 import { currentFeed, type State } from './state.js';
 
 /**
@@ -17,7 +16,7 @@ export function filledLists(
   state: State,
 ): Map<string, AllowList> {
   const earlier = new Map(Object.entries(recordedConfiguration(state).lists));
-  const isOwn = (source: string): boolean => sourceHistory(state.entries, source).stack.at(-1)?.origin === OWN_ORIGIN;
+  const isOwn = (source: string): boolean => hasOwnSnapshot(state.entries, source);
   const fill = (name: string, sources: readonly string[]): AllowList | undefined => {
     const feeds = sources.flatMap((source) => currentFeed(state, source) ?? []);
     return feeds.length === sources.length ? listOf(name, sources, feeds) : undefined;

@@ -1,4 +1,5 @@
 import { between, DAY, type Time } from '../base/time.js';
+import { OWN_ORIGIN } from '../sources/read.js';
 import type { ChangeEntry, JournalEntry } from './journal.js';
 import { emptyHistory, standingOf } from './replay.js';
 
@@ -33,6 +34,11 @@ export interface SourceHistory {
 
 export function sourceHistory(entries: readonly JournalEntry[], source: string): SourceHistory {
   return standingOf(entries).sources.get(source) ?? emptyHistory();
+}
+
+/** Whether its snapshot came from `addresses`. It may have a URL by now, from which it has taken nothing yet. */
+export function hasOwnSnapshot(entries: readonly JournalEntry[], source: string): boolean {
+  return sourceHistory(entries, source).stack.at(-1)?.origin === OWN_ORIGIN;
 }
 
 /** Whether a person took this step, here or at a hub. */

@@ -9,7 +9,7 @@ import type { Target } from '../exporters/target.js';
 import { approveCommand } from '../health/source-conditions.js';
 import { isAhead } from '../sources/feed.js';
 import { type HubStep, MANIFEST, type Manifest, parseManifest } from '../sources/manifest.js';
-import { isDecision, sourceHistory } from '../state/source-history.js';
+import { hasOwnSnapshot, isDecision, sourceHistory } from '../state/source-history.js';
 import { currentFeed, type State } from '../state/state.js';
 import { isSameStep, lacksDecision } from './follow.js';
 
@@ -26,7 +26,7 @@ export function issueManifest(config: Config, state: State, now: Time): Manifest
   const sources = config.sources.flatMap(({ name, addresses }) => {
     const feed = currentFeed(state, name);
     const current = sourceHistory(state.entries, name).stack.at(-1);
-    if (!feed || !current || addresses) return [];
+    if (!feed || !current || addresses || hasOwnSnapshot(state.entries, name)) return [];
     const lastRead = state.stateFile.sources[name]?.lastRead ?? current.time;
     const { file, digest } = feed;
     return [[name, { file, digest, lastRead, vouched: current.vouched, history: stepsOf(state, name) }]];

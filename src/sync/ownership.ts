@@ -9,6 +9,7 @@ import type { Target } from '../exporters/target.js';
 import type { LiveReading } from '../kernel/sets.js';
 import { OWN_ORIGIN, readOwn } from '../sources/read.js';
 import { recordedConfiguration } from '../state/configuration.js';
+import { standingOf } from '../state/replay.js';
 import { type Snapshot, sourceHistory } from '../state/source-history.js';
 import { feedOf, type State } from '../state/state.js';
 import type { Delivery } from '../state/state-file.js';
@@ -56,9 +57,13 @@ export function lessWithdrawn(
   state: State,
 ): string[] | undefined {
   const histories = (config.lists.get(list) ?? []).map((source) => sourceHistory(state.entries, source));
+  // No record says which list a source was in that has left the configuration since.
+  const gone = [...standingOf(state.entries).sources].flatMap(([source, history]) =>
+    config.sources.some(({ name }) => name === source) ? [] : history,
+  );
   const addressesOf = (snapshots: readonly Snapshot[]): RangeSet =>
     merge(snapshots.flatMap(({ file }) => feedOf(state, file).addresses));
-  const own = histories.flatMap(({ timeline }) => timeline.filter(({ origin }) => origin === OWN_ORIGIN));
+  const own = [...histories, ...gone].flatMap(({ timeline }) => timeline.filter(({ origin }) => origin === OWN_ORIGIN));
   const withdrawn = subtract(addressesOf(own), addressesOf(histories.flatMap(({ stack }) => stack.slice(-1))));
   const held = coverageOf(withdrawn.length > 0 ? entries : []);
   return intersect(held, withdrawn).length > 0 ? cidrsOf(toPrefixes(subtract(held, withdrawn))) : undefined;

@@ -88,6 +88,17 @@ describe('addresses', () => {
     expect(gate.allowed()).toEqual([DESK, '45.1.0.0/24', '45.1.2.0/24']);
   });
 
+  test('removing a whole source of them reaches a sets file while the state is lost and another fails', async () => {
+    const gate = allowing({ exporters: [{ type: 'nftables', lists: ['allowed'] }] });
+    const sources = { cdn: cdn(), ...office(DESK) };
+    await gate.pass({ ...sources, guest: { addresses: [CONTRACTOR] } });
+    gate.loseState();
+    gate.publish({ cdn: '{}' });
+    await gate.pass({ ...sources, guest: { addresses: [CONTRACTOR] } });
+    await gate.pass(sources);
+    expect(gate.out('nftables/sets.nft').match(/[\d.]+\/\d+/g)).toEqual([DESK, '45.1.0.0/24', '45.1.2.0/24']);
+  });
+
   test('a family that leaves the list with its source is emptied at AWS', async () => {
     const gate = allowing({ exporters: [{ type: 'aws-wafv2', lists: ['allowed'] }] });
     await gate.pass({ cdn: cdn(), ...office('2a00:1450::/64') });
@@ -155,6 +166,8 @@ test('a signed mirror carries a selection, and each host keeps its own addresses
   writeFileSync(fromKeyFile, publicKey.export({ type: 'spki', format: 'pem' }));
   const hub = allowing({ exporters: [{ type: 'mirror', dir: mirror, keyFile }, TEXT] });
   await hub.pass({ cdn: cdn(), office: { addresses: [CONTRACTOR] } });
+  // They stay in force, and out of the mirror, while the URL that is to replace them fails.
+  await hub.pass({ cdn: cdn(), office: { url: 'https://broken.example' } });
   expect(readdirSync(mirror)).not.toContain('office.json');
   expect(readFileSync(join(mirror, 'manifest.json'), 'utf8')).not.toContain('office');
 
