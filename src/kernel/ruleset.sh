@@ -103,7 +103,7 @@ loads() {
 declared() {
   sed -E 's/"[^"]*"|#.*//g' | grep -oE '\b(table|set|map)([[:blank:]]+[[:alnum:]_.-]+){1,3}[[:blank:]]*(\{|$)' | tr -d '{' | awk '
     $1 == "table" { table = NF > 2 ? $2 "/" $3 : "ip/" $2; next }
-    { print (NF > 3 ? $2 "/" $3 : NF > 2 ? "ip/" $2 : table) "/" $NF }'
+    $NF ~ /_v[46]$/ { print (NF > 3 ? $2 "/" $3 : NF > 2 ? "ip/" $2 : table) "/" $NF }'
 }
 
 # Sets $aside to the lists that must be set aside, and $cause to the reason. Fails if nothing makes the ruleset load.
