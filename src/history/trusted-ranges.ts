@@ -76,7 +76,7 @@ function withoutFuture(entries: State['entries'], now: Time): State['entries'] {
 }
 
 /** The addresses of `trustedProxies`, as far as the ranges of its sources are known. */
-export function trustedRanges(
+function trustedRanges(
   { trustedProxies }: Config,
   state: State,
   downloads?: ReadonlyMap<string, Downloaded>,

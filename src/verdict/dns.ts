@@ -131,7 +131,7 @@ function owns(source: Source, name: string): boolean {
   return patterns.some((pattern) => pattern.test(name));
 }
 
-export function maskPattern(mask: string): RegExp {
+function maskPattern(mask: string): RegExp {
   const pattern = mask
     .replaceAll('.', '\\.')
     .replace(/^\*\\\.|\*/g, (star) => (star === '*' ? '[\\w-]+' : '(?:[\\w-]+\\.)+'));

@@ -87,7 +87,7 @@ export function openOrCreate(path: string, mode: number): number {
   return change('write', path, () => openSync(path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, mode));
 }
 
-export function makeFolder(path: string): void {
+function makeFolder(path: string): void {
   if (!existsSync(path)) change('create', path, () => mkdirSync(path, { recursive: true }));
 }
 

@@ -40,7 +40,7 @@ export interface Clients {
   places?: readonly Place[];
 }
 
-export const WEB_PORTS = [443, 80];
+const WEB_PORTS = [443, 80];
 
 /** The networks of containers, virtual machines and VPNs, which the internet reaches only through DNAT. */
 const PRIVATE_DEVICE = /^(docker|br-[\da-f]{12}|podman|cni|cali|flannel|lx[cd]br|virbr|tun|wg|tailscale)/;

@@ -38,7 +38,7 @@ export const ARRIVAL = ['bridge', 'ingress', 'prerouting'];
 const DEPARTURE = ['postrouting', 'egress', 'bridge'];
 
 /** The priorities at which conntrack and NAT act. */
-export const CONNTRACK = -200;
+const CONNTRACK = -200;
 const DNAT = -100;
 const SNAT = 100;
 

@@ -11,7 +11,7 @@ import { type Layout, LINE_START, QUOTED, type Request, unescaped } from './layo
 import { FIELDS_DIRECTIVE, w3cLayout } from './w3c.js';
 
 const W3C_NAMES = ['w3c', 'iis', 'cloudfront'];
-export const LAYOUT_NAMES = [
+const LAYOUT_NAMES = [
   ...new Set([...TEXT_LAYOUTS.map(([name]) => name), ...JSON_LAYOUTS.map(({ name }) => name), ...W3C_NAMES]),
 ];
 

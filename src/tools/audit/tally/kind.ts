@@ -1,7 +1,7 @@
 import { DROPPED } from '../layout/status.js';
 
 /** Why the line itself does not tell who sent the request. */
-export const LINE_DOUBTS = [undefined, 'proxy', 'two-addresses', 'no-address'] as const;
+const LINE_DOUBTS = [undefined, 'proxy', 'two-addresses', 'no-address'] as const;
 export type LineDoubt = (typeof LINE_DOUBTS)[number];
 
 /** What sets one client's requests apart in a tally. */
