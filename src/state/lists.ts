@@ -3,6 +3,7 @@ import { merge } from '../base/ip/ranges.js';
 import { recent } from '../base/recent.js';
 import type { AllowList } from '../exporters/exporter.js';
 import type { Feed } from '../sources/feed.js';
+import type { Source } from '../sources/source.js';
 import { recordedConfiguration } from './configuration.js';
 import { hasOwnSnapshot } from './source-history.js';
 import { currentFeed, type State } from './state.js';
@@ -12,18 +13,22 @@ import { currentFeed, type State } from './state.js';
  * had, or a failed download would take their entries out of the file that the firewall boots from.
  */
 export function filledLists(
-  config: { lists: ReadonlyMap<string, readonly string[]> },
+  config: { lists: ReadonlyMap<string, readonly string[]>; sources: readonly Source[] },
   state: State,
 ): Map<string, AllowList> {
   const earlier = new Map(Object.entries(recordedConfiguration(state).lists));
   const isOwn = (source: string): boolean => hasOwnSnapshot(state.entries, source);
+  const isUnread = (source: string): boolean =>
+    config.sources.some(({ name, addresses }) => name === source && addresses) && !currentFeed(state, source);
   const fill = (name: string, sources: readonly string[]): AllowList | undefined => {
     const feeds = sources.flatMap((source) => currentFeed(state, source) ?? []);
     return feeds.length === sources.length ? listOf(name, sources, feeds) : undefined;
   };
   const filled = [...config.lists].flatMap(([name, sources]) => {
-    const published = earlier.get(name)?.filter((source) => !isOwn(source));
-    return fill(name, sources) ?? (published && fill(name, [...published, ...sources.filter(isOwn)])) ?? [];
+    const had = earlier.get(name);
+    // Only a pass reads `addresses`. Until one has, those that left may only have moved to another source.
+    const kept = sources.some(isUnread) ? had : had?.filter((source) => !isOwn(source)).concat(sources.filter(isOwn));
+    return fill(name, sources) ?? (kept && fill(name, kept)) ?? [];
   });
   return new Map(filled.map((list) => [list.name, list]));
 }

@@ -8,6 +8,7 @@ import { EXPORTERS } from '../../src/exporters/registry.js';
 import { readState } from '../../src/state/state.js';
 import { approve, rollBack } from '../../src/sync/override.js';
 import { dryRun, runPass } from '../../src/sync/pass.js';
+import { restore } from '../../src/sync/restore.js';
 import { reviewHolds } from '../../src/sync/review.js';
 import { tempDir } from '../support/cleanup.js';
 import { FIREWALL, firewall, webServer, wire } from '../support/firewall.js';
@@ -97,6 +98,14 @@ describe('addresses', () => {
     await gate.pass({ ...sources, guest: { addresses: [CONTRACTOR] } });
     await gate.pass(sources);
     expect(gate.out('nftables/sets.nft').match(/[\d.]+\/\d+/g)).toEqual([DESK, '45.1.0.0/24', '45.1.2.0/24']);
+  });
+
+  test('stay in force through a boot that comes between a new name for their source and its first pass', async () => {
+    const gate = allowing();
+    await gate.pass(office(DESK));
+    await gate.configure({ desks: { addresses: [DESK] } });
+    await restore({ config: gate.file }, systemClock);
+    expect(gate.allowed()).toEqual([DESK]);
   });
 
   test('a family that leaves the list with its source is emptied at AWS', async () => {
