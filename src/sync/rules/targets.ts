@@ -3,6 +3,7 @@ import { familyOf } from '../../base/ip/address.js';
 import type { Config } from '../../config/load.js';
 import { setName } from '../../exporters/sets.js';
 import type { Target } from '../../exporters/target.js';
+import { setOptions } from '../../kernel/nft.js';
 import {
   type Addition,
   additionsFor,
@@ -41,16 +42,20 @@ export function seesSets(table: Table, target: Target): boolean {
 export function adviceFor(config: Config, addition: Addition): string {
   const { table } = addition.chain;
   const line = describeAddition(addition, sudoOf(config));
-  const hasSets = config.targets.some((target) => target.apply && isFirewall(target) && seesSets(table, target));
-  if (hasSets || addition.accepts !== 'set' || ownerOf(addition)) return line;
+  if (addition.accepts !== 'set' || ownerOf(addition)) return line;
   const type = EXPORTER[managerOf(table)];
-  const entry = `{ type: ${type}, ${type === 'nftables' ? `table: ${table.name}, ` : ''}apply: true }`;
-  return [
+  const filling = config.targets.find((target) => target.apply && isFirewall(target) && seesSets(table, target));
+  const dir = (filling ?? config.targets.find(tableOf))?.dir ?? '/etc/crawlgate/nftables';
+  const entry = `{ type: ${type}, ${type === 'nftables' ? `table: ${table.name}, dir: ${dir}, ` : ''}apply: true }`;
+  const exporterSteps = [
     'An accept elsewhere does not override this drop, and its table has no sets.',
     `Add the exporter ${entry} and run "${config.adminCommand} sync".`,
     'It replaces the present one, unless rules use that: then keep both, each with a "dir" of its own.',
-    line,
-  ].join(' ');
+  ];
+  // A saved rule whose set is not declared fails the whole ruleset at boot.
+  const declaration = `add set ${table.name} ${addition.set} ${setOptions(addition.family)}`;
+  const fileStep = `Your ruleset needs "${declaration}" before the rule, and must end with: include "${dir}/*.nft".`;
+  return [...(filling ? [] : exporterSteps), ...(type === 'nftables' ? [fileStep] : []), line].join(' ');
 }
 
 export interface Remedy {

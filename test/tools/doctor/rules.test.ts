@@ -20,7 +20,10 @@ describe('while packets show that a crawler is blocked, doctor reports', () => {
     await gate.expectShut();
     const { text, fixes } = await gate.rules();
     expect(text).toMatch(/^problem: no packet reaches the rule "ip saddr @google_crawlers_v4 .*has no hook[^\n]*$/);
-    expect(fixes[0]).toContain('{ type: nftables, table: inet mine, apply: true }');
+    const dir = `${gate.stateDir}/out/nftables`;
+    expect(fixes[0]).toContain(`{ type: nftables, table: inet mine, dir: ${dir}, apply: true }`);
+    expect(fixes[0]).toContain('needs "add set inet mine google_crawlers_v4 { type ipv4_addr; flags interval; }"');
+    expect(fixes[0]).toContain(`include "${dir}/*.nft"`);
     gate.configure({ exporters: [{ type: 'nftables', table: 'inet mine', apply: true }] });
     await gate.run();
     await gate.apply(fixes);
