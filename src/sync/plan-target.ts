@@ -7,6 +7,8 @@
 //   has taken out of a source's `addresses` leaves both.
 // - Another file that may hold the list is not replaced, and no file is removed.
 // - An exporter that cannot render without the list does nothing at all.
+// The hold is alerted, and lasts until a person approves or the download agrees with the targets (evidence.ts).
+// A list is not pending if its snapshots could be had back from ranges.json or a mirror (adopt.ts).
 import { messageOf, UnreadableError } from '../base/errors.js';
 import { oneLine } from '../base/text.js';
 import type { Config } from '../config/load.js';

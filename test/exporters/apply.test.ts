@@ -10,7 +10,7 @@ import { cloudMock, MOCK } from './cloud-mock.js';
 import { listOf, render } from './support.js';
 
 const APPLY = join(ROOT, 'examples/apply');
-const BOTS = { name: 'bots', sources: [], ipv4: ['192.0.2.0/27'], ipv6: ['2001:db8:0:a::/64'] };
+const BOTS = { name: 'bots', sources: ['bots'], ipv4: ['192.0.2.0/27'], ipv6: ['2001:db8:0:a::/64'] };
 
 /** A folder with an exporter's files. */
 async function exported(type, list = BOTS, options = {}) {
