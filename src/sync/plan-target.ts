@@ -129,26 +129,10 @@ async function planSetsFile(
   const { target, last } = plan;
   // Until live sets have been read once, they may be evidence against the snapshots, so every list waits.
   const waiting = live.fault && wasNeverRead(target, last) ? target.lists : plan.pending;
-  const filled = listsOf(basis, target).filter(({ name }) => !waiting.includes(name));
-  const trimmed = (list: string, entries: readonly string[]): string[] | undefined =>
-    plan.pending.includes(list) ? lessWithdrawn(list, entries, basis.config, basis.after) : undefined;
-  const kept = waiting
-    .flatMap((list) => survivorOf(list, basis.config, target, holdings, live.reading) ?? [])
-    .map(({ name, sources, ipv4, ipv6 }) => ({
-      name,
-      sources,
-      ipv4: trimmed(name, ipv4) ?? ipv4,
-      ipv6: trimmed(name, ipv6) ?? ipv6,
-    }));
-  const emptied = plan.retired.filter((list) => wasFilled(list, basis.before, holdings));
-  const untouched = [...waiting, ...plan.retired].filter(
-    (list) => !emptied.includes(list) && !kept.some(({ name }) => name === list),
-  );
-  const lists = target.lists.flatMap((list) => [...filled, ...kept].filter(({ name }) => name === list));
-  const sets = namedSets(lists, { pending: untouched, retired: emptied }).filter(
+  const kept = waiting.flatMap((list) => survivorOf(list, basis.config, target, holdings, live.reading) ?? []);
+  const sets = setsInFile(basis, plan, waiting, kept, holdings).filter(
     (set) => set.prefixes || !isOperators(set.name, holdings, live.reading),
   );
-
   const text = String(setsFile.render(sets, target.options)[setsFile.name]);
   const occasion = {
     isRepair: basis.isRepair,
@@ -163,17 +147,41 @@ async function planSetsFile(
     files: fit.text === undefined ? [] : compareFiles(target, { [setsFile.name]: fit.text }, []),
     fault: fit.fault ? faultOf(fit.fault) : undefined,
   };
+  return withLiveSets(planned, setsInKernel(basis, planned, sets, live.reading), live);
+}
 
-  const wanted = sets.flatMap((set): NamedSet[] => {
-    const { list } = parseSetName(set.name);
-    const found = live.reading?.sets.get(set.name);
-    // A set made now would be in the way of the ruleset's own declaration.
-    if (!found && fit.aside.includes(list)) return [];
-    return waiting.includes(list) && found?.length
-      ? [{ ...set, prefixes: set.prefixes && trimmed(list, found) }]
-      : [set];
+/** Each list from its snapshots, or else as it was `kept`. A retired one is emptied, and any other is only declared. */
+function setsInFile(
+  basis: PlanBasis,
+  plan: TargetPlan,
+  waiting: readonly string[],
+  kept: readonly AllowList[],
+  holdings: Holdings,
+): NamedSet[] {
+  const lists = plan.target.lists.flatMap((name) => {
+    if (!waiting.includes(name)) return basis.lists.get(name) ?? [];
+    const list = kept.find((other) => other.name === name);
+    if (!list || !plan.pending.includes(name)) return list ?? [];
+    const remaining = (entries: readonly string[]): readonly string[] =>
+      lessWithdrawn(name, entries, basis.config, basis.after) ?? entries;
+    return { ...list, ipv4: remaining(list.ipv4), ipv6: remaining(list.ipv6) };
   });
-  return withLiveSets(planned, wanted, live);
+  const emptied = plan.retired.filter((list) => wasFilled(list, basis.before, holdings));
+  const given = [...emptied, ...kept.map(({ name }) => name)];
+  const declared = [...waiting, ...plan.retired].filter((list) => !given.includes(list));
+  return namedSets(lists, { pending: declared, retired: emptied });
+}
+
+/** As in the file, but a pending list's filled set loses only the addresses that the operator has withdrawn. */
+function setsInKernel(basis: PlanBasis, plan: TargetPlan, inFile: NamedSet[], reading?: LiveReading): NamedSet[] {
+  return inFile.flatMap((set): NamedSet[] => {
+    const { list } = parseSetName(set.name);
+    const found = reading?.sets.get(set.name);
+    // A set made now would be in the way of the ruleset's own declaration.
+    if (!found && plan.aside.includes(list)) return [];
+    if (!found?.length || !plan.pending.includes(list)) return [set];
+    return [{ ...set, prefixes: set.prefixes && lessWithdrawn(list, found, basis.config, basis.after) }];
+  });
 }
 
 function planFiles(basis: PlanBasis, plan: TargetPlan): TargetPlan {
