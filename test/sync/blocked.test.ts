@@ -27,7 +27,7 @@ async function watched(type: string, options = {}, script = 'true') {
   await gate.host.sh(script);
   expect(await sync()).toEqual([0]);
   const text = () => alerts().at(-1).text;
-  return { ...gate, sync, text, fixes: () => text().match(/^Run this.*/gm) };
+  return { ...gate, sync, text, fixes: () => text().match(/Run this.*/g) };
 }
 
 const FIRING = [1, 'firing google_crawlers'];

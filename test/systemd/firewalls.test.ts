@@ -85,7 +85,10 @@ test.each<[keyof typeof FIREWALLS, Release]>([
   await until(() => passes(host), 120);
   write('/etc/crawlgate/config.yaml', settings(exporter));
   await pass(host);
-  await sh(`${rules}\ncrawlgate status`);
+  await sh(rules);
+  // firewalld's export is due until the reload among those lines, and the next pass or check sees that.
+  await pass(host);
+  await sh('crawlgate status');
   await expectAdmitted(host, 'crawler', 'crawler6', 'first');
   expect((await host.exec('crawlgate doctor')).all).toMatch(/^ok +\w+ rules /m);
 
