@@ -5,14 +5,14 @@ import { fileError, messageOf, UnreadableError } from '../base/errors.js';
 import { tlsOptions } from '../base/net/tls.js';
 import type { Command } from '../base/system/path-field.js';
 import { readSecret } from '../base/system/secret.js';
-import { fingerprintOf, readPrivateKey } from '../sources/manifest.js';
+import { checkPrivateKey, fingerprintOf } from '../sources/manifest.js';
 import type { Config } from './load.js';
 
 /** How each key that names a file is read when it is used. */
 const READERS = {
   urlFile: readUrl,
   passwordFile: readSecret,
-  keyFile: readPrivateKey,
+  keyFile: checkPrivateKey,
   fromKeyFile: fingerprintOf,
   caFile: (caFile: string): unknown => tlsOptions({ caFile }),
   command: checkProgram,

@@ -94,7 +94,12 @@ export function readOwnManifest(dir: string, keyFile: string): Manifest {
   return checkSigned(readFile(join(dir, MANIFEST)), readFile(join(dir, SIGNATURE)), [key]);
 }
 
-export function readPrivateKey(path: string): KeyObject {
+/** Throws if the file holds no key that can sign. */
+export function checkPrivateKey(path: string): void {
+  readPrivateKey(path);
+}
+
+function readPrivateKey(path: string): KeyObject {
   return parseKey(path, readSecret(path), 'private');
 }
 

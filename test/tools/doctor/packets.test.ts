@@ -76,7 +76,7 @@ test.each([
 
     const problems = findings.filter(({ status }) => status === 'problem');
     const fixes = problems.flatMap(({ fix }) => fix.split('\n'));
-    if (fixes.length === 0 || !fixes.every((fix) => fix.startsWith('Run this'))) continue;
+    if (fixes.length === 0 || !fixes.every((fix) => /^(Your ruleset needs .*)?Run this/.test(fix))) continue;
     await gate.apply(fixes);
     const left = (await check('with the fix')).map(({ message }) => message);
     expect
