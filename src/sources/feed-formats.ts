@@ -31,7 +31,7 @@ export function readEntries(bytes: Uint8Array): FeedEntries {
   const text = textOf(bytes);
   // No JSON document, whole or cut off, starts like a comment or an address.
   const start = text.trimStart().slice(0, 4096).trim();
-  if (/^(#|\d+\.\d+\.|[\da-f]{1,4}:)/i.test(start.replace(INVISIBLE, ''))) return readLines(text, 'plain');
+  if (/^(#|\d+\.\d+\.|[\da-f]{0,4}:)/i.test(start.replace(INVISIBLE, ''))) return readLines(text, 'plain');
   const { prefixes, creationTime, result, success } = fieldsOf(parseJson(text));
   if (Array.isArray(prefixes)) return readGoogle(prefixes, creationTime);
   if (success === true && fieldsOf(result).ipv4_cidrs) return readCloudflare(fieldsOf(result));

@@ -1,7 +1,7 @@
 import { BITS, familyOf } from '../base/ip/address.js';
 import { coverageOf } from '../base/ip/prefix.js';
 import { isPublic } from '../base/ip/public.js';
-import { covers, type Range } from '../base/ip/ranges.js';
+import { covers, overlaps, type Range } from '../base/ip/ranges.js';
 import { WIDEST_EVER } from './schema.js';
 import type { Source } from './source.js';
 
@@ -9,6 +9,9 @@ import type { Source } from './source.js';
 const PRIVATE = coverageOf(
   '10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 172.16.0.0/12 192.168.0.0/16 fc00::/7 fe80::/10'.split(' '),
 );
+
+/** No packet comes from these, and a web server may match them with any IPv4 client. */
+const MAPPED = coverageOf(['::ffff:0:0/96']);
 
 const WIDEST_KEY = { ipv4: 'widestIpv4', ipv6: 'widestIpv6' } as const;
 
@@ -38,6 +41,8 @@ export function findExcess(ranges: readonly Range[], source: Source): Excess | u
     const limit = lift ? `/${source[key]}` : `/${source[key]}, and ${key} cannot be below ${WIDEST_EVER[family]}`;
     return { index: widest.index, fault: `is wider than ${limit}`, lift };
   }
+  const mapped = ranges.findIndex((range) => overlaps(MAPPED, range));
+  if (mapped >= 0) return { index: mapped, fault: 'holds IPv4 addresses in IPv6 form; write them without ::ffff:' };
   const index = source.allowPrivate || source.addresses ? -1 : ranges.findIndex((range) => !isPublic(range));
   const fault = 'is not public unicast (it holds private or reserved addresses)';
   return index < 0 ? undefined : { index, fault, lift: setting('allowPrivate', true) };

@@ -2,16 +2,7 @@ import { messageOf } from '../base/errors.js';
 import { parseRange, toPrefixes } from '../base/ip/prefix.js';
 import { merge, type Range } from '../base/ip/ranges.js';
 import type { Time } from '../base/time.js';
-import {
-  entriesOf,
-  type Feed,
-  NeedsSetting,
-  parseFeed,
-  toFeed,
-  type ValidEntries,
-  validateEntries,
-  validateFeed,
-} from './feed.js';
+import { entriesOf, type Feed, NeedsSetting, parseFeed, toFeed, type ValidEntries, validateEntries } from './feed.js';
 import { fieldsOf, OtherSchema, parseEntry, parseJson, readGeofeed, textOf } from './feed-formats.js';
 import { readSelection, type Selection } from './select.js';
 import type { Source } from './source.js';
@@ -41,13 +32,9 @@ export async function readPublished(source: Source, files: readonly SourceFile[]
 }
 
 /** Reads the one file that `from` has for a source: what a hub has selected, or else a copy of the publisher's. */
-export async function readMirrored(source: Source, file: SourceFile, now: Time): Promise<Feed> {
-  if (!isRewritten(source) || !holdsOnlyPrefixes(file.body)) return readPublished(source, [file], now);
-  try {
-    return validateFeed(file.body, { ...source, format: 'google' }, now);
-  } catch (error) {
-    throw invalid(file.origin, error);
-  }
+export function readMirrored(source: Source, file: SourceFile, now: Time): Promise<Feed> {
+  const asSelected: Source = { ...source, urls: [], select: [], format: 'google' };
+  return readPublished(isRewritten(source) && isSelected(source, file.body) ? asSelected : source, [file], now);
 }
 
 /** Whether its prefixes are stored and mirrored in place of the published file. */
@@ -55,9 +42,14 @@ function isRewritten({ urls, select, format }: Source): boolean {
   return urls.length > 1 || select.length > 0 || format === 'geofeed';
 }
 
-/** Whether it is in Google's schema, with nothing in its entries to select by. */
-function holdsOnlyPrefixes(body: Uint8Array): boolean {
+/** Whether the file is in Google's schema, with nothing left in it to select. */
+function isSelected({ select }: Source, body: Uint8Array): boolean {
   try {
+    // Such a path is for a publisher who uses that schema, so only a hub's very bytes tell the two apart.
+    if (select.some((path) => /ipv[46]Prefix/.test(path))) {
+      const { prefixes, created, file } = parseFeed(body);
+      return toFeed([{ entries: prefixes, created }]).file === file;
+    }
     const { prefixes } = fieldsOf(parseJson(textOf(body)));
     return Array.isArray(prefixes) && prefixes.every((entry) => /^ipv[46]Prefix$/.test(Object.keys(entry).join()));
   } catch {

@@ -18,6 +18,7 @@ export const WIDEST_EVER = { ipv4: 8, ipv6: 16 };
 const ipv4Length = z.int().min(WIDEST_EVER.ipv4).max(32);
 const ipv6Length = z.int().min(WIDEST_EVER.ipv6).max(128);
 const cidrs = z.array(z.string().refine((text) => typeof parseEntry(text) !== 'string', 'expected a CIDR prefix'));
+const address = z.string('expected an address; put quotes round one that ends in a colon');
 const proof = z.enum(['complete', 'partial']);
 
 /** When a change is sharp. Shares are of one address family. */
@@ -57,7 +58,7 @@ export const sourceSchema = z
     url: oneOrMore(z.string().refine(isSecureUrl, SECURE_URL), 'a URL').describe('Several are valid only together'),
     select: oneOrMore(z.string(), 'a JSONPath').describe('JSONPath (RFC 9535) that picks the addresses'),
     format: z.enum(['google', 'plain', 'geofeed']).describe('A file in another format is invalid'),
-    addresses: z.array(z.string()).describe('Addresses, prefixes and first-last ranges, in place of url'),
+    addresses: z.array(address).describe('Addresses, prefixes and first-last ranges, in place of url'),
     allowPrivate: z.boolean().describe('Let a file hold private ranges'),
     widestIpv4: ipv4Length.describe('A wider prefix is invalid'),
     widestIpv6: ipv6Length,

@@ -1,9 +1,12 @@
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { cidrsOf } from '../../src/base/ip/prefix.js';
+import { parseAt } from '../../src/config/problem.js';
 import { resolveSources } from '../../src/config/sources.js';
 import { checkChange } from '../../src/guard/guard.js';
 import { parseFeed } from '../../src/sources/feed.js';
 import { readMirrored, readOwn, readPublished } from '../../src/sources/read.js';
+import { sourceSchema } from '../../src/sources/schema.js';
 import { toSource } from '../../src/sources/source.js';
 import { feedText } from '../support/feeds.js';
 
@@ -68,6 +71,13 @@ describe('select', () => {
     expect((await readMirrored(source, { origin: 'hub', body: copy.bytes }, NOW)).file).toBe(copy.file);
   });
 
+  test('a copy of a file that holds only prefixes is selected too, but not a conversion of another schema', async () => {
+    const copy = fileOf(feedText(['45.1.0.0/24', '2a01:1::/48'], null));
+    const mirrored = (select) => prefixes(readMirrored(sourceOf({ select }), copy, NOW));
+    expect(await mirrored('$.prefixes[*].ipv4Prefix')).toEqual(['45.1.0.0/24']);
+    expect(await mirrored(EDGE)).toEqual(['45.1.0.0/24', '2a01:1::/48']);
+  });
+
   test('a list longer than the stack is deep is read', async () => {
     expect(await prefixes(read({ select: '$[*]' }, Array(150_000).fill('45.1.1.1')))).toEqual(['45.1.1.1/32']);
   });
@@ -118,7 +128,15 @@ test('no setting admits half of the internet', async () => {
   await expect(read({ allowPrivate: true, widestIpv4: 8 }, '0.0.0.0/1\n')).rejects.toThrow('cannot be below 8');
 });
 
+test('a plain list may start with two colons', async () => {
+  await expect(read({ allowPrivate: true }, '::ffff:45.1.1.1\n')).rejects.toThrow('holds IPv4 addresses in IPv6 form');
+});
+
 describe('addresses', () => {
+  test('one that YAML takes for a key is told to be quoted', () => {
+    expect(() => parseAt([], sourceSchema, parse('addresses:\n  - 2a01:1::\n'))).toThrow('put quotes round');
+  });
+
   const resolve = async (office) => (await resolveSources({ office }, [])).sources.at(-1);
 
   test('may be private, and ranges', async () => {
@@ -134,6 +152,8 @@ describe('addresses', () => {
     [{ addresses: ['192.0.0.0/2'] }, 'is wider than /16'],
     [{ addresses: ['45.1.0.1-45.2.255.9'] }, 'set sources.office.widestIpv4 to 15'],
     [{ addresses: ['45.1.1.9-45.1.1.1'] }, 'is not a range'],
+    [{ addresses: ['::ffff:10.0.0.5'] }, 'holds IPv4 addresses in IPv6 form'],
+    [{ addresses: ['::/32'] }, 'holds IPv4 addresses in IPv6 form'],
     [{ addresses: ['office.example'] }, 'is not an address'],
     [{ addresses: [], url: 'https://a.example' }, 'expected addresses or url, not both'],
     [{ url: 'https://a.example', select: 'ips[]' }, 'sources.office.select: expected a JSONPath'],
