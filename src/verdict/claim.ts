@@ -69,7 +69,7 @@ export function hintWords(agents: readonly Agent[]): string[] {
 /** A few letters that browsers seldom send, and of which nearly every hint has one. */
 const RAREST_FIRST = 'yvugbdcr';
 
-/** A pattern for any hint. PCRE stops only where a first letter fits, so each starts at its rarest, and looks back. */
+/** A pattern for any hint. An engine stops only where a first letter fits, so each starts at its rarest, and looks back. */
 export function hintPattern(hints: readonly string[]): string {
   const rarestIn = (hint: string): string =>
     [...RAREST_FIRST].find((letter) => hint.includes(letter)) ?? hint.charAt(0);
@@ -85,7 +85,7 @@ export type ClaimFinder = (header: string) => Agent | undefined;
 
 export function claimFinder(agents: readonly Agent[]): ClaimFinder {
   const byToken = new Map(agents.map((agent) => [agent.token.toLowerCase(), agent]));
-  const hint = new RegExp(anyOf(hintWords(agents)), 'i');
+  const hint = new RegExp(hintPattern(hintWords(agents)), 'i');
   const mentionOrClaim = new RegExp(claimPattern(agents), 'gi');
   return (header) => {
     if (!hint.test(header)) return undefined;

@@ -14,7 +14,7 @@ export interface VerifyRequest {
   address: string | null | undefined;
   /** The User-Agent header. */
   agent: string | null | undefined;
-  /** The path as it was requested. A request for /robots.txt is never fake. */
+  /** The path or URL as it was requested. A request for /robots.txt is never fake. */
   path?: string | null | undefined;
 }
 

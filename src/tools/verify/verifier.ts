@@ -12,7 +12,7 @@ const DNS_WAIT_MS = 3000;
 /** How soon the resolver may be checked again, after it was found up or down. */
 const OUTAGE_CHECK_MS = { up: 2000, down: 60_000 };
 /** A refusal there stops a real crawler for the whole site. */
-const ROBOTS_TXT = /^\/robots\.txt(?:\?|$)/;
+const ROBOTS_TXT = /^(?:\w+:\/\/[^/?]*)?\/robots\.txt(?:\?|$)/;
 
 export async function openVerifier({ config, dns: server = true, onError }: VerifierOptions): Promise<Verifier> {
   const dns = server === false ? undefined : openDns(server === true ? undefined : server, 'dns');
@@ -21,15 +21,16 @@ export async function openVerifier({ config, dns: server = true, onError }: Veri
   const ranges = await followRanges(config, report);
   const checkResolver = dns && outageReporter(dns, report);
   return {
-    async verify({ address: text, agent, path }: VerifyRequest): Promise<VerifyResult | undefined> {
+    async verify({ address: given, agent, path }: VerifyRequest): Promise<VerifyResult | undefined> {
       // First, since an edited configuration may have new agents.
       const current = ranges.current();
       const period = current instanceof Promise ? await current : current;
       const claim = ranges.claimOf(agent ?? '');
       if (!claim) return undefined;
-      const address = parseClient(text?.trim() ?? '');
+      const text = String(given ?? '');
+      const address = parseClient(text.trim());
       if (address === undefined)
-        return { address: oneLine(text ?? '', 60), verdict: 'unknown', source: null, reason: 'no-address' };
+        return { address: oneLine(text, 60), verdict: 'unknown', source: null, reason: 'no-address' };
       const question = { address, claim, period };
       const byRanges = judge(question);
       const result = resultOf(

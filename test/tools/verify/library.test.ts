@@ -52,6 +52,13 @@ test('a result is that of verify --json, and there is none without a claim', asy
     expect(await reason(address)).toBe('no-address');
 });
 
+test("it takes what other frameworks give: a whole URL, or a header's values as a list", async () => {
+  const { verifier, reason } = await opened();
+  const path = 'https://site.example/robots.txt';
+  expect((await verifier.verify({ address: STRANGER, agent: GOOGLEBOT, path })).reason).toBe('robots-txt');
+  expect([await reason([CRAWLER]), await reason([CRAWLER, STRANGER])]).toEqual(['listed', 'no-address']);
+});
+
 test('opening fails on a configuration or a resolver that is wrong', async () => {
   const { dir, file } = laptop();
   await expect(openVerifier({ config: join(dir, 'none.yaml') })).rejects.toThrow('no such file');
