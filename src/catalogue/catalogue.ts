@@ -1,15 +1,29 @@
 import type { SourceSettings } from '../sources/schema.js';
 import { type Source, toSource } from '../sources/source.js';
 import { AI_CRAWLERS } from './crawlers/ai.js';
+import { IN_USE, NO_METHOD } from './crawlers/entry.js';
 import { GOOGLE } from './crawlers/google.js';
 import { PREVIEWS } from './crawlers/previews.js';
 import { SEARCH } from './crawlers/search.js';
 import { SURVEYS } from './crawlers/surveys.js';
+import { networksOf } from './networks.js';
 import { PUBLISHED } from './published.js';
+
+/** What an entry has unless it says otherwise. A JSON file that needs no `select` is in Google's schema. */
+function defaultsOf(name: string, { url, select, dnsMasks }: SourceSettings): SourceSettings {
+  return {
+    basis: url || dnsMasks ? IN_USE : NO_METHOD,
+    networks: networksOf(name),
+    ...(String(url).endsWith('.json') && !select && { format: 'google' }),
+    ...(name in PUBLISHED && { control: 'customers' }),
+  };
+}
+
+const ENTRIES = Object.entries({ ...GOOGLE, ...SEARCH, ...AI_CRAWLERS, ...PREVIEWS, ...SURVEYS, ...PUBLISHED });
 
 /** Every built-in source, on or off, as it would be written in a configuration. */
 export const BUILT_IN: ReadonlyMap<string, SourceSettings> = new Map(
-  Object.entries({ ...GOOGLE, ...SEARCH, ...AI_CRAWLERS, ...PREVIEWS, ...SURVEYS, ...PUBLISHED }),
+  ENTRIES.map(([name, entry]) => [name, { ...defaultsOf(name, entry), ...entry }]),
 );
 
 export const CATALOGUE: ReadonlyMap<string, Source> = new Map(

@@ -3,7 +3,7 @@
  * its operator names. They only ever turn `fake` into `unknown`. "13.66" stands for 13.66.0.0/16, and "13.66/15" for
  * 13.66.0.0/15.
  */
-const NETWORKS = {
+const NETWORKS: Record<string, string> = {
   'common-crawlers': `
     34.22 34.64/15 34.80 34.88/15 34.96 34.100/15 34.118 34.126 34.146/15 34.151 34.152 34.154/15 34.165 34.175 34.176
     35.247 66.249 192.178 2001:4860::/32`,
@@ -72,10 +72,7 @@ const NETWORKS = {
   twitterbot: '192.133.76.0/22 199.16.156.0/22 199.59.148.0/22',
 };
 
-export function networksOf(source: keyof typeof NETWORKS): string[] {
-  return NETWORKS[source]
-    .replace(/(?<!\S)\d+\.\d+(?![\d.])/g, '$&.0.0')
-    .replace(/\.0(?!\S)/g, '.0/16')
-    .trim()
-    .split(/\s+/);
+export function networksOf(source: string): string[] {
+  const written = (NETWORKS[source] ?? '').replace(/(?<!\S)\d+\.\d+(?![\d.])/g, '$&.0.0');
+  return written.replace(/\.0(?!\S)/g, '.0/16').match(/\S+/g) ?? [];
 }

@@ -10,7 +10,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     basis: 'Copies of the list since 2023. It has held a /12 and a /29',
     agents: ['Cloudflare-Healthchecks', 'Cloudflare-Traffic-Manager'],
     url: 'https://api.cloudflare.com/client/v4/ips',
-    control: 'customers',
     cdn: true,
     widestIpv4: 12,
     widestIpv6: 28,
@@ -20,7 +19,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     basis: 'Copies of the file since 2024. These are the ranges that face origins',
     url: 'https://ip-ranges.amazonaws.com/ip-ranges.json',
     select: "$['prefixes','ipv6_prefixes'][?@.service=='CLOUDFRONT_ORIGIN_FACING']['ip_prefix','ipv6_prefix']",
-    control: 'customers',
     cdn: true,
     widestIpv4: 14,
     guard: { maxRemovedPercent: 10, widestNewIpv4: 16, widestNewIpv6: 36 },
@@ -30,7 +28,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     basis: 'Copies of the file since 2024',
     url: 'https://api.fastly.com/public-ip-list',
     select: ['$.addresses[*]', '$.ipv6_addresses[*]'],
-    control: 'customers',
     cdn: true,
     widestIpv4: 14,
     widestIpv6: 28,
@@ -40,7 +37,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     basis: 'Copies of the file since 2023',
     url: 'https://api.github.com/meta',
     select: '$.hooks[*]',
-    control: 'customers',
     widestIpv6: 28,
   },
   'stripe-webhooks': {
@@ -48,7 +44,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     basis: 'Copies of the list since 2023',
     url: 'https://stripe.com/files/ips/ips_webhooks.json',
     select: '$.WEBHOOKS[*]',
-    control: 'customers',
     guard: { widestNewIpv4: 32 },
   },
   uptimerobot: {
@@ -56,7 +51,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     basis: "A report of the operator's page, and copies of the list since 2023",
     agents: ['UptimeRobot'],
     url: 'https://cdn.uptimerobot.com/api/IPv4andIPv6.txt',
-    control: 'customers',
     guard: PROBES,
   },
   pingdom: {
@@ -64,7 +58,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     basis: "A report of the operator's page, and copies of the list since 2023",
     agents: ['Pingdom.com_bot', 'PingdomTMS', 'PingdomPageSpeed'],
     url: ['https://my.pingdom.com/probes/ipv4', 'https://my.pingdom.com/probes/ipv6'],
-    control: 'customers',
     guard: PROBES,
   },
   betterstack: {
@@ -72,7 +65,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     basis: 'Copies of the list since 2023',
     agents: ['Better Stack', 'Better Uptime Bot'],
     url: 'https://uptime.betterstack.com/ips.txt',
-    control: 'customers',
     guard: PROBES,
   },
   statuscake: {
@@ -81,7 +73,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     agents: ['StatusCake'],
     url: 'https://app.statuscake.com/Workfloor/Locations.php?format=json',
     select: ["$[?@.ip!=''].ip", "$[?@.ipv6!='']['ip','ipv6']"],
-    control: 'customers',
     guard: PROBES,
   },
   'datadog-synthetics': {
@@ -90,7 +81,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     agents: ['Datadog/Synthetics', 'DatadogSynthetics'],
     url: 'https://ip-ranges.datadoghq.com/synthetics.json',
     select: ['$.synthetics.prefixes_ipv4[*]', '$.synthetics.prefixes_ipv6[*]'],
-    control: 'customers',
     guard: PROBES,
   },
   'route53-health-checks': {
@@ -99,7 +89,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     agents: ['Amazon Route 53 Health Check Service', 'Amazon-Route53-Health-Check-Service'],
     url: 'https://ip-ranges.amazonaws.com/ip-ranges.json',
     select: "$['prefixes','ipv6_prefixes'][?@.service=='ROUTE53_HEALTHCHECKS']['ip_prefix','ipv6_prefix']",
-    control: 'customers',
     guard: { maxRemovedPercent: 10, widestNewIpv6: 48 },
   },
   'newrelic-synthetics': {
@@ -108,7 +97,6 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     agents: ['NewRelicSynthetics', 'NewRelicPinger'],
     url: 'https://s3.amazonaws.com/nr-synthetics-assets/nat-ip-dnsname/production/ip-ranges.json',
     select: '$.*[*]',
-    control: 'customers',
     guard: { maxRemovedPercent: 15 },
   },
   'sentry-uptime': {
@@ -116,33 +104,26 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     basis: 'A copy of the file',
     agents: ['SentryUptimeBot'],
     url: 'https://sentry.io/api/0/uptime-ips/',
-    control: 'customers',
     guard: PROBES,
   },
   checkly: {
     operator: 'Checkly',
-    basis: 'Other projects read these URLs in this way',
     agents: ['Checkly'],
     url: ['https://api.checklyhq.com/v1/static-ips', 'https://api.checklyhq.com/v1/static-ipv6s'],
     select: '$[*]',
-    control: 'customers',
     guard: { ...PROBES, widestNewIpv6: 56 },
   },
   hetrixtools: {
     operator: 'HetrixTools',
-    basis: 'Other projects read this URL in this way',
     agents: ['HetrixTools'],
     url: 'https://hetrixtools.com/resources/uptime-monitor-only-ips.txt',
-    control: 'customers',
     guard: PROBES,
   },
   updown: {
     operator: 'updown.io',
-    basis: 'Other projects read this URL in this way',
     agents: ['updown.io'],
     url: 'https://updown.io/api/nodes/ips',
     select: '$[*]',
-    control: 'customers',
     guard: PROBES,
   },
   pulsetic: {
@@ -150,15 +131,12 @@ export const PUBLISHED: Record<string, SourceSettings> = {
     basis: 'Copies of the list from 2026',
     agents: ['pulsetic.com'],
     url: ['https://api.pulsetic.com/ip-ranges.txt', 'https://api.pulsetic.com/ipv6-ranges.txt'],
-    control: 'customers',
     guard: PROBES,
   },
   hydrozen: {
     operator: 'Hydrozen',
-    basis: 'Other projects read this URL in this way',
     agents: ['Hydrozen.io'],
     url: 'https://hydrozen.io/config/iplist.json',
-    control: 'customers',
     guard: PROBES,
   },
 };

@@ -1,17 +1,14 @@
 import type { SourceSettings } from '../../sources/schema.js';
-import { networksOf } from '../networks.js';
 import { AI, agents, DOCUMENTED, type Entries, IGNORES, OBEYS, PARTIAL } from './entry.js';
 
-function file(name: Parameters<typeof networksOf>[0], settings: SourceSettings): Entries {
+function file(name: string, settings: SourceSettings): Entries {
   return {
     [name]: {
       enabled: true,
       operator: 'Google',
       basis: DOCUMENTED,
       url: `https://developers.google.com/static/crawling/ipranges/${name}.json`,
-      format: 'google',
       proof: 'complete',
-      networks: networksOf(name),
       staleAfterDays: 21,
       // Anyone can rent a neighbouring address there.
       guard: { watched: ['34.0.0.0/7'] },
@@ -68,7 +65,6 @@ export const GOOGLE: Entries = {
     operator: 'Google',
     basis: `${DOCUMENTED} It is every Google address, cloud customers' included, and only notes whose network a fake is in.`,
     url: 'https://www.gstatic.com/ipranges/goog.json',
-    format: 'google',
     control: 'customers',
     listable: false,
     widestIpv4: 8,

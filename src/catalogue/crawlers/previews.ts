@@ -1,5 +1,4 @@
-import { networksOf } from '../networks.js';
-import { agents, DOCUMENTED, type Entries, IGNORES, IN_USE, NO_METHOD, OBEYS } from './entry.js';
+import { agents, DOCUMENTED, type Entries, IGNORES, IN_USE, OBEYS } from './entry.js';
 
 /** Fetchers of the links that people share, and of feeds. */
 export const PREVIEWS: Entries = {
@@ -8,7 +7,6 @@ export const PREVIEWS: Entries = {
     basis: `${DOCUMENTED} It allows that a real request may fail the check.`,
     agents: agents('Pinterestbot, Pinterest/0.2', OBEYS),
     dnsMasks: ['*.pinterest.com', '*.pinterestcrawler.com'],
-    networks: networksOf('pinterest'),
   },
   twitterbot: {
     operator: 'X',
@@ -16,14 +14,12 @@ export const PREVIEWS: Entries = {
     agents: agents('Twitterbot', OBEYS),
     control: 'users',
     dnsMasks: ['r-*.twttr.com'],
-    networks: networksOf('twitterbot'),
   },
   discord: {
     operator: 'Discord',
     basis: `${DOCUMENTED} The file does not say which service fetches previews.`,
     agents: ['Discordbot'],
     url: 'https://cdn.discordapp.com/ipranges/discord.json',
-    format: 'google',
     control: 'users',
   },
   telegram: {
@@ -32,7 +28,6 @@ export const PREVIEWS: Entries = {
     agents: ['TelegramBot'],
     url: 'https://core.telegram.org/resources/cidr.txt',
     control: 'users',
-    networks: networksOf('telegram'),
   },
   iframely: {
     operator: 'Iframely',
@@ -54,18 +49,11 @@ export const PREVIEWS: Entries = {
   },
   buffer: {
     operator: 'Buffer',
-    basis: IN_USE,
     agents: ['BufferLinkPreviewBot'],
     url: 'https://scraper.buffer.com/about/bots/link-preview-bot.json',
     select: '$.ipAddresses[*]',
     control: 'users',
   },
-  rssapi: {
-    operator: 'RSS API',
-    basis: IN_USE,
-    agents: ['RSSAPI'],
-    url: 'https://rssapi.net/ips.txt',
-    control: 'users',
-  },
-  linkedin: { operator: 'LinkedIn', basis: NO_METHOD, agents: ['LinkedInBot'] },
+  rssapi: { operator: 'RSS API', agents: ['RSSAPI'], url: 'https://rssapi.net/ips.txt', control: 'users' },
+  linkedin: { operator: 'LinkedIn', agents: ['LinkedInBot'] },
 };

@@ -1,5 +1,4 @@
-import { networksOf } from '../networks.js';
-import { agents, DOCUMENTED, type Entries, IN_USE, NO_METHOD, OBEYS, PARTIAL } from './entry.js';
+import { agents, DOCUMENTED, type Entries, OBEYS, PARTIAL } from './entry.js';
 
 /** Crawlers that gather data for marketing, advertising, research and archives. */
 export const SURVEYS: Entries = {
@@ -12,7 +11,6 @@ export const SURVEYS: Entries = {
     dnsMasks: ['*.ahrefs.com', '*.ahrefs.net'],
     proof: 'complete',
     dnsProof: 'partial',
-    networks: networksOf('ahrefs'),
     guard: { maxRemovedPercent: 15 },
   },
   seranking: {
@@ -36,76 +34,45 @@ export const SURVEYS: Entries = {
     basis: `${DOCUMENTED} It does not say that the file is complete.`,
     agents: agents('Barkrowler', OBEYS),
     url: 'https://www.babbar.tech/barkrowler-ip-ranges.json',
-    format: 'google',
     dnsMasks: ['*.babbar.eu'],
   },
-  blexbot: { operator: 'WebMeUp', basis: IN_USE, agents: ['BLEXBot'], dnsMasks: ['*.webmeup.com'] },
-  seobility: {
-    operator: 'Seobility',
-    basis: IN_USE,
-    agents: ['SeobilityBot'],
-    control: 'users',
-    dnsMasks: ['*.seobility.net'],
-  },
-  linkchecker: {
-    operator: 'LinkChecker.pro',
-    basis: IN_USE,
-    agents: ['LinkCheckerBot'],
-    url: 'https://linkchecker.pro/robot-ips',
-  },
+  blexbot: { operator: 'WebMeUp', agents: ['BLEXBot'], dnsMasks: ['*.webmeup.com'] },
+  seobility: { operator: 'Seobility', agents: ['SeobilityBot'], control: 'users', dnsMasks: ['*.seobility.net'] },
+  linkchecker: { operator: 'LinkChecker.pro', agents: ['LinkCheckerBot'], url: 'https://linkchecker.pro/robot-ips' },
   hubspot: {
     operator: 'HubSpot',
-    basis: IN_USE,
     agents: ['HubSpot Crawler'],
     url: 'https://api.hubapi.com/meta/network-origins/2026-09/ip-ranges',
     select: "$.results[?@.service=='WEB_SCRAPING'].cidr",
     control: 'users',
   },
-  'ttd-content': {
-    operator: 'The Trade Desk',
-    basis: IN_USE,
-    agents: ['TTD-Content'],
-    url: 'https://ttd-content.adsrvr.org/ips',
-  },
+  'ttd-content': { operator: 'The Trade Desk', agents: ['TTD-Content'], url: 'https://ttd-content.adsrvr.org/ips' },
   ias: {
     operator: 'Integral Ad Science',
-    basis: IN_USE,
     agents: ['ias_crawler', 'ias_wombles'],
     url: 'https://integralads.com/policy-docs/iasbot.json',
     select: '$.publicIPs[*].ipv4',
   },
-  amazonadbot: { operator: 'Amazon', basis: IN_USE, agents: ['AmazonAdBot'], dnsMasks: ['*.amazonadbot.com'] },
-  stripebot: { operator: 'Stripe', basis: IN_USE, agents: ['Stripebot'], dnsMasks: ['*.crawl.stripe.com'] },
+  amazonadbot: { operator: 'Amazon', agents: ['AmazonAdBot'], dnsMasks: ['*.amazonadbot.com'] },
+  stripebot: { operator: 'Stripe', agents: ['Stripebot'], dnsMasks: ['*.crawl.stripe.com'] },
   cookiehub: {
     operator: 'CookieHub',
-    basis: IN_USE,
     agents: ['CookieHubScan'],
     url: 'https://dash.cookiehub.com/scanner-ip/json',
     select: '$[*]',
     control: 'customers',
   },
-  dataprovider: {
-    operator: 'Dataprovider',
-    basis: IN_USE,
-    agents: ['Dataprovider.com'],
-    dnsMasks: ['crawl-*.dataproviderbot.com'],
-  },
-  genomecrawler: {
-    operator: 'Nokia',
-    basis: IN_USE,
-    agents: ['GenomeCrawlerd'],
-    url: 'https://genome.deepfield.net/crawlers.txt',
-  },
+  dataprovider: { operator: 'Dataprovider', agents: ['Dataprovider.com'], dnsMasks: ['crawl-*.dataproviderbot.com'] },
+  genomecrawler: { operator: 'Nokia', agents: ['GenomeCrawlerd'], url: 'https://genome.deepfield.net/crawlers.txt' },
   medlly: {
     operator: 'Medlly',
-    basis: IN_USE,
     agents: ['MedllyBot'],
     url: 'https://crawler.medllysupplies.org/ips.json',
     select: "$['ipv4','ipv6'][*]",
     dnsMasks: ['*.medllysupplies.org'],
   },
-  semrush: { operator: 'Semrush', basis: NO_METHOD, agents: ['SemrushBot'] },
-  majestic: { operator: 'Majestic', basis: NO_METHOD, agents: ['MJ12bot'] },
-  dotbot: { operator: 'Moz', basis: NO_METHOD, agents: ['DotBot'] },
-  'internet-archive': { operator: 'Internet Archive', basis: NO_METHOD, agents: ['archive.org_bot'] },
+  semrush: { operator: 'Semrush', agents: ['SemrushBot'] },
+  majestic: { operator: 'Majestic', agents: ['MJ12bot'] },
+  dotbot: { operator: 'Moz', agents: ['DotBot'] },
+  'internet-archive': { operator: 'Internet Archive', agents: ['archive.org_bot'] },
 };
