@@ -7,7 +7,12 @@ export default defineConfig({
     setupFiles: ['test/support/setup.ts'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    maxWorkers: 3,
+    // Many tests wait for a timeout, or for a server.
+    maxWorkers: 5,
+    // Loading the source anew for each file would take a tenth of the run.
+    isolate: false,
+    unstubEnvs: true,
+    restoreMocks: true,
     // Legacy iptables locks a file in /run, which only root can open.
     env: { XTABLES_LOCKFILE: `${tmpdir()}/crawlgate-xtables-${process.getuid?.()}.lock` },
     silent: 'passed-only',
