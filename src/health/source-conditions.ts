@@ -19,7 +19,7 @@ export function sourceConditions(config: Config, state: State, source: Source, n
   const current = stack.at(-1);
   const kept = current
     ? `The firewall keeps the list of ${dayOf(current.time)}.`
-    : 'It has no snapshot, so its lists stay as they are.';
+    : 'It has no snapshot, and so changes none of its lists.';
   const found: Condition[] = [];
   const add = (kind: Condition['kind'], title: string, lines: string[], more: Partial<Condition> = {}): void => {
     found.push({ kind, subject: name, severity: 'warning', title: `${name}: ${title}`, lines, variant: '', ...more });

@@ -5,6 +5,7 @@
 #
 #   before [RULESET [FILE]]  The ruleset is about to load. Rewrites each sets.nft that it includes.
 #   after [RULESET]          It has loaded. Fills the sets of the lists that are set aside.
+#   show RULESET             Prints it with what it includes in place, and names each sets.nft in an include statement.
 #   try RULESET FILE ALONE   Writes nothing. Reads a new text for FILE, and prints a verdict and the text to write.
 #                            If ALONE is true, a file that the ruleset does not include is tried on the running rules.
 
@@ -149,7 +150,14 @@ try() {
   fi
 }
 
+# An include that names a missing file in full fails the whole ruleset, and an empty file does not.
+replace_missing() {
+  printf '%s\n' "$text" | grep -qxF "include \"$file\"" || return
+  mkdir -p "${file%/*}" && as_owner "${file%/*}" touch "$file" && text=$(expand "$ruleset" 0)
+}
+
 before() {
+  replace_missing
   case $text in *'#aside '*) ;; *) nft --check --file "$ruleset" 2>/dev/null && return ;; esac
   search || { echo "crawlgate: $ruleset does not load, even with no list of crawlgate's: $cause" >&2 && return 1; }
   printf '%s\n' "$text" | sed -n "s/^$tag //p" | while read -r path; do
@@ -192,9 +200,11 @@ after() {
   done
 }
 
+show() { printf '%s\n' "$text" | sed "s|^$tag \(.*\)|include \"\1\"|"; }
+
 if [ "$action" = try ]; then new=$(cat); fi
 [ -n "$ruleset" ] || ruleset=$(systemctl show -p ExecStart nftables.service | sed -nE 's/.* (-f|--file) ([^ ;]+).*/\2/p' | head -n 1)
 text=$(expand "$ruleset" 0)
 # A ruleset that cannot be read whole is not judged.
 case $text in *"$tag unreadable"*) text='' && [ "$action" != try ] && exit 0 ;; esac
-case $action in try | before | after) "$action" ;; *) exit 2 ;; esac
+case $action in try | before | after | show) "$action" ;; *) exit 2 ;; esac

@@ -49,6 +49,11 @@ export async function prepareLoad(ruleset: string, path: string): Promise<void> 
   await run('sh', [SCRIPT, 'before', ruleset, path], { timeoutSeconds: TIMEOUT_SECONDS });
 }
 
+/** The ruleset with what it includes in place. Empty if a part of it cannot be read. */
+export function expandRuleset(ruleset: string): Promise<string> {
+  return run('sh', [SCRIPT, 'show', ruleset], { timeoutSeconds: TIMEOUT_SECONDS });
+}
+
 /** The file as it is with no list set aside. */
 export function withNothingAside(text: string): string {
   return text.includes('#aside') ? text.replace(/^#aside:.*\n|^#aside /gm, '') : text;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { block, SAMPLE } from '../support/feeds.js';
 import { FIREWALL, firewall, NFT_RELEASES, standIns, useNft } from '../support/firewall.js';
+import { ROOT } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { rulesetText, startNftables } from '../support/rulesets.js';
 
@@ -220,6 +221,15 @@ describe.each([
     await gate.load();
     expect(await gate.entries('partners_v4')).toEqual(['10.20.0.0/16']);
   });
+});
+
+test('a ruleset that names our file in full still loads when the file and its folder are gone', async () => {
+  const gate = await hosted((dir) => rulesetText(dir, 'plain', true).replace('*.nft', 'sets.nft'));
+  await expect(gate.load()).rejects.toThrow('File not found');
+  await gate.host.sh(`sh ${ROOT}/dist/ruleset.sh before ${gate.ruleset} ${gate.dir}/nftables/sets.nft`);
+  await gate.load();
+  expect((await gate.run()).exitCode).toBe(0);
+  expect(gate.sets()).toContain(`add element inet filter ${SET}`);
 });
 
 test('a list is not forgotten while the ruleset needs our declaration of its set', async () => {

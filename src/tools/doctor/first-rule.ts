@@ -1,6 +1,4 @@
 // The lines that admit a list for the first time, for the file from which nftables.service loads this host's rules.
-import { readdirSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
 import { readIfPresent } from '../../base/system/files.js';
 import { isRunning, readUnit } from '../../base/system/units.js';
 import type { Config } from '../../config/load.js';
@@ -10,6 +8,7 @@ import { setOptions } from '../../kernel/nft.js';
 import { type Addition, nftCommand, ownerOf } from '../../kernel/rules/advice.js';
 import type { Ruleset, Table } from '../../kernel/rules/ruleset.js';
 import { setUses } from '../../kernel/rules/uses.js';
+import { expandRuleset } from '../../kernel/ruleset.js';
 import { adviceFor, seesSets, sudoOf, tableOf } from '../../sync/rules/targets.js';
 
 export interface SavedRuleset {
@@ -18,34 +17,12 @@ export interface SavedRuleset {
   text: string;
 }
 
-/** nft allows no more. */
-const MAX_INCLUDE_DEPTH = 16;
-
-function filesLike(pattern: string): string[] {
-  if (!pattern.includes('*')) return [pattern];
-  const [start = '', end = ''] = basename(pattern).split('*');
-  const names = readdirSync(dirname(pattern)).filter((name) => name.startsWith(start) && name.endsWith(end));
-  return names.map((name) => join(dirname(pattern), name));
-}
-
-function readWithIncludes(path: string, depth = 0): string {
-  try {
-    const texts = filesLike(path).map((file) => String(readIfPresent(file) ?? '').replace(/#.*/g, ''));
-    const includes = depth < MAX_INCLUDE_DEPTH ? [...texts.join('\n').matchAll(/\binclude\s+"([^"]+)"/g)] : [];
-    return [...texts, ...includes.map(([, file = '']) => readWithIncludes(resolve('/etc', file), depth + 1))].join(
-      '\n',
-    );
-  } catch {
-    // What cannot be read declares no table, so its rules get the general advice.
-    return '';
-  }
-}
-
 /** Undefined unless the service has loaded it. */
 export async function readSavedRuleset(): Promise<SavedRuleset | undefined> {
   const unit = await readUnit('nftables.service');
   const path = / -f (\/\S+)/.exec(unit.ExecStart)?.[1];
-  return path && isRunning(unit) ? { path, text: readWithIncludes(path) } : undefined;
+  if (!path || !isRunning(unit)) return undefined;
+  return { path, text: (await expandRuleset(path)).replace(/#.*/g, '') };
 }
 
 function declares({ text }: SavedRuleset, { tool, name }: Table): boolean {
