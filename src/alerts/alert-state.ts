@@ -9,10 +9,10 @@ import { log } from '../base/system/log.js';
 import { jsonText } from '../base/text.js';
 import { type LockOptions, withLock } from '../state/lock.js';
 import { alertSchema, type Condition, conditionSchema } from './alert.js';
+import { ALERTS_FILE, labelsSchema } from './labels.js';
 
 const time = z.iso.datetime();
 
-const labelsSchema = z.record(z.string(), z.string()).default({});
 const queuedSchema = alertSchema.extend({ attempts: z.int().optional() });
 
 const alertStateSchema = z.object({
@@ -24,9 +24,8 @@ const alertStateSchema = z.object({
   ),
   /** Failures that the state itself cannot record, such as a pass that could not write it. */
   failures: z.array(conditionSchema).default([]),
-  /** Of the configuration that was last in force: what each label stood for, and where the metrics went. */
-  channels: labelsSchema,
-  targets: labelsSchema,
+  ...labelsSchema.shape,
+  /** Where the last configuration put the metrics. */
   metricsDir: z.string().optional(),
   /** What each channel has yet to take, oldest first. */
   outbox: z.record(z.string(), z.array(queuedSchema)),
@@ -49,7 +48,6 @@ const EMPTY_ALERT_STATE: AlertState = {
   failing: {},
 };
 
-const FILE = 'alerts.json';
 /** An empty file, which even a full disk takes. It tells other processes that a failure could not be saved. */
 const MARKER = 'alerts.unsaved';
 
@@ -60,21 +58,13 @@ export function readAlertState(stateDir: string): AlertState {
   const kept = unsaved.get(stateDir);
   if (kept) return kept;
   const saved = readSaved(stateDir);
-  return existsSync(join(stateDir, MARKER)) ? withUnsavedFailure(saved, `cannot write ${join(stateDir, FILE)}`) : saved;
-}
-
-/** For a command that only needs the labels, a fault in the file is no news. */
-export function readLabels(stateDir: string): Pick<AlertState, 'channels' | 'targets'> {
-  try {
-    const text = String(readIfPresent(join(stateDir, FILE)));
-    return parseJsonAs(alertStateSchema.pick({ channels: true, targets: true }), text) ?? EMPTY_ALERT_STATE;
-  } catch {
-    return EMPTY_ALERT_STATE;
-  }
+  return existsSync(join(stateDir, MARKER))
+    ? withUnsavedFailure(saved, `cannot write ${join(stateDir, ALERTS_FILE)}`)
+    : saved;
 }
 
 function readSaved(stateDir: string): AlertState {
-  const path = join(stateDir, FILE);
+  const path = join(stateDir, ALERTS_FILE);
   try {
     const text = readIfPresent(path)?.toString();
     const alertState = text === undefined ? EMPTY_ALERT_STATE : parseJsonAs(alertStateSchema, text);
@@ -119,7 +109,7 @@ export function updateAlertState(
     const marker = join(stateDir, MARKER);
     if (isSaved(stateDir, before, after)) return after;
     try {
-      writeAtomic(join(stateDir, FILE), jsonText(after));
+      writeAtomic(join(stateDir, ALERTS_FILE), jsonText(after));
       if (existsSync(marker)) removeFile(marker);
       unsaved.delete(stateDir);
     } catch (error) {

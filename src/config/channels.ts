@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { ChannelEntry } from '../alerts/channel.js';
+import { assignLabels, type Labels } from '../alerts/labels.js';
 import { CHANNELS } from '../alerts/registry.js';
 import { sha256 } from '../base/digest.js';
 import type { PathField } from '../base/system/path-field.js';
-import { assignLabels, type Labels } from './labels.js';
 import { parseAt, problem } from './problem.js';
 
 type Entry = Record<string, unknown>;

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { readLabels } from '../alerts/alert-state.js';
 import type { ChannelEntry } from '../alerts/channel.js';
+import { readLabels } from '../alerts/labels.js';
 import { sha256 } from '../base/digest.js';
 import { messageOf, UsageError } from '../base/errors.js';
 import type { Network } from '../base/net/network.js';

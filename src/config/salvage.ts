@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { readAlertState } from '../alerts/alert-state.js';
+import type { Labels } from '../alerts/labels.js';
 import { MIB, readFile } from '../base/system/files.js';
 import { type PathField, pathField } from '../base/system/path-field.js';
 import type { Home } from '../state/damage.js';
 import { STATE_FILE } from '../state/state-file.js';
 import { resolveChannel, resolveChannels } from './channels.js';
-import type { Labels } from './labels.js';
 import {
   type Config,
   type ConfigFlags,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { assignLabels, type Labels } from '../alerts/labels.js';
 import { messageOf } from '../base/errors.js';
 import { type Command, commandField, type PathField } from '../base/system/path-field.js';
 import type { Exporter } from '../exporters/exporter.js';
@@ -10,7 +11,6 @@ import { EXPORTERS } from '../exporters/registry.js';
 import type { Target } from '../exporters/target.js';
 import { targetKey } from '../state/state-file.js';
 import { listName } from './fields.js';
-import { assignLabels, type Labels } from './labels.js';
 import { parseAt, problem } from './problem.js';
 
 export interface TargetContext {

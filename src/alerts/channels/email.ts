@@ -4,7 +4,6 @@ import * as z from 'zod';
 import { codeOf, messageOf } from '../../base/errors.js';
 import { isLoopbackName } from '../../base/net/url.js';
 import { inTime } from '../../base/system/deadline.js';
-import { log } from '../../base/system/log.js';
 import { readSecret } from '../../base/system/secret.js';
 import { defineChannel, RefusedAlert, SEND_SECONDS } from '../channel.js';
 
@@ -33,9 +32,10 @@ export const email = defineChannel({
   async send(alert, { host, port, username, passwordFile, from, to, ...options }, { network }): Promise<void> {
     const tls = options.tls ?? (port === 465 ? 'implicit' : isLoopbackName(host) ? 'none' : 'starttls');
     const timeout = SEND_SECONDS * 1000;
-    const [{ createTransport }, { tlsOptions }] = await Promise.all([
+    const [{ createTransport }, { tlsOptions }, { log }] = await Promise.all([
       import('nodemailer'),
       import('../../base/net/tls.js'),
+      import('../../base/system/log.js'),
     ]);
     // nodemailer asks DNS before it reads /etc/hosts, so a silent resolver would stop mail to localhost.
     const connection = connect({ host, port }).on('error', () => {});

@@ -1,5 +1,23 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { readIfPresent } from '../base/system/files.js';
+
+export const ALERTS_FILE = 'alerts.json';
+
 /** The identity of each channel or target, by its label. */
 export type Labels = Record<string, string>;
+
+const labels = z.record(z.string(), z.string()).default({});
+export const labelsSchema = z.object({ channels: labels, targets: labels });
+
+/** What each label stood for in the last configuration. For a command that needs no more, a fault in the file is no news. */
+export function readLabels(stateDir: string): z.output<typeof labelsSchema> {
+  try {
+    return labelsSchema.parse(JSON.parse(String(readIfPresent(join(stateDir, ALERTS_FILE)))));
+  } catch {
+    return { channels: {}, targets: {} };
+  }
+}
 
 /**
  * Numbers the labels of one type from its second use: `text`, `text#2`. Records are kept by label, so an entry keeps

@@ -1,8 +1,8 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { assignLabels } from '../../src/alerts/labels.js';
 import { systemClock } from '../../src/base/time.js';
-import { assignLabels } from '../../src/config/labels.js';
 import { forget } from '../../src/sync/forget.js';
 import { runPass } from '../../src/sync/pass.js';
 import { gateway } from '../support/gateway.js';
