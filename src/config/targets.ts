@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { assignLabels, type Labels } from '../alerts/labels.js';
 import { messageOf } from '../base/errors.js';
-import { type Command, commandField, type PathField } from '../base/system/path-field.js';
+import { commandField, type PathField } from '../base/system/path-field.js';
 import type { Exporter } from '../exporters/exporter.js';
 import { withFileOwnership } from '../exporters/file-ownership.js';
 import { loadPlugin } from '../exporters/plugin.js';
@@ -23,6 +23,7 @@ export interface TargetContext {
 }
 
 type Entry = Record<string, unknown>;
+type CommonKeys = { type: string } & Partial<Pick<Target, 'dir' | 'lists' | 'apply' | 'reload'>>;
 
 export const DEFAULT_EXPORTERS: Entry[] = [{ type: 'json' }, { type: 'nftables' }, { type: 'ipset' }];
 
@@ -74,17 +75,11 @@ async function plugIn(module: unknown, key: PropertyKey[], path: PathField): Pro
 }
 
 function resolveTarget(exporter: Exporter, entry: Entry, key: PropertyKey[], context: TargetContext): Target {
-  const {
-    type: _,
-    dir,
-    lists: chosen,
-    apply,
-    reload,
-    ...options
-  } = parseAt(key, targetSchema(exporter, context.path), entry);
+  const parsed = parseAt(key, targetSchema(exporter, context.path), entry) as Entry & CommonKeys;
+  const { type, dir = join(context.stateDir, 'out', exporter.type), lists: chosen, apply, reload, ...options } = parsed;
   const known = [...context.lists.keys()];
-  const lists = [...new Set((chosen as string[] | undefined) ?? (exporter.everyList ? known : ['google_crawlers']))];
-  const { type, maxListName = Number.POSITIVE_INFINITY } = exporter;
+  const lists = [...new Set(chosen ?? (exporter.everyList ? known : ['google_crawlers']))];
+  const { maxListName = Number.POSITIVE_INFINITY } = exporter;
   for (const list of lists) {
     if (!known.includes(list))
       throw problem([...key, 'lists'], `there is no list ${list}; expected ${known.join(', ')}`);
@@ -92,14 +87,5 @@ function resolveTarget(exporter: Exporter, entry: Entry, key: PropertyKey[], con
       throw problem(['lists', list], `the name is too long for ${type}; expected at most ${maxListName} characters`);
     }
   }
-  const folder = (dir as string | undefined) ?? join(context.stateDir, 'out', type);
-  return {
-    exporter,
-    options,
-    label: type,
-    dir: folder,
-    lists,
-    apply: apply === true,
-    reload: reload as Command | undefined,
-  };
+  return { exporter, options, label: type, dir, lists, apply: apply === true, reload };
 }

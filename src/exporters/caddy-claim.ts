@@ -23,14 +23,9 @@ export function letterPairs(hints: readonly string[]): string[] {
   const worth = (pair: string): number =>
     BROWSER_TEXT.includes(pair) ? 0 : hints.filter((hint) => hint.includes(pair)).length;
   const best = pairs.reduce((a, b) => (worth(b) > worth(a) ? b : a));
-  const [firsts, seconds] = [...best].map((letter) => [...new Set([letter, letter.toUpperCase()])]) as [
-    string[],
-    string[],
-  ];
-  return [
-    ...firsts.flatMap((first) => seconds.map((second) => first + second)),
-    ...letterPairs(hints.filter((hint) => !hint.includes(best))),
-  ];
+  const [first, second] = [best.charAt(0), best.charAt(1)];
+  const cases = new Set([best, first + second.toUpperCase(), first.toUpperCase() + second, best.toUpperCase()]);
+  return [...cases, ...letterPairs(hints.filter((hint) => !hint.includes(best)))];
 }
 
 /** A pattern for a header in the form that most crawlers use. It captures the claim, if there is one. */

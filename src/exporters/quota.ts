@@ -14,13 +14,6 @@ export function checkQuota({ what, needed, limit, remedy }: Quota): void {
   if (needed > limit) throw new Error(`It needs ${grouped(needed)} ${what}; the limit is ${grouped(limit)}. ${remedy}`);
 }
 
-/** Gives the pattern of all agents back, unless it is longer than a server can read. */
-export function checkPattern(pattern: string, limit: number): string {
-  const remedy = 'Give your own sources fewer agents.';
-  checkQuota({ what: 'characters for the pattern of all agents', needed: pattern.length, limit, remedy });
-  return pattern;
-}
-
 /** The items in order, in groups of at most `size`. No group is empty. */
 export function chunk<T>(items: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));

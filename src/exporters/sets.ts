@@ -47,14 +47,10 @@ export function filledSets(
   mayBeEmpty?: (list: AllowList, set: string) => boolean,
 ): FilledSet[] {
   return lists.flatMap((list) =>
-    FAMILIES.filter((family) => list[family].length > 0 || mayBeEmpty?.(list, setName(list.name, family))).map(
-      (family) => ({
-        name: setName(list.name, family),
-        list: list.name,
-        family,
-        prefixes: list[family],
-      }),
-    ),
+    FAMILIES.flatMap((family) => {
+      const set = { name: setName(list.name, family), list: list.name, family, prefixes: list[family] };
+      return set.prefixes.length > 0 || mayBeEmpty?.(list, set.name) ? [set] : [];
+    }),
   );
 }
 

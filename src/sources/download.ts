@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sha256 } from '../base/digest.js';
 import { messageOf } from '../base/errors.js';
-import { type Clock, minuteOf, type Time } from '../base/time.js';
-import { type Feed, isAhead, NeedsSetting } from './feed.js';
-import { type FetchOptions, fetchFile, originOf, type Served } from './fetch.js';
+import type { Clock, Time } from '../base/time.js';
+import { checkDate, type Feed, NeedsSetting } from './feed.js';
+import { type FetchOptions, fetchFile, type Served } from './fetch.js';
 import { MANIFEST, type Manifest, parseManifest, SIGNATURE, verifyManifest } from './manifest.js';
-import { OWN_ORIGIN, readMirrored, readOwn, readPublished, type SourceFile } from './read.js';
+import { OWN_ORIGIN, readMirrored, readOwn, readPublished } from './read.js';
 import type { Source } from './source.js';
 
 export interface DownloadOptions extends FetchOptions {
@@ -16,23 +16,17 @@ export interface DownloadOptions extends FetchOptions {
   fromKeyFiles: readonly string[];
 }
 
-export interface Failure {
-  /** `mirror`: a signed mirror is refused as a whole. */
-  stage: 'download' | 'invalid' | 'mirror';
-  cause: string;
-}
-
 export interface GoodDownload extends Omit<Served, 'body'> {
   source: Source;
   feed: Feed;
-  origin: string;
   /** The signed manifest that names this file. */
   manifest?: Manifest;
 }
 
 export interface FailedDownload extends Pick<Served, 'skew'> {
   source: Source;
-  failure: Failure;
+  /** The stage `mirror` means that a signed mirror is refused as a whole. */
+  failure: { stage: 'download' | 'invalid' | 'mirror'; cause: string };
   /** The cause names a setting that would admit the file. */
   needsSetting?: boolean;
 }
@@ -44,52 +38,44 @@ const REREAD_AFTER = 2000;
 
 /** Fetches and validates every source at once. A source that fails is a result like any other. */
 export async function downloadAll(config: DownloadOptions, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
-  const sources = config.sources.filter(({ addresses }) => !addresses);
-  const downloads = await downloadPublished({ ...config, sources }, clock, signal);
-  return config.sources.map((source) =>
-    source.addresses
-      ? { source, feed: readOwn(source.addresses), origin: OWN_ORIGIN }
-      : (downloads[sources.indexOf(source)] as Download),
+  const signed = await downloadSigned(config, clock, signal);
+  const downloads = await Promise.all(
+    config.sources.map((source) => {
+      if (source.addresses) return { source, feed: readOwn(source.addresses), origin: OWN_ORIGIN };
+      return signed.find((each) => each.source === source) ?? downloadOne(source, config, clock, signal);
+    }),
+  );
+  signal?.throwIfAborted();
+  return downloads;
+}
+
+function downloadOne(source: Source, config: DownloadOptions, clock: Clock, signal?: AbortSignal): Promise<Download> {
+  const { from } = config;
+  const places = from === undefined ? source.urls.map((url) => new URL(url)) : [inMirror(from, `${source.name}.json`)];
+  return Promise.all(places.map((place) => fetchFile(place, config, signal))).then(
+    (files) => validate(source, files, from !== undefined, clock()),
+    (error) => failed(source, 'download', error),
   );
 }
 
-function downloadPublished(config: DownloadOptions, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
-  const { sources, from, fromKeyFiles } = config;
-  if (from === undefined || fromKeyFiles.length === 0 || sources.length === 0) {
-    return Promise.all(
-      sources.map((source) => {
-        const places =
-          from === undefined ? source.urls.map((url) => new URL(url)) : [inMirror(from, `${source.name}.json`)];
-        const fetched = places.map(async (place) => ({
-          ...(await fetchFile(place, config, signal)),
-          origin: originOf(place),
-        }));
-        return Promise.all(fetched).then(
-          (files) => validate(source, files, from !== undefined, clock()),
-          (error) => failed(source, 'download', error, signal),
-        );
-      }),
-    );
-  }
-  const read = (): Promise<Download[]> => readSignedMirror(config, from, clock, signal);
+/** Gives nothing unless `from` is a signed mirror. */
+async function downloadSigned(config: DownloadOptions, clock: Clock, signal?: AbortSignal): Promise<Download[]> {
+  const { from, fromKeyFiles } = config;
+  const sources = config.sources.filter(({ addresses }) => !addresses);
+  if (from === undefined || fromKeyFiles.length === 0 || sources.length === 0) return [];
+  const read = (): Promise<Download[]> => readSignedMirror({ ...config, sources }, from, clock, signal);
   return read()
     .catch(() => sleep(REREAD_AFTER, undefined, { signal }).then(read))
     .catch((error) =>
-      sources.map((source) => failed(source, error instanceof Unreachable ? 'download' : 'mirror', error, signal)),
+      sources.map((source) => failed(source, error instanceof Unreachable ? 'download' : 'mirror', error)),
     );
 }
 
-function failed(source: Source, stage: Failure['stage'], error: unknown, signal?: AbortSignal): Download {
-  signal?.throwIfAborted();
+function failed(source: Source, stage: FailedDownload['failure']['stage'], error: unknown): FailedDownload {
   return { source, failure: { stage, cause: messageOf(error) } };
 }
 
-async function validate(
-  source: Source,
-  files: (Served & SourceFile)[],
-  isMirrored: boolean,
-  now: Time,
-): Promise<Download> {
+async function validate(source: Source, files: Served[], isMirrored: boolean, now: Time): Promise<Download> {
   const [first] = files;
   const skew = first?.skew;
   try {
@@ -97,8 +83,7 @@ async function validate(
     const origin = files.map((file) => file.origin).join(' and ');
     return { source, origin, feed, skew, movedTo: files.find((file) => file.movedTo)?.movedTo };
   } catch (error) {
-    const needsSetting = (error as Error).cause instanceof NeedsSetting;
-    return { source, failure: { stage: 'invalid', cause: messageOf(error) }, skew, needsSetting };
+    return { ...failed(source, 'invalid', error), skew, needsSetting: (error as Error).cause instanceof NeedsSetting };
   }
 }
 
@@ -134,11 +119,7 @@ async function readSignedMirror(
   const unsigned = 'the mirror is unsigned, or its manifest was not copied';
   const [text, signature] = await Promise.all([get(MANIFEST, unsigned), get(SIGNATURE, unsigned)]);
   const manifest = verifyManifest(text.body, signature.body, config.fromKeyFiles);
-  if (isAhead(manifest.issued, clock())) {
-    throw new Error(
-      `its manifest, issued ${minuteOf(manifest.issued)}, is in the future: this host's clock says ${minuteOf(clock())}`,
-    );
-  }
+  checkDate('its manifest, issued', manifest.issued, clock());
   return Promise.all(
     config.sources.map(async (source): Promise<Download> => {
       const name = `${source.name}.json`;
@@ -149,7 +130,7 @@ async function readSignedMirror(
       if (sha256(served.body) !== listed.file) {
         throw new Error(`${name} is not the file that the manifest names: the mirror was altered, or is half copied`);
       }
-      const download = await validate(source, [{ ...served, origin: originOf(inMirror(mirror, name)) }], true, clock());
+      const download = await validate(source, [served], true, clock());
       return 'feed' in download ? { ...download, manifest } : download;
     }),
   );

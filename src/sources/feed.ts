@@ -65,11 +65,14 @@ export function validateEntries(content: FeedEntries, source: Source, now: Time)
   const excess = findExcess(valid.entries, source);
   if (excess)
     throw new (excess.lift ? NeedsSetting : Error)(`${content.describe(excess.index)}, ${describeExcess(excess)}`);
-  if (created && isAhead(created, now)) {
-    const times = `${minuteOf(created)}, is in the future: this host's clock says ${minuteOf(now)}`;
-    throw new Error(`its creationTime, ${times}`);
-  }
+  if (created) checkDate('its creationTime,', created, now);
   return valid;
+}
+
+/** Refuses a file that is dated in the future. `what` names the date. */
+export function checkDate(what: string, date: Time, now: Time): void {
+  if (!isAhead(date, now)) return;
+  throw new Error(`${what} ${minuteOf(date)}, is in the future: this host's clock says ${minuteOf(now)}`);
 }
 
 export function isAhead(created: Time, now: Time): boolean {
@@ -92,13 +95,9 @@ export function toFeed(
     .sort(byAddress)
     .filter(({ cidr }, index, sorted) => cidr !== sorted[index - 1]?.cidr);
   const [created] = parts.flatMap((part) => part.created ?? []).sort();
-  const bytes = published ?? inGoogleSchema(prefixes, created);
+  const inGoogleSchema = ({ family, cidr }: Prefix): object => ({ [`${family}Prefix`]: cidr });
+  const bytes = published ?? Buffer.from(jsonText({ creationTime: created, prefixes: prefixes.map(inGoogleSchema) }));
   const openEnds = parts.flatMap(({ openEnd }) => openEnd?.toLowerCase() ?? []);
   const digest = digestOfLines(cidrsOf(prefixes));
   return { bytes, file: sha256(bytes), digest, prefixes, addresses: merge(prefixes), created, openEnds };
-}
-
-function inGoogleSchema(prefixes: readonly Prefix[], creationTime: Time | undefined): Uint8Array {
-  const entries = prefixes.map(({ family, cidr }) => ({ [`${family}Prefix`]: cidr }));
-  return Buffer.from(jsonText({ creationTime, prefixes: entries }));
 }

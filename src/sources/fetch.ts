@@ -18,44 +18,33 @@ export interface FetchOptions {
 }
 
 export interface Served {
-  body: Buffer;
+  /** The URL or path, fit to show. */
+  origin: string;
+  body: Uint8Array;
   movedTo?: string | undefined;
   /** How many milliseconds this host's clock is ahead of the server's. */
   skew?: number | undefined;
 }
 
-/** A URL or a path, fit to show. */
-export function originOf(place: URL | string): string {
-  return place instanceof URL ? shown(place) : place;
-}
-
 /** One file's bytes, from a URL or a path. An error names the place. */
 export async function fetchFile(place: URL | string, config: FetchOptions, signal?: AbortSignal): Promise<Served> {
-  if (typeof place === 'string') return { body: readFile(place, MAX_BYTES) };
-  return fetchUrl(place, config, signal);
-}
-
-async function fetchUrl(url: URL, config: FetchOptions, signal?: AbortSignal): Promise<Served> {
+  if (typeof place === 'string') return { origin: place, body: readFile(place, MAX_BYTES) };
   const { timeoutSeconds, retries } = config.download;
   for (let attempt = 1; ; attempt++) {
     let waitSeconds = 2 ** (attempt - 2) * (0.75 + Math.random() / 2);
     try {
-      const reply = await request(url, { network: config.network, timeoutSeconds, limit: MAX_BYTES, signal, follow });
+      const reply = await request(place, { network: config.network, timeoutSeconds, limit: MAX_BYTES, signal, follow });
       waitSeconds = Math.max(waitSeconds, retryAfter(reply));
       check(reply);
-      const moved = reply.redirects[0] === 301 || reply.redirects[0] === 308;
+      const movedTo = reply.redirects[0] === 301 || reply.redirects[0] === 308 ? shown(reply.url) : undefined;
       // A cache hands on the origin's Date, and says in Age how long it has kept the reply.
       const skew = Date.now() - Date.parse(String(reply.headers.date)) - Number(reply.headers.age ?? 0) * 1000;
-      return {
-        body: reply.body,
-        movedTo: moved ? shown(reply.url) : undefined,
-        skew: Number.isNaN(skew) ? undefined : skew,
-      };
+      return { origin: shown(place), body: reply.body, movedTo, skew: Number.isNaN(skew) ? undefined : skew };
     } catch (error) {
       const again = error instanceof NetworkError && error.retryable && attempt <= retries;
       if (!again || waitSeconds > MAX_WAIT_SECONDS) {
         const attempts = attempt > 1 ? `, after ${plural(attempt, 'attempt')}` : '';
-        throw new Error(`${shown(url)}: ${messageOf(error)}${attempts}`);
+        throw new Error(`${shown(place)}: ${messageOf(error)}${attempts}`);
       }
       await sleep(waitSeconds * 1000, undefined, { signal });
     }

@@ -53,14 +53,12 @@ export type HubStep = z.output<typeof hubStepSchema>;
 /** The manifest's two files. The signature is ECDSA P-256 over SHA-256, in DER. */
 export function signManifest(manifest: Manifest, keyFile: string): Record<string, Uint8Array> {
   const bytes = Buffer.from(jsonText(manifest));
-  const key = readPrivateKey(keyFile);
-  return { [MANIFEST]: bytes, [SIGNATURE]: sign('sha256', bytes, key) };
+  return { [MANIFEST]: bytes, [SIGNATURE]: sign('sha256', bytes, readPrivateKey(keyFile)) };
 }
 
 /** The manifest, if one of the keys has signed it. */
 export function verifyManifest(bytes: Uint8Array, signature: Uint8Array, keyFiles: readonly string[]): Manifest {
-  const keys = keyFiles.map(readPublicKey);
-  return checkSigned(bytes, signature, keys);
+  return checkSigned(bytes, signature, keyFiles.map(readPublicKey));
 }
 
 /** The SHA-256 of a public key in DER. */
@@ -108,12 +106,11 @@ function parseKey(path: string, pem: string, kind: 'private' | 'public'): KeyObj
   // Node would derive the public key, and the operator would never learn that the secret has left the hub.
   if (kind === 'public' && pem.includes('PRIVATE KEY'))
     throw new Error(`${path} is a private key; name the public one`);
-  let key: KeyObject;
   try {
-    key = kind === 'private' ? createPrivateKey({ key: pem, passphrase: '' }) : createPublicKey(pem);
+    const key = kind === 'private' ? createPrivateKey({ key: pem, passphrase: '' }) : createPublicKey(pem);
+    if (key.asymmetricKeyDetails?.namedCurve === 'prime256v1') return key;
   } catch {
-    throw new Error(expected);
+    // OpenSSL's own words would tell an operator less.
   }
-  if (key.asymmetricKeyDetails?.namedCurve !== 'prime256v1') throw new Error(expected);
-  return key;
+  throw new Error(expected);
 }

@@ -4,17 +4,12 @@ import { merge, type Range } from '../base/ip/ranges.js';
 import type { Time } from '../base/time.js';
 import { entriesOf, type Feed, NeedsSetting, parseFeed, toFeed, type ValidEntries, validateEntries } from './feed.js';
 import { fieldsOf, OtherSchema, parseEntry, parseJson, readGeofeed, textOf } from './feed-formats.js';
+import type { Served } from './fetch.js';
 import { readSelection, type Selection } from './select.js';
 import type { Source } from './source.js';
 
-/** A file's bytes, and the URL or path to name in a refusal. */
-export interface SourceFile {
-  origin: string;
-  body: Uint8Array;
-}
-
 /** Reads a source's files, which are valid only together. */
-export async function readPublished(source: Source, files: readonly SourceFile[], now: Time): Promise<Feed> {
+export async function readPublished(source: Source, files: readonly Served[], now: Time): Promise<Feed> {
   const { name, select, format } = source;
   const parts: (Selection & ValidEntries)[] = [];
   for (const { origin, body } of files) {
@@ -32,7 +27,7 @@ export async function readPublished(source: Source, files: readonly SourceFile[]
 }
 
 /** Reads the one file that `from` has for a source: what a hub has selected, or else a copy of the publisher's. */
-export function readMirrored(source: Source, file: SourceFile, now: Time): Promise<Feed> {
+export function readMirrored(source: Source, file: Served, now: Time): Promise<Feed> {
   const asSelected: Source = { ...source, urls: [], select: [], format: 'google' };
   return readPublished(isRewritten(source) && isSelected(source, file.body) ? asSelected : source, [file], now);
 }

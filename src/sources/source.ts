@@ -1,7 +1,6 @@
 import type { GuardLimits, SourceSettings } from './schema.js';
 
 export type { GuardLimits };
-export type Control = Source['control'];
 
 type Optional = 'basis' | 'format' | 'addresses' | 'dnsProof';
 

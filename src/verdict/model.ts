@@ -41,10 +41,8 @@ export function verdictModel(
   staleFrom: (source: Source) => number,
 ): VerdictModel {
   // The server itself compares the time.
-  const period = periodOf(
-    latest.sources.map((ranges) => ({ ...ranges, stale: false })),
-    latest.proxies,
-  );
+  const ageless = latest.sources.map((ranges) => ({ ...ranges, stale: false }));
+  const period = periodOf(ageless, latest.proxies);
   const claims = agents.filter((agent) => agents.find((other) => isJudgedAlike(agent, other)) === agent);
   const groups = claims.flatMap((claim): AgentGroup[] => {
     const own = period.sources.filter(({ source }) => speaksFor(source, claim));
@@ -69,15 +67,11 @@ export function verdictModel(
     };
     if (otherwise.verdict !== 'fake')
       return [{ ...group, fakeUntil: null, note: `${name}: nobody is fake (${otherwise.reason})` }];
-    const stale = Math.min(
-      ...period.sources.filter((ranges) => isNeeded(ranges, claim)).map(({ source }) => staleFrom(source)),
-    );
+    const needed = period.sources.filter((ranges) => isNeeded(ranges, claim));
     // A whole day, so that the files do not change, and the server is not reloaded, with every pass.
-    const end = Math.floor(stale / DAY) * DAY;
-    const lastDay = dayOf(new Date(end - DAY).toISOString());
-    return [
-      { ...group, fakeUntil: new Date(end).toISOString(), note: `${name}: the last valid day is ${lastDay} (UTC)` },
-    ];
+    const end = Math.floor(Math.min(...needed.map(({ source }) => staleFrom(source))) / DAY) * DAY;
+    const note = `${name}: the last valid day is ${dayOf(new Date(end - DAY).toISOString())} (UTC)`;
+    return [{ ...group, fakeUntil: new Date(end).toISOString(), note }];
   });
   return {
     hints: hintWords(agents),

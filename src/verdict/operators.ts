@@ -9,12 +9,6 @@ export function inOrderOfTrust(sources: readonly Source[]): Source[] {
   return sources.toSorted((a, b) => rank(a) - rank(b));
 }
 
-export interface CrawlerClass {
-  name: string;
-  /** Null if it is not known. */
-  robots: RobotsHabit | null;
-}
-
 const GOOGLE_CLASSES: Record<string, string> = {
   'common-crawlers': 'common crawler',
   'special-crawlers': 'special-case crawler',
@@ -23,11 +17,10 @@ const GOOGLE_CLASSES: Record<string, string> = {
 
 const CLASSES = { operator: 'crawler', users: 'user-triggered fetcher', customers: 'customer-run fetcher' };
 
-export function classOf(source: Source): CrawlerClass {
+/** `robots` is null if it is not known. */
+export function classOf(source: Source): { name: string; robots: RobotsHabit | null } {
   if (!isCrawler(source)) return { name: 'address list', robots: null };
   const [first] = source.agents;
-  return {
-    name: GOOGLE_CLASSES[source.name] ?? CLASSES[source.control],
-    robots: (typeof first === 'object' && first.robots) || null,
-  };
+  const robots = (typeof first === 'object' && first.robots) || null;
+  return { name: GOOGLE_CLASSES[source.name] ?? CLASSES[source.control], robots };
 }

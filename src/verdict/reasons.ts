@@ -1,7 +1,5 @@
-import type { Reason } from './verdict.js';
-
-/** Each reason in words, with the remedy where there is one. */
-export const REASONS: Record<Reason, string> = {
+/** Each reason for a verdict in words, with the remedy where there is one. */
+export const REASONS = {
   listed: 'in the published ranges',
   confirmed: 'confirmed by reverse and forward DNS',
   unlisted: 'in no published crawler range',

@@ -8,27 +8,12 @@ import { hasRanges, isCrawler, proofOf, type Source } from '../sources/source.js
 import { holds, isPrivate } from './client.js';
 import type { DnsEvidence, DnsStep } from './dns.js';
 import { type Period, type SourceRanges, usualNetworks } from './period.js';
+import type { REASONS } from './reasons.js';
 
 export const VERDICTS = ['genuine', 'customer', 'fake', 'unknown'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-/** Why a verdict is `unknown`. */
-export type Doubt =
-  | 'private'
-  | 'proxy'
-  | 'dns-failed'
-  | 'held'
-  | 'listed-later'
-  | 'before-snapshots'
-  | 'source-off'
-  | 'ranges-missing'
-  | 'ranges-stale'
-  | 'ranges-unchecked'
-  | 'too-old'
-  | 'dns-needed'
-  | 'partial-proof'
-  | 'no-proof';
-export type Reason = 'listed' | 'confirmed' | 'unlisted' | 'unconfirmed' | Doubt;
+export type Reason = keyof typeof REASONS;
 
 export interface Question {
   address: Address;
@@ -119,10 +104,8 @@ function weighStranger({ address, claim, period }: Question, dns: DnsEvidence | 
 }
 
 /** Why a source's ranges cannot show that the address is not the source's. */
-function gapIn(
-  { source, enabled, feeds, stale, outOfReach, unchecked }: SourceRanges,
-  address: Address,
-): Doubt | undefined {
+function gapIn(ranges: SourceRanges, address: Address): Reason | undefined {
+  const { source, enabled, feeds, stale, outOfReach, unchecked } = ranges;
   if (proofOf(source) === 'none') return 'no-proof';
   if (outOfReach) return 'too-old';
   if (!hasRanges(source)) return 'dns-needed';
@@ -141,10 +124,8 @@ export function isJudgedAlike(a: Agent, b: Agent): boolean {
 export function wantsDns({ claim, period }: Question, { reason }: Judgement): boolean {
   if (reason === 'listed' || reason === 'private' || reason === 'proxy') return false;
   if (!claim) return true;
-  return (
-    claim.proof !== 'none' &&
-    period.sources.some(({ source }) => source.dnsMasks.length > 0 && speaksFor(source, claim))
-  );
+  const hasMasks = ({ source }: SourceRanges): boolean => source.dnsMasks.length > 0 && speaksFor(source, claim);
+  return claim.proof !== 'none' && period.sources.some(hasMasks);
 }
 
 /** Whether the source plays a part in the verdict. A list that is no crawler's plays none on a claim. */
@@ -173,7 +154,7 @@ function verdictIn({ control }: Source, claim: Agent | undefined): Verdict {
 }
 
 /** Why an address that is not listed may still be a crawler's. */
-function doubtAbout(address: Address, candidates: readonly SourceRanges[]): Doubt | undefined {
+function doubtAbout(address: Address, candidates: readonly SourceRanges[]): Reason | undefined {
   if (candidates.length === 0) return undefined;
   const crawlers = candidates.filter(({ source }) => !isWholeNetwork(source));
   const listsIt = ({ addresses }: Feed): boolean => holds(addresses, address);

@@ -4,9 +4,9 @@ import { merge } from '../../base/ip/ranges.js';
 import { HOUR } from '../../base/time.js';
 import { anyOf, hintPattern } from '../../verdict/claim.js';
 import { type AgentGroup, LISTED_VERDICTS } from '../../verdict/model.js';
-import { defineExporter, type Files } from '../exporter.js';
+import type { Files } from '../exporter.js';
 import { lines, NOTICE } from '../lines.js';
-import { checkPattern } from '../quota.js';
+import { checkPattern, defineVerdictExporter } from '../verdict-exporter.js';
 
 /** The longest pattern that Apache's expressions take. */
 const MAX_PATTERN = 8_190;
@@ -17,12 +17,9 @@ const ZONE_MARGIN = 12 * HOUR;
 const HEADER = "req_novary('User-Agent')";
 const AGENT = "reqenv('CRAWLGATE_AGENT')";
 
-export const apacheVerdict = defineExporter({
+export const apacheVerdict = defineVerdictExporter({
   type: 'apache-verdict',
-  everyList: true,
-  partial: true,
-  render(_lists, _options, context): Files {
-    const { hints, claimPattern, groups, exemptPath } = context.verdicts();
+  render({ hints, claimPattern, groups, exemptPath }): Files {
     /** One directive for all groups, since every request pays for every directive. */
     const set = (verdict: string, testsOf: (group: AgentGroup) => string[]): string[] => {
       const cases = groups.flatMap((group) => {

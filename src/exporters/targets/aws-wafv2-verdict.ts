@@ -5,9 +5,10 @@ import { NOT_CLAIMS } from '../../catalogue/agents.js';
 import { anyOf } from '../../verdict/claim.js';
 import { PRIVATE } from '../../verdict/client.js';
 import { LISTED_VERDICTS } from '../../verdict/model.js';
-import { defineExporter, type Files } from '../exporter.js';
+import type { Files } from '../exporter.js';
 import { checkQuota } from '../quota.js';
 import { filledSets } from '../sets.js';
+import { defineVerdictExporter } from '../verdict-exporter.js';
 import { AWS_OPTIONS, ipSetFiles } from './aws-wafv2.js';
 
 const NAME = 'crawlgate_verdict';
@@ -20,13 +21,10 @@ const PLAIN = ['(?:^|[;)] ?|\\d |(?:^| )\\()', '(?:/[\\d.]+)?(?:$|[;),]| [^a-z])
 const ANYWHERE = ['(?:^|[^a-z\\d])', '(?:$|[^a-z\\d])'] as const;
 
 /** One pair of sets serves every crawler, so a fake that comes from another crawler's range gets no label. */
-export const awsWafv2Verdict = defineExporter({
+export const awsWafv2Verdict = defineVerdictExporter({
   type: 'aws-wafv2-verdict',
-  everyList: true,
-  partial: true,
   options: AWS_OPTIONS,
-  render(_lists, options, context): Files {
-    const { tokens, groups, exemptPath } = context.verdicts();
+  render({ tokens, groups, exemptPath }, options, context): Files {
     const valid = groups.filter(({ fakeUntil }) => fakeUntil && context.time && context.time < fakeUntil);
     const spared = coverageOf(valid.flatMap((group) => LISTED_VERDICTS.flatMap((verdict) => group[verdict])));
     const list = { name: NAME, sources: [], ...byFamily(toPrefixes(merge([...PRIVATE, ...spared]))) };

@@ -2,21 +2,19 @@ import * as z from 'zod';
 import { anyOf } from '../../verdict/claim.js';
 import { type AgentGroup, LISTED_VERDICTS, type VerdictModel } from '../../verdict/model.js';
 import { firstToken, hasHint, isClaim, letterPairs, TOKEN, usualClaim } from '../caddy-claim.js';
-import { defineExporter, type Files } from '../exporter.js';
+import type { Files } from '../exporter.js';
 import { lines, NOTICE } from '../lines.js';
 import { chunk } from '../quota.js';
+import { defineVerdictExporter } from '../verdict-exporter.js';
 import { secondsBefore } from '../verdict-tables.js';
 
 const AGENT = '{http.vars.crawlgate_agent}';
 
-export const caddyVerdict = defineExporter({
+export const caddyVerdict = defineVerdictExporter({
   type: 'caddy-verdict',
-  everyList: true,
-  partial: true,
   // Caddy 2.6 has only remote_ip, which cannot see past a proxy.
   options: z.object({ matcher: z.enum(['client_ip', 'remote_ip']).default('client_ip') }),
-  render(_lists, { matcher }, context): Files {
-    const model = context.verdicts();
+  render(model, { matcher }): Files {
     const pairs = letterPairs(model.hints).map((pair) => `header User-Agent "*${pair}*"`);
     // Caddy tries every route in turn, so the groups stand in batches.
     const judged = chunk(model.groups, 9).flatMap((batch, at) =>

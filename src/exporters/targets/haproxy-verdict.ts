@@ -1,20 +1,17 @@
 import { join } from 'node:path';
 import { hintPattern } from '../../verdict/claim.js';
-import { defineExporter, type Files } from '../exporter.js';
+import type { Files } from '../exporter.js';
 import { lines, NOTICE } from '../lines.js';
-import { checkPattern } from '../quota.js';
+import { checkPattern, defineVerdictExporter } from '../verdict-exporter.js';
 import { addressTable, verdictTable } from '../verdict-tables.js';
 
 /** HAProxy reads a line of a map into one buffer, by default of 16 kB. */
 const MAX_PATTERN = 16_000;
 
 /** HAProxy has no include, so verdict.cfg is pasted once, and all that can change is in the other files. */
-export const haproxyVerdict = defineExporter({
+export const haproxyVerdict = defineVerdictExporter({
   type: 'haproxy-verdict',
-  everyList: true,
-  partial: true,
-  render(_lists, _options, context): Files {
-    const { hints, claimPattern, groups, exemptPath } = context.verdicts();
+  render({ hints, claimPattern, groups, exemptPath }, _options, context): Files {
     const file = (name: string): string => join(context.dir, name);
     if (/[,()'"\\\p{C}]/u.test(context.dir)) {
       throw new Error('HAProxy cannot name a folder with a comma, a bracket, a quote or a backslash. Set another dir.');

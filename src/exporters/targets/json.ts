@@ -1,13 +1,14 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { hashSchema as digest, digestOfLines } from '../../base/digest.js';
-import { coverageOf } from '../../base/ip/prefix.js';
+import { coverageOf, prefixOf } from '../../base/ip/prefix.js';
 import { parseJsonAs } from '../../base/json.js';
 import { readIfPresent } from '../../base/system/files.js';
 import { jsonText } from '../../base/text.js';
-import { parseFeed } from '../../sources/feed.js';
+import { toFeed } from '../../sources/feed.js';
 import { hubDecisionsSchema } from '../../sources/manifest.js';
 import type { AllowList, Files, RenderContext } from '../exporter.js';
+import { allPrefixes } from '../sets.js';
 import type { SourceExport } from '../source-exports.js';
 import type { TargetExporter } from '../target.js';
 
@@ -52,9 +53,7 @@ function ranges(lists: readonly AllowList[], { sources }: RenderContext): z.inpu
   const sorted = lists.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   return {
     schemaVersion: 1,
-    digest: digestOfLines(
-      sorted.flatMap(({ name, ipv4, ipv6 }) => [...ipv4, ...ipv6].map((cidr) => `${name} ${cidr}`)),
-    ),
+    digest: digestOfLines(sorted.flatMap((list) => allPrefixes(list).map((cidr) => `${list.name} ${cidr}`))),
     lists: Object.fromEntries(
       lists.map(({ name, sources, ipv4, ipv6 }) => [name, { sources: [...sources], ipv4: [...ipv4], ipv6: [...ipv6] }]),
     ),
@@ -66,26 +65,12 @@ function ranges(lists: readonly AllowList[], { sources }: RenderContext): z.inpu
   };
 }
 
-function status({
-  time,
-  sources,
-  hubDecisions,
-  fitness: { ok, validUntil, manifestIssued, exporters },
-}: RenderContext): z.input<typeof statusSchema> {
+function status({ time, sources, hubDecisions, fitness }: RenderContext): z.input<typeof statusSchema> {
   const rows = sources.map(({ name, status, lastAttempt, lastSuccess, creationTime, snapshot, pinned }) => [
     name,
     { status, lastAttempt, lastSuccess, creationTime, digest: snapshot?.digest ?? null, pinned },
   ]);
-  return {
-    schemaVersion: 1,
-    ok,
-    validUntil,
-    manifestIssued,
-    hubDecisions,
-    time,
-    sources: Object.fromEntries(rows),
-    exporters,
-  };
+  return { schemaVersion: 1, ...fitness, hubDecisions, time, sources: Object.fromEntries(rows) };
 }
 
 function readRanges(dir: string): SourceExport | undefined {
@@ -97,8 +82,7 @@ function readRanges(dir: string): SourceExport | undefined {
   if (!ranges) return hub && { sources: new Map(), hub, holds: () => undefined };
   const sources = Object.entries(ranges.sources).map(([name, { digest, ipv4, ipv6 }]) => {
     const seen = status?.sources?.[name]?.digest === digest ? status.sources[name] : undefined;
-    const prefixes = [...ipv4.map((ipv4Prefix) => ({ ipv4Prefix })), ...ipv6.map((ipv6Prefix) => ({ ipv6Prefix }))];
-    const feed = parseFeed(Buffer.from(jsonText({ creationTime: seen?.creationTime ?? undefined, prefixes })));
+    const feed = toFeed([{ entries: [...ipv4, ...ipv6].map(prefixOf), created: seen?.creationTime ?? undefined }]);
     return [name, { feed, origin, lastSuccess: seen?.lastSuccess ?? undefined, pinned: seen?.pinned }] as const;
   });
   const lists = new Map(Object.entries(ranges.lists));

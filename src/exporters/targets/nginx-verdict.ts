@@ -1,18 +1,15 @@
 import { anyOf, hintPattern } from '../../verdict/claim.js';
-import { defineExporter, type Files } from '../exporter.js';
+import type { Files } from '../exporter.js';
 import { lines, NOTICE } from '../lines.js';
-import { checkPattern } from '../quota.js';
+import { checkPattern, defineVerdictExporter } from '../verdict-exporter.js';
 import { addressTable, verdictTable } from '../verdict-tables.js';
 
 /** nginx reads a parameter into a buffer of 4 kB. */
 const MAX_PATTERN = 4_080;
 
-export const nginxVerdict = defineExporter({
+export const nginxVerdict = defineVerdictExporter({
   type: 'nginx-verdict',
-  everyList: true,
-  partial: true,
-  render(_lists, _options, context): Files {
-    const { hints, claimPattern, groups, exemptPath } = context.verdicts();
+  render({ hints, claimPattern, groups, exemptPath }): Files {
     const rows = verdictTable(groups, {
       listed: (pattern) => `"~*${pattern}" $1;`,
       fake: (pattern) => `"~*${pattern}" $crawlgate_unlisted;`,

@@ -45,10 +45,8 @@ export function resultWriter(
 }
 
 /** The verdict and the evidence on one line, and then each DNS step, indented. */
-function describe(
-  { verdict, reason, source, prefix, network, sourcesOff, steps = [] }: Judgement,
-  scope: string,
-): string {
+function describe(judgement: Judgement, scope: string): string {
+  const { verdict, reason, source, prefix, network, sourcesOff, steps = [] } = judgement;
   let evidence = source ? `${source.name} ${prefix?.cidr ?? 'by DNS'}: ${describeClass(source)}` : REASONS[reason];
   if (verdict === 'fake') evidence += scope;
   if (scope && ABOUT_PROOF.includes(reason)) evidence = `in a crawler's usual networks; ${evidence}`;

@@ -88,14 +88,8 @@ function read(config: Config, downloads: ReadonlyMap<string, Downloaded>): Readi
   const state = readState(config);
   const sources = [...new Set([...verdictSources(config), ...config.trustedProxies.sources])];
   const periods = periodsOf(config, state, downloads, { sources, strict: false, now: systemClock() });
-  return {
-    config,
-    claimOf: claimFinder(config.agents),
-    periods,
-    period: periods.periodAt(Date.now()),
-    absent: withoutSnapshot(config, state, sources),
-    stamp,
-  };
+  const absent = withoutSnapshot(config, state, sources);
+  return { config, claimOf: claimFinder(config.agents), periods, period: periods.periodAt(Date.now()), absent, stamp };
 }
 
 /** Text that changes when the configuration or the state does. Every operation writes the state file last. */

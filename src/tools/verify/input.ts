@@ -6,12 +6,9 @@ import { parseClient } from '../../verdict/client.js';
 const LONGEST_LINE = 16 * 1024 * 1024;
 
 export function notAnAddress(text: string): string {
-  const hint = text.includes('\0')
-    ? '; save the list as UTF-8'
-    : /\/\d+$/.test(text)
-      ? '; to check ranges, use crawlgate compare'
-      : '';
-  return `${quote(text, 60)} is not an IP address${hint}`;
+  const fault = `${quote(text, 60)} is not an IP address`;
+  if (text.includes('\0')) return `${fault}; save the list as UTF-8`;
+  return /\/\d+$/.test(text) ? `${fault}; to check ranges, use crawlgate compare` : fault;
 }
 
 /** Addresses as they arrive, a chunk at a time. Comments, and the counts of `uniq -c`, are passed over. */

@@ -36,15 +36,11 @@ export async function loadRanges(config: Config, options: LoadOptions): Promise<
       const off = wanted.filter((source) => !config.sources.includes(source));
       const more = await download(config, off, now);
       // Snapshots from a time when such a source was on are out of date.
-      const entries = state.entries.filter(
-        (entry) => !off.some(({ name }) => 'source' in entry && entry.source === name),
-      );
+      const isOff = (name: string): boolean => off.some((source) => source.name === name);
+      const entries = state.entries.filter((entry) => !('source' in entry && isOff(entry.source)));
       const widened = { ...config, sources: [...config.sources, ...off] };
-      const periods = periodsOf(widened, { ...state, entries }, new Map([...feeds, ...more.feeds]), {
-        sources,
-        strict,
-        now,
-      });
+      const all = new Map([...feeds, ...more.feeds]);
+      const periods = periodsOf(widened, { ...state, entries }, all, { sources, strict, now });
       return { ...periods, failures: [...failures, ...more.failures] };
     },
   };
@@ -65,17 +61,13 @@ export async function download(
   now: Time,
   signal?: AbortSignal,
 ): Promise<{ feeds: Map<string, Downloaded>; failures: string[] }> {
-  const results = await downloadAll({ ...config, sources }, () => now, signal);
-  return {
-    feeds: new Map(
-      results.flatMap((each) =>
-        'feed' in each
-          ? [[each.source.name, { feed: each.feed, time: now, exported: exportedRanges(config, each.source) }]]
-          : [],
-      ),
-    ),
-    failures: results.flatMap((each) => ('failure' in each ? `${each.source.name}: ${each.failure.cause}` : [])),
-  };
+  const feeds = new Map<string, Downloaded>();
+  const failures: string[] = [];
+  for (const { source, ...result } of await downloadAll({ ...config, sources }, () => now, signal)) {
+    if ('failure' in result) failures.push(`${source.name}: ${result.failure.cause}`);
+    else feeds.set(source.name, { feed: result.feed, time: now, exported: exportedRanges(config, source) });
+  }
+  return { feeds, failures };
 }
 
 /** What ranges.json or a mirror holds of a source, as after the state was lost. One that cannot be read holds nothing. */

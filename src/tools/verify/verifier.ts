@@ -1,3 +1,4 @@
+import pTimeout from 'p-timeout';
 import { oneLine } from '../../base/text.js';
 import { parseClient } from '../../verdict/client.js';
 import { type Dns, failed, openDns } from '../../verdict/dns.js';
@@ -33,10 +34,8 @@ export async function openVerifier({ config, dns: server = true, onError }: Veri
         return { address: oneLine(text, 60), verdict: 'unknown', source: null, reason: 'no-address' };
       const question = { address, claim, period };
       const byRanges = judge(question);
-      const result = resultOf(
-        address,
-        dns && wantsDns(question, byRanges) ? await judgeInTime(question, dns) : byRanges,
-      );
+      const judgement = dns && wantsDns(question, byRanges) ? await judgeInTime(question, dns) : byRanges;
+      const result = resultOf(address, judgement);
       if (result.reason === 'dns-failed') checkResolver?.();
       const isExempt = result.verdict === 'fake' && ROBOTS_TXT.test(path ?? '');
       return isExempt ? { ...result, verdict: 'unknown', reason: 'robots-txt' } : result;
@@ -57,28 +56,15 @@ function outageReporter(dns: Dns, report: (error: Error) => void): () => Promise
     due = Infinity;
     const cause = await dns.outage();
     due = performance.now() + (cause ? OUTAGE_CHECK_MS.down : OUTAGE_CHECK_MS.up);
-    if (cause)
-      report(
-        new Error(
-          `DNS is down (${cause}), so a fake that it would have shown is unknown; repair it, or set dns: false`,
-        ),
-      );
+    const effect = 'so a fake that it would have shown is unknown; repair it, or set dns: false';
+    if (cause) report(new Error(`DNS is down (${cause}), ${effect}`));
   };
 }
 
-function judgeInTime(question: Question, dns: Dns): Promise<Judgement> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(() => {
-      const evidence = failed(
-        question.address,
-        question.period.sources.map(({ source }) => source),
-        'timed out',
-      );
-      resolve({ ...judge(question, evidence), steps: evidence.steps });
-    }, DNS_WAIT_MS);
-    judgeAll([question], { dns }).then(([judgement]) => {
-      clearTimeout(timer);
-      resolve(judgement as Judgement);
-    });
-  });
+async function judgeInTime(question: Question, dns: Dns): Promise<Judgement> {
+  const judgements = await pTimeout(judgeAll([question], { dns }), { milliseconds: DNS_WAIT_MS, message: false });
+  if (judgements?.[0]) return judgements[0];
+  const sources = question.period.sources.map(({ source }) => source);
+  const evidence = failed(question.address, sources, 'timed out');
+  return { ...judge(question, evidence), steps: evidence.steps };
 }
