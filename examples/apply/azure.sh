@@ -39,7 +39,9 @@ changed=$(jq --argjson path "$path" --slurpfile new <(echo "$rules") '
 if [ -z "$changed" ]; then
   echo "unchanged"
 else
-  az rest --method put --url "$url" --body @- --output none <<<"$changed"
+  # With the ETag, Azure refuses the write if someone has edited the policy since it was read.
+  etag=$(jq -r '.etag // empty' <<<"$policy")
+  az rest --method put --url "$url" ${etag:+--headers "If-Match=$etag"} --body @- --output none <<<"$changed"
   echo "updated"
   ranges='[.. | select(.name? | strings | startswith("Crawlgate")) | .matchConditions[] | (.matchValue // .matchValues)[]]'
   difference "$(jq "$ranges" <<<"$policy")" "$(jq "$ranges" <<<"$rules")"

@@ -14,9 +14,18 @@ summary='[.action, .description, .preview // false, (.match.config.srcIpRanges /
 used=$(jq -er '.used | join(" ")' priorities.json)
 in_block=$(jq --slurpfile block priorities.json '.rules | map(select(.priority | IN($block[0] | .used[], .unused[])))' <<<"$policy")
 ranges='map(.match.config.srcIpRanges[]?)'
-difference "$(jq "$ranges" <<<"$in_block")" "$(for priority in $used; do cat "rule-$priority.json"; done | jq -s "$ranges")"
+new=$(for priority in $used; do cat "rule-$priority.json"; done | jq -s .)
+difference "$(jq "$ranges" <<<"$in_block")" "$(jq "$ranges" <<<"$new")"
 
-for priority in $used; do
+# A range that moves must reach its new rule before it leaves the old one. Ranges keep their order, so it is enough to
+# write the rules that take from an earlier rule backwards, and then the others forwards.
+order=$(jq -s '
+  def ranges: .match.config.srcIpRanges[]?;
+  INDEX(.[0][] | {priority, range: ranges}; .range) as $old
+  | def takes_from_earlier: .priority > ([$old[ranges].priority | values] | min // infinite);
+  .[1] | sort_by(if takes_from_earlier then -.priority else .priority end)[].priority' <<<"$in_block $new")
+
+for priority in $order; do
   file=rule-$priority.json
   current=$(jq -c --argjson priority "$priority" ".rules[] | select(.priority == \$priority) | $summary" <<<"$policy")
   wanted=$(jq -c "$summary" "$file")

@@ -142,6 +142,31 @@ describe('cloud-armor.sh, with the real gcloud and a mock', () => {
   });
 });
 
+describe('cloud-armor.sh, with a stand-in for gcloud', () => {
+  needs('namespace', 'jq');
+
+  test('unlists no range that moves to an earlier or a later rule', async () => {
+    const all = listOf('bots', 61);
+    const without = (...gone) => ({ ...all, ipv4: all.ipv4.filter((_, at) => !gone.includes(at)) });
+    const [before, after] = [without(0, 1), without(33, 34, 35, 36)];
+    const rules = Object.values(await render('cloud-armor', [before])).filter(({ match }) => match);
+    const bin = tempDir();
+    const gcloud = `#!/bin/sh
+    if [ "$3" = describe ]; then echo '${JSON.stringify([{ rules }])}'; else echo "$*" >>${bin}/calls; fi`;
+    writeFileSync(join(bin, 'gcloud'), gcloud, { mode: 0o755 });
+    const env = { POLICY: 'p', PATH: `${bin}:${process.env.PATH}` };
+    await apply(await namespace(), 'cloud-armor.sh', await exported('cloud-armor', after), env);
+
+    const live = new Map(rules.map(({ priority, match }) => [priority, match.config.srcIpRanges]));
+    const listed = () => [...live.values()].flat();
+    for (const call of readFileSync(join(bin, 'calls'), 'utf8').trim().split('\n')) {
+      live.set(Number(call.split(' ')[4]), /--src-ip-ranges=(\S+)/.exec(call)?.[1].split(',') ?? []);
+      expect(listed(), call).toEqual(expect.arrayContaining(without(0, 1, 33, 34, 35, 36).ipv4));
+    }
+    expect(listed()).toEqual(after.ipv4);
+  });
+});
+
 // Debian's az takes 600 MB and minutes to install, so this is left out where it is missing, even in CI.
 describe.skipIf(lacking(['az']).length > 0)('azure.sh, with the real az and a mock', () => {
   needs('namespace', 'jq');
@@ -155,10 +180,10 @@ describe.skipIf(lacking(['az']).length > 0)('azure.sh, with the real az and a mo
       name: 'Crawlgate99Old',
       matchConditions: [{ matchVariable: 'SocketAddr', matchValue: ['198.51.100.7'] }],
     };
-    const policy = (rules) => ({ tags: { a: '한글' }, properties: { customRules: wrap(rules) } });
-    const { host, store } = await cloudMock({ policy: policy([own, old]) }, (method, url, body, store) => {
+    const policy = (rules) => ({ etag: 'W/"7"', tags: { a: '한글' }, properties: { customRules: wrap(rules) } });
+    const { host, store } = await cloudMock({ policy: policy([own, old]) }, (method, url, body, store, headers) => {
       if (url.pathname === '/token') return { access_token: 'dummy', token_type: 'Bearer', expires_on: '4000000000' };
-      if (method === 'PUT') Object.assign(store, { policy: body }).writes.push(url.search);
+      if (method === 'PUT') Object.assign(store, { policy: body }).writes.push(url.search, headers['if-match']);
       return store.policy;
     });
     // A cloud at the mock's address, and a login whose tokens come from the mock too.
@@ -193,7 +218,7 @@ describe.skipIf(lacking(['az']).length > 0)('azure.sh, with the real az and a mo
     const [written] = Object.values(await render(type, [BOTS]));
     expect(store()).toEqual({
       policy: policy([own, ...(written.rules ?? written)]),
-      writes: [`?api-version=${version}`],
+      writes: [`?api-version=${version}`, 'W/"7"'],
     });
     await apply(host, 'azure.sh', await emptied(type), env);
     expect(store().policy).toEqual(policy([own]));
