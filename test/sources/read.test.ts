@@ -63,6 +63,7 @@ describe('select', () => {
 
   test('a mirror is not selected twice, and a copy of the published file is selected once', async () => {
     const google = {
+      creationTime: '2026-08-21T01:05:42.583377',
       prefixes: ['45.1.0.0/24', '45.1.1.0/24', '45.1.2.0/24'].map((ipv4Prefix) => ({ ipv4Prefix, a: 1 })),
     };
     const source = sourceOf({ select: '$.prefixes[1:].ipv4Prefix' });
