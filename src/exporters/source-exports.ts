@@ -20,5 +20,6 @@ export interface SourceExport {
   lists?: Record<string, string[]>;
   /** What the host knew of its signed hub: the newest manifest's time of issue, and the last decisions. */
   hub?: { manifestRead: Time; hubDecisions: HubDecisions | undefined } | undefined;
-  holds(list: AllowList): RangeSet | undefined;
+  /** Missing if the ranges cannot be read. */
+  holds?(list: AllowList): RangeSet | undefined;
 }

@@ -101,8 +101,8 @@ async function inFiles(
   const { saved, sources } = survey.holdings(target);
   if (target.exporter.setsFile) return against(lists, ({ name }) => coverageOf(entriesOf(name, byName(saved()))));
   if (!existsSync(target.dir)) return undefined;
-  const exported = sources();
-  return exported ? against(lists, exported.holds) : inAnyFormat(survey, target, lists, proposed);
+  const holds = sources()?.holds;
+  return holds ? against(lists, holds) : inAnyFormat(survey, target, lists, proposed);
 }
 
 /** Files that no exporter reads back are compared with how it would render the lists. */
@@ -129,8 +129,10 @@ function inAnyFormat(
   const inPlace = filesInPlace(target, rendered);
   if (Object.keys(inPlace).length === 0) return undefined;
   const [found, wanted] = [addressesIn(inPlace, target.lists), addressesIn(rendered, target.lists)];
-  if (wanted.size === 0) {
-    // No address can be read from this format, so only its bytes can tell.
+  // A file of snapshots is never written empty, so one with no address was cut short.
+  const isCutShort = found.size === 0 && target.exporter.readSources !== undefined;
+  if (wanted.size === 0 || isCutShort) {
+    // No address can be read, so only the bytes can tell.
     const differs = Object.entries(inPlace).some(
       ([name, bytes]) => !Buffer.from(rendered[name] ?? '').equals(Buffer.from(bytes)),
     );

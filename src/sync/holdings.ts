@@ -20,7 +20,7 @@ export interface Holdings {
   retired(): string[];
   /** The sets in its sets file, or else in the boot copy of that. None if its exporter has no such file. */
   saved(): NamedSet[];
-  /** The snapshots in its files, if its exporter keeps sources apart. Throws if a file is invalid. */
+  /** The snapshots in its files, if its exporter keeps sources apart and every file is valid. */
   sources(): SourceExport | undefined;
   /** Its live sets, if it has any. `expected` is for a target that keeps several copies, to say which is wrong. */
   live(expected?: readonly AllowList[]): Promise<LiveReading | undefined>;
@@ -29,7 +29,7 @@ export interface Holdings {
 const NEVER_DELIVERED: Delivery = { lists: [], retired: [], files: {}, sets: {}, status: 'waiting' };
 
 export function holdingsOf(config: Config, state: State, target: Target): Holdings {
-  const { exporter, dir, options } = target;
+  const { exporter, options } = target;
   const recorded = recordedConfiguration(state).targets;
   const last = lastDelivery(config, state, target, recorded);
   const saved = once(() => readSaved(target));
@@ -41,13 +41,7 @@ export function holdingsOf(config: Config, state: State, target: Target): Holdin
     const kept = [...target.lists, ...listsInSameSets(config, target, configured)];
     return [...new Set(had)].filter((list) => !kept.includes(list));
   });
-  const sources = once(() =>
-    exporter.readSources?.(
-      dir,
-      config.sources.map(({ name }) => name),
-      options,
-    ),
-  );
+  const sources = once(() => readSources(config, target));
   const live = once(async (expected: readonly AllowList[] = []) => {
     if (!target.apply) return undefined;
     const pending = target.lists.filter((list) => !expected.some(({ name }) => name === list));
@@ -70,6 +64,15 @@ function lastDelivery(config: Config, state: State, target: Target, recorded: re
   const { type, dir, table } = recordOf(config, target);
   const hasMoved = recorded.some((old) => old.type === type && old.dir === dir && old.table && old.table !== table);
   return hasMoved ? { ...last, sets: {} } : last;
+}
+
+function readSources({ sources }: Config, { exporter, dir, options }: Target): SourceExport | undefined {
+  const names = sources.map(({ name }) => name);
+  try {
+    return exporter.readSources?.(dir, names, options);
+  } catch {
+    return undefined;
+  }
 }
 
 function readSaved({ exporter: { setsFile }, dir, bootFile }: Target): NamedSet[] {

@@ -61,6 +61,18 @@ test('a plug-in whose format shows no address is guarded by its bytes', async ()
   expect((await gate.pass())['common-crawlers'].reasons.join()).toContain('It would change the files of packed');
 });
 
+test.each([
+  ['json', 'ranges.json', ''],
+  ['json', 'ranges.json', '{\n  "schemaVersion": 1,'],
+  ['mirror', 'common-crawlers.json', ''],
+])('with the state lost, a file of %s that was cut short holds a halved feed', async (type, name, rest) => {
+  const gate = await exported([{ type }]);
+  writeFileSync(join(gate.dir, 'out', type, name), rest);
+  gate.lose();
+  gate.publish(HALVED);
+  expect((await gate.pass())['common-crawlers']?.status).toBe('held');
+});
+
 test('a runner that keeps only its output takes an ordinary change, and otherwise rewrites status.json alone', async () => {
   const gate = gateway({ exporters: [{ type: 'json' }, { type: 'aws-wafv2' }] });
   const afresh = () => {

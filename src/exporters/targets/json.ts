@@ -79,7 +79,7 @@ function readRanges(dir: string): SourceExport | undefined {
   const status = parseJsonAs(statusSchema.partial(), String(readIfPresent(join(dir, 'status.json'))));
   const { manifestIssued, hubDecisions } = status ?? {};
   const hub = manifestIssued ? { manifestRead: manifestIssued, hubDecisions } : undefined;
-  if (!ranges) return hub && { sources: new Map(), hub, holds: () => undefined };
+  if (!ranges) return hub && { sources: new Map(), hub };
   const sources = Object.entries(ranges.sources).map(([name, { digest, ipv4, ipv6 }]) => {
     const seen = status?.sources?.[name]?.digest === digest ? status.sources[name] : undefined;
     const feed = toFeed([{ entries: [...ipv4, ...ipv6].map(prefixOf), created: seen?.creationTime ?? undefined }]);
