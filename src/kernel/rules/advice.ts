@@ -17,6 +17,8 @@ export interface Addition {
   set: string;
   family: Family;
   ports: readonly number[];
+  /** After DNAT: the ports that the clients asked for. Other DNAT may lead to the same `ports`, and stays shut. */
+  originalPorts: readonly number[];
   /** The interface by which the clients arrive. */
   device: string | undefined;
 }
@@ -94,6 +96,7 @@ export function additionsFor(kernel: Kernel, connections: readonly Connection[],
     const same = stops.filter((other) => kindOf(other) === kindOf(stop));
     const ports = same.map(({ packet, connection }) => Number(packet.port?.first ?? connection.port));
     const { chain, rule, accepts, connection } = stop;
+    const isAfterDnat = same.every(({ connection }) => connection.isTranslated && connection.hook === chain.hook);
     return {
       chain,
       rule,
@@ -101,26 +104,30 @@ export function additionsFor(kernel: Kernel, connections: readonly Connection[],
       set,
       family: familyOf(connection.source),
       ports: sortedPorts(ports),
+      originalPorts: isAfterDnat ? sortedPorts(same.map(({ connection }) => connection.port)) : [],
       device: connection.uplink?.device,
     };
   });
 }
 
 /** The addition as a command of nft. Undefined if no rule of the usual kind would work there. */
-export function nftCommand({ chain, accepts, set, family, ports }: Addition): string | undefined {
+export function nftCommand({ chain, accepts, set, family, ports, originalPorts }: Addition): string | undefined {
   if (accepts === 'established' && isStateless(chain)) return undefined;
   if (accepts === 'neighbours' && family === 'ipv4') return undefined;
+  const original = originalPorts.length > 0 ? ` ct original proto-dst { ${originalPorts.join(', ')} }` : '';
   const match = {
-    set: `${family === 'ipv4' ? 'ip' : 'ip6'} saddr @${set} tcp dport { ${ports.join(', ')} }`,
+    set: `${family === 'ipv4' ? 'ip' : 'ip6'} saddr @${set} tcp dport { ${ports.join(', ')} }${original}`,
     established: 'ct state established,related',
     neighbours: 'icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert }',
   }[accepts];
   return `insert rule ${chain.table.name} ${chain.name} ${match} accept`;
 }
 
-function iptablesRules({ accepts, set, ports }: Addition): string[] {
+function iptablesRules({ accepts, set, ports, originalPorts }: Addition): string[] {
+  const inSet = `-p tcp -m multiport --dports ${ports} -m set --match-set ${set} src`;
   const matches = {
-    set: [`-p tcp -m multiport --dports ${ports} -m set --match-set ${set} src`],
+    set:
+      originalPorts.length > 0 ? originalPorts.map((port) => `${inSet} -m conntrack --ctorigdstport ${port}`) : [inSet],
     established: ['-m conntrack --ctstate ESTABLISHED,RELATED'],
     neighbours: [135, 136].map((type) => `-p ipv6-icmp --icmpv6-type ${type}`),
   }[accepts];

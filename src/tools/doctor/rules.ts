@@ -119,18 +119,8 @@ function additionsIfOpen({ kernel, plan, list }: Subject, family: Family, connec
   const hook = connections[0]?.hook;
   const chain = chains.find((other) => other.hook === hook);
   const ports = connections.flatMap((other) => (other.hook === hook ? (other.way.dnat ?? other).port : []));
-  return chain
-    ? [
-        {
-          chain,
-          accepts: 'set',
-          set: setName(list, family),
-          family,
-          ports: sortedPorts(ports),
-          device: connections[0]?.uplink?.device,
-        },
-      ]
-    : [];
+  const [set, device] = [setName(list, family), connections[0]?.uplink?.device];
+  return chain ? [{ chain, accepts: 'set', set, family, ports: sortedPorts(ports), originalPorts: [], device }] : [];
 }
 
 /** No rule that packets reach admits the list. The fix is for the chains that drop its packets, if any do. */

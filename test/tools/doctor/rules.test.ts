@@ -54,7 +54,7 @@ describe('while packets show that a crawler is blocked, doctor reports', () => {
     expect((await gate.run('doctor')).exitCode).toBe(4);
   });
 
-  test('DNAT to another port, with a rule that lets it in', async () => {
+  test('DNAT to another port, with a rule that lets it in, and no other DNAT to that port', async () => {
     const gate = await site(['nftables'], { here: false, behind: true });
     await gate.loadRules();
     await gate.host.sh(dnat('dnat to 10.0.2.2:8080'));
@@ -66,6 +66,8 @@ describe('while packets show that a crawler is blocked, doctor reports', () => {
     await gate.apply(fixes);
     await gate.expectOpen();
     await gate.expectShut('10.0.1.1', STRANGER);
+    await gate.host.sh('nft add rule ip mynat prerouting tcp dport 9080 dnat to 10.0.2.2:8080');
+    await gate.expectShut('10.0.1.1:9080');
     expect((await gate.rules()).text).toMatch(/^ok: .*servers behind this host/);
     await gate.host.sh('sysctl -qw net.ipv4.ip_forward=0');
     await gate.expectShut();
