@@ -46,7 +46,7 @@ export function track(
 
 function recoveryOf({ kind, subject, title }: Active[number]): Condition {
   const group = ['failed', 'held', 'stale', 'moved'].includes(kind) ? 'resolved' : undefined;
-  return { kind, subject, severity: 'notice', title: `Resolved: ${title}`, lines: ['Nothing needs doing.'], group };
+  return { kind, subject, severity: 'notice', title: `Resolved: ${title}`, lines: ['That is over.'], group };
 }
 
 /** One item for each cause, which names all its subjects and gives each distinct line once. */

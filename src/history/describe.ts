@@ -21,10 +21,15 @@ export function describeEntries(entries: readonly DetailedEntry[]): string[] {
       ...('file' in entry ? [`+${entry.added} -${entry.removed}`, oneLine(entry.origin ?? '', 2000)] : []),
     ]),
   ]);
-  return [
-    header,
-    ...entries.flatMap((entry, index) => [rows[index] ?? '', ...detailsOf(entry).map((line) => `      ${line}`)]),
-  ];
+  // Each `configure` entry holds the whole configuration, of which only what is new is shown.
+  let shown: string[] = [];
+  const details = entries.map((entry) => {
+    if (entry.action !== 'configure') return detailsOf(entry);
+    const before = shown;
+    shown = describeConfiguration(entry);
+    return [...detailsOf(entry), ...shown.filter((line) => !before.includes(line))];
+  });
+  return [header, ...details.flatMap((lines, index) => [rows[index] ?? '', ...lines.map((line) => `      ${line}`)])];
 }
 
 function detailsOf(entry: DetailedEntry): string[] {
@@ -32,7 +37,6 @@ function detailsOf(entry: DetailedEntry): string[] {
   return [
     ...entry.reasons.map((reason) => oneLine(reason, Number.POSITIVE_INFINITY)),
     ...('file' in entry && (entry.by || entry.reason) ? [`By ${describeDecider(entry)}.`] : []),
-    ...(entry.action === 'configure' ? describeConfiguration(entry) : []),
     ...added.map((cidr) => `+ ${cidr}`),
     ...removed.map((cidr) => `- ${cidr}`),
   ];

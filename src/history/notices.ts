@@ -1,6 +1,7 @@
 import type { Condition } from '../alerts/alert.js';
 import { oneLine, plural, quote, shortDigest } from '../base/text.js';
 import type { Config } from '../config/load.js';
+import { OWN_ORIGIN } from '../sources/read.js';
 import type { JournalEntry } from '../state/journal.js';
 
 /** Who decided and why, as in `alice (sudo), for Bob: "CHG-42"`. */
@@ -30,6 +31,7 @@ export function noticeOf({ command }: Config, entry: JournalEntry): Condition | 
   const { reasons } = entry;
   switch (entry.action) {
     case 'first': {
+      if (entry.origin === OWN_ORIGIN) return notice('first', 'own addresses taken', [change], { group: 'own' });
       const unguarded = `Its ${plural(entry.added, 'prefix', 'prefixes')} (${shortDigest(entry.digest)}) had no snapshot to be compared with.`;
       return notice(
         'first',

@@ -31,10 +31,10 @@ export function findDrift(
   const surplus = sets.flatMap(({ name, removed }) => (last.sets[name] ? removed : []));
   const strangers = neverPublished(after, surplus);
   const reasons = [
+    ...(alsoLost && !atBoot && Object.keys(last.sets).length > 0 ? [alsoLost] : []),
     ...altered.map(({ path, action }) => `${path} had been ${action === 'create' ? 'deleted' : 'edited'}.`),
     ...moved.flatMap((set) => describeSet(set, last.sets[set.name])),
     ...(strangers.length > 0 ? [`No source ever published ${abbreviateList(strangers, 50)}.`] : []),
-    ...(alsoLost && !atBoot && Object.keys(last.sets).length > 0 ? [alsoLost] : []),
   ];
   if (reasons.length === 0) return [];
   const recent = after.entries.filter(

@@ -20,15 +20,14 @@ const DESCRIPTIVE: readonly string[] = [
 ];
 
 /** Where the sources are read from, whose signature is trusted, and each source's selection and limits. */
-export function settingsOf(config: Config, last: RecordedSettings | undefined): RecordedSettings {
-  return {
-    from: config.from === undefined ? null : placeOf(config, config.from),
-    fromKeys: trustedKeys(config) ?? last?.fromKeys ?? [],
-    sources: Object.fromEntries(config.sources.map((source) => [source.name, valuesOf(source)])),
-  };
+export function settingsOf(config: Config, last: RecordedSettings | undefined): RecordedSettings | undefined {
+  const sources = Object.fromEntries(config.sources.map((source) => [source.name, valuesOf(source)]));
+  const fromKeys = trustedKeys(config);
+  if (!fromKeys) return last && { ...last, sources };
+  return { from: config.from === undefined ? null : placeOf(config, config.from), fromKeys, sources };
 }
 
-/** Undefined while a key cannot be read. The pass then fails to read the mirror, and admits nothing. */
+/** Undefined while a key cannot be read. Nothing is then taken from the mirror, so it is not recorded yet. */
 function trustedKeys({ fromKeyFiles }: Config): string[] | undefined {
   try {
     return fromKeyFiles.map(fingerprintOf).sort();

@@ -38,7 +38,9 @@ test.each([
   await gate.run();
   expect(hook.received.slice(5)).toMatchObject([{ kind: 'configure', text: expect.stringContaining(text) }]);
   expect((await gate.json('history')).data.entries.at(-1).reasons.join()).toContain(text);
-  expect((await gate.run('history')).stdout).not.toContain('hunter2');
+  const { stdout } = await gate.run('history');
+  expect(stdout).not.toContain('hunter2');
+  expect(stdout.match(/user-triggered-agents\.json; /g)).toHaveLength(1);
 });
 
 describe('in the kernel', () => {

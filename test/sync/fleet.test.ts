@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DAY } from '../../src/base/time.js';
 import { readHealth } from '../../src/health/health.js';
-import { dryRun, reconcile } from '../../src/sync/pass.js';
+import { dryRun, reconcile, runPass } from '../../src/sync/pass.js';
 import { describeOutcome } from '../../src/sync/report.js';
 import { NO_DECISION } from '../../src/sync/survey.js';
 import { tempDir } from '../support/cleanup.js';
@@ -224,6 +224,14 @@ test('the journal tells when a key is replaced, or no longer asked for, and a re
     settings: { from: mirror, fromKeys: [] },
     reasons: [expect.stringContaining('fromKeyFile is now none')],
   });
+});
+
+test('a mirror whose key cannot be read is not recorded as unsigned', async () => {
+  const [{ mirror, clock }, gate] = [await fleet(), gateway()];
+  await runPass(await gate.config(), clock);
+  gate.configure({ from: mirror, fromKeyFile: 'missing.pub' });
+  await runPass(await gate.config(), clock);
+  expect((await gate.run('history')).stdout).not.toContain(mirror);
 });
 
 test('the command in a message works where the mirror is named by --from alone', async () => {
