@@ -12,6 +12,7 @@ const CONDITIONS = [
   'exporter',
   'abandoned',
   'blocked',
+  'firewall',
   'pass',
   'overdue',
   'config',

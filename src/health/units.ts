@@ -1,5 +1,5 @@
 import { type Condition, idOf } from '../alerts/alert.js';
-import { readUnit } from '../base/system/units.js';
+import { readUnits } from '../base/system/units.js';
 import type { Config } from '../config/load.js';
 import type { Findings } from './raise.js';
 
@@ -26,21 +26,44 @@ export function reloadRemedy({ unit }: ReloadUnit, sudo: string): string {
   return `Correct what "${sudo}journalctl -u ${unit}" reports, then run: ${sudo}systemctl start ${unit}.service`;
 }
 
-/** Only systemd knows whether those reloads worked. */
-export async function checkReloadUnits(config: Config): Promise<Required<Pick<Findings, 'failures' | 'cleared'>>> {
-  const used = reloadUnitsOf(config);
-  const states = await Promise.all(
-    RELOAD_UNITS.map(async (each) =>
-      used.includes(each) ? (await readUnit(`${each.unit}.service`)).ActiveState : 'inactive',
-    ),
-  );
-  const failuresIf = (state: string): Condition[] =>
-    RELOAD_UNITS.filter((_, at) => states[at] === state).map(failureOf);
-  // While a reload is under way, or systemctl cannot answer, what was known stands.
-  return { failures: failuresIf('failed'), cleared: failuresIf('inactive').map(idOf) };
+/** The services that load a host's rules at boot. */
+export const FIREWALL_SERVICES = ['nftables', 'firewalld', 'ufw', 'netfilter-persistent', 'iptables', 'ip6tables'];
+
+export function firewallRemedy(name: string, sudo: string): string {
+  return `Correct what "${sudo}journalctl -b -u ${name}" reports, then run: ${sudo}systemctl restart ${name}`;
 }
 
-function failureOf(reloadUnit: ReloadUnit): Condition {
+/** Only systemd knows whether those reloads worked, and whether the host's rules have loaded. */
+export async function checkUnits(config: Config): Promise<Required<Pick<Findings, 'failures' | 'cleared'>>> {
+  const reloads = reloadUnitsOf(config);
+  const isFirewall = config.targets.some(({ apply }) => apply);
+  const services = [
+    ...RELOAD_UNITS.map((each) => ({ name: each.unit, failure: reloadFailure(each), isUsed: reloads.includes(each) })),
+    ...FIREWALL_SERVICES.map((name) => ({ name, failure: firewallFailure(name), isUsed: isFirewall })),
+  ];
+  const used = services.filter(({ isUsed }) => isUsed);
+  const units = await readUnits(used.map(({ name }) => `${name}.service`));
+  const failuresIf = (...states: string[]): Condition[] =>
+    services.flatMap((service) => {
+      const unit = units[used.indexOf(service)];
+      const isOff = !unit || (service.failure.kind === 'firewall' && /disabled|masked/.test(unit.UnitFileState));
+      return states.includes(isOff ? 'inactive' : unit.ActiveState) ? service.failure : [];
+    });
+  // While a unit is starting, or systemctl cannot answer, what was known stands.
+  return { failures: failuresIf('failed'), cleared: failuresIf('inactive', 'active').map(idOf) };
+}
+
+function firewallFailure(name: string): Condition {
+  return {
+    kind: 'firewall',
+    subject: name,
+    severity: 'error',
+    title: `${name}: service failed`,
+    lines: ['Its rules may not be loaded, so this host may be open to anyone.', firewallRemedy(name, 'sudo ')],
+  };
+}
+
+function reloadFailure(reloadUnit: ReloadUnit): Condition {
   const { server } = reloadUnit;
   return {
     kind: 'exporter',

@@ -134,7 +134,17 @@ result() {
   case $marked in *'#aside '*) printf '#aside: %s\n' "$cause" ;; esac
 }
 
+# The sets that the new text no longer declares, and that a running rule uses.
+dropped_in_use() {
+  grep -s '^add set ' "$file" | while read -r _ _ family table set _; do
+    case $new in *"add set $family $table $set "*) continue ;; esac
+    nft --terse list table "$family" "$table" 2>/dev/null | grep -qw "@$set" && echo "$set"
+  done | xargs
+}
+
 try() {
+  # The ruleset may leave it to this file to declare them.
+  if $unread && [ -e "$ruleset" ] && used=$(dropped_in_use) && [ -n "$used" ]; then echo "needed $used" && return; fi
   if ! printf '%s\n' "$text" | grep -qxF "$tag $file"; then
     [ "$alone" = true ] || { echo unknown && return; }
     start='' ruleset=$file text=$(expand "$file" 0)
@@ -206,5 +216,6 @@ if [ "$action" = try ]; then new=$(cat); fi
 [ -n "$ruleset" ] || ruleset=$(systemctl show -p ExecStart nftables.service | sed -nE 's/.* (-f|--file) ([^ ;]+).*/\2/p' | head -n 1)
 text=$(expand "$ruleset" 0)
 # A ruleset that cannot be read whole is not judged.
-case $text in *"$tag unreadable"*) text='' && [ "$action" != try ] && exit 0 ;; esac
+unread=false
+case $text in *"$tag unreadable"*) text='' unread=true && [ "$action" != try ] && exit 0 ;; esac
 case $action in try | before | after | show) "$action" ;; *) exit 2 ;; esac

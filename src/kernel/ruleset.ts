@@ -26,8 +26,11 @@ export function includesFiles(ruleset: string): boolean {
 export type Trial =
   /** `text` has as few lists set aside as make the ruleset load. */
   | { verdict: 'loads'; text: string }
-  /** `refused`: only the file that is there now lets it load. `broken`: nothing does. */
-  | { verdict: 'refused' | 'broken' | 'unanswered'; cause: string }
+  /**
+   * `refused`: only the file that is there now lets it load. `broken`: nothing does. `needed`: it cannot be read, and
+   * running rules use the sets in `cause`, which the text no longer declares.
+   */
+  | { verdict: 'refused' | 'broken' | 'needed' | 'unanswered'; cause: string }
   /** The ruleset cannot be read or does not include the file, or this user may not ask nft. */
   | { verdict: 'unknown' };
 
@@ -39,7 +42,7 @@ export async function tryFile(ruleset: string, path: string, text: string, alone
   );
   const [head = '', verdict, cause = ''] = /^(\w+) ?(.*)\n?/.exec(output) ?? [];
   if (verdict === 'loads') return { verdict, text: `${output.slice(head.length)}\n` };
-  return verdict === 'refused' || verdict === 'broken' || verdict === 'unanswered'
+  return verdict === 'refused' || verdict === 'broken' || verdict === 'needed' || verdict === 'unanswered'
     ? { verdict, cause }
     : { verdict: 'unknown' };
 }

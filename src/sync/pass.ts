@@ -5,7 +5,7 @@ import { type Config, isOutdated } from '../config/load.js';
 import { type Announcement, announce } from '../health/announce.js';
 import { daemonFault } from '../health/liveness.js';
 import { raiseAlerts } from '../health/raise.js';
-import { checkReloadUnits } from '../health/reload-units.js';
+import { checkUnits } from '../health/units.js';
 import { downloadAll } from '../sources/download.js';
 import { withLock } from '../state/lock.js';
 import { readState, type State } from '../state/state.js';
@@ -64,15 +64,16 @@ export async function reconcile(
   decide: Decide,
   { signal, failures = [] }: RunOptions = {},
 ): Promise<RunResult> {
-  const reloads = await checkReloadUnits(config);
+  const unitCheck = checkUnits(config);
   const lock = { waitSeconds: LOCK_WAIT_SECONDS, signal };
   try {
     const { outcome, raised } = await withLock(config.stateDir, 'state', lock, async () => {
       const plan = await startPlan(config, readCurrentState(config), decide, clock());
       const { state: applied, outcome } = await applyPlan(plan, false);
       const state = await watchRules(config, applied, plan.time);
-      const cleared = [...reloads.cleared, ...(kind === 'pass' ? clearedByPass(config) : [])];
-      const findings = { state, failures: [...failures, ...reloads.failures], cleared };
+      const units = await unitCheck;
+      const cleared = [...units.cleared, ...(kind === 'pass' ? clearedByPass(config) : [])];
+      const findings = { state, failures: [...failures, ...units.failures], cleared };
       return { outcome, raised: await raiseAlerts(config, plan.time, findings) };
     });
     return { outcome, ...(await announce(config, clock, raised, { afterPass: kind === 'pass', signal })) };

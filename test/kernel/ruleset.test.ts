@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { block, SAMPLE } from '../support/feeds.js';
 import { FIREWALL, firewall, NFT_RELEASES, standIns, useNft } from '../support/firewall.js';
+import { local } from '../support/host.js';
 import { ROOT } from '../support/machine.js';
 import { needs } from '../support/needs.js';
 import { rulesetText, startNftables } from '../support/rulesets.js';
@@ -182,8 +183,35 @@ test('a file that would lose declarations which the ruleset needs is not written
   const gate = await hosted(declaring('none'));
   await gate.run();
   gate.configure({}, { table: 'inet other' });
-  expect((await gate.run()).stderr).toContain('would not load with the new sets.nft');
+  expect((await gate.run()).stderr).toContain('new sets.nft: it uses a set that only the old one declares');
   await gate.load();
+});
+
+describe('a ruleset that only root can read', () => {
+  needs('root');
+
+  test('keeps the declarations that its running rules use', async () => {
+    const gate = await hosted(declaring('none'));
+    await gate.run();
+    await gate.load();
+    await local.sh(`chown 1 ${gate.ruleset}; chmod 600 ${gate.ruleset}`);
+    const before = gate.sets();
+    gate.configure({}, { table: 'inet other' });
+    expect((await gate.run()).stderr).toContain(
+      `rules use ${SET} google_crawlers_v6, which the new sets.nft would not`,
+    );
+    expect(gate.sets()).toBe(before);
+    await gate.host.sh('nft flush chain inet filter input');
+    await gate.run();
+    expect(gate.sets()).toContain('add table inet other');
+  });
+});
+
+test('doctor tries a ruleset that was broken since the last pass', async () => {
+  const gate = await hosted(declaring('plain'));
+  await gate.run();
+  gate.edit((dir) => `${declaring('plain')(dir)}\ntabel`);
+  expect(await gate.run('doctor')).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('would boot open') });
 });
 
 test('a new table is no drift', async () => {

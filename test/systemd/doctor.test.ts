@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { container } from '../support/container.js';
+import { until } from '../support/host.js';
 import { needs } from '../support/needs.js';
 import { pass } from './service.js';
 import { CONTAINER } from './setup.js';
@@ -44,7 +45,11 @@ test.each(['bullseye', 'trixie'] as const)(
     await sh('systemctl start nftables');
     await expectFixable('boot', 'problem', 'nftables.service is disabled');
     await exec('echo tabel >> /etc/nftables.conf; systemctl restart nftables');
+    const alerted = (words: string) => until(() => sh(`journalctl -u crawlgate -o cat | grep '${words}'`), 90);
+    await alerted('^nftables: service failed');
+    expect((await exec('crawlgate status')).exitCode).toBe(1);
     await expectFixable('boot', 'failed', 'may be open', "sed -i '$d' /etc/nftables.conf");
+    await alerted('^Resolved: nftables: service failed');
 
     await expectFixable('nginx reload', 'note', 'does not reload nginx');
     write('/etc/nginx/conf.d/typo.conf', 'servre {}');

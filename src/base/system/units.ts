@@ -12,12 +12,18 @@ const PROPERTIES = [
   'ReadWritePaths',
 ] as const;
 
-/** On a host without systemd, every property is empty. */
+/** Each unit, in the order of the names. On a host without systemd, every property is empty. */
+export async function readUnits(names: readonly string[]): Promise<Unit[]> {
+  const ask = (): Promise<string> => run('systemctl', ['show', `--property=${PROPERTIES}`, ...names]).catch(() => '');
+  const blocks = names.length > 0 ? (await ask()).split('\n\n') : [];
+  return names.map((_, at) => {
+    const valueFor = (key: string): string => new RegExp(`^${key}=(.*)`, 'm').exec(blocks[at] ?? '')?.[1] ?? '';
+    return Object.fromEntries(PROPERTIES.map((key) => [key, valueFor(key)])) as Unit;
+  });
+}
+
 export async function readUnit(name: string): Promise<Unit> {
-  const shown = await run('systemctl', ['show', `--property=${PROPERTIES}`, name]).catch(() => '');
-  return Object.fromEntries(
-    PROPERTIES.map((key) => [key, new RegExp(`^${key}=(.*)`, 'm').exec(shown)?.[1] ?? '']),
-  ) as Unit;
+  return (await readUnits([name]))[0] as Unit;
 }
 
 export function isRunning({ ActiveState }: Unit): boolean {

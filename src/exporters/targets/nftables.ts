@@ -67,8 +67,15 @@ async function fit(text: string, place: Place, occasion: Occasion): Promise<Fit>
   switch (trial?.verdict) {
     case 'loads':
       return describeAside(trial.text);
-    case 'refused':
-      return { text: undefined, aside: [], fault: `the ruleset would not load with the new ${FILE}: ${trial.cause}` };
+    case 'refused': {
+      // That is how nft says that a rule's set is missing.
+      const cause = trial.cause.replace(/^No such file.*/, 'it uses a set that only the old one declares');
+      return { text: undefined, aside: [], fault: `the ruleset would not load with the new ${FILE}: ${cause}` };
+    }
+    case 'needed': {
+      const fault = `rules use ${trial.cause}, which the new ${FILE} would not declare, and only root can read ${ruleset} to try it. Remove those rules, or run this as root`;
+      return { text: undefined, aside: [], fault };
+    }
     case 'broken':
       return { text, aside: [], fault: `the ruleset does not load, so this host would boot open: ${trial.cause}` };
     case 'unanswered':

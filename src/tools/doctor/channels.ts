@@ -1,4 +1,5 @@
 import { toAlert } from '../../alerts/alert.js';
+import { readAlertState } from '../../alerts/alert-state.js';
 import type { ChannelEntry } from '../../alerts/channel.js';
 import type { Endpoint } from '../../alerts/channels/endpoint.js';
 import type { Network } from '../../base/net/network.js';
@@ -20,7 +21,7 @@ function usesProxy({ options }: ChannelEntry, network: Network): boolean {
 }
 
 export async function checkChannels(
-  { channels, network, adminCommand }: Config,
+  { channels, network, adminCommand, stateDir }: Config,
   clock: Clock,
   sendTest: boolean,
 ): Promise<Finding[]> {
@@ -41,9 +42,12 @@ export async function checkChannels(
     title: 'crawlgate: test alert',
     lines: ['Nothing needs doing.'],
   } as const;
+  const { failing } = readAlertState(stateDir);
   const findings = channels.map(({ channel, options, label }) =>
     examine(label, 'Correct its entry under "alerts", or let this host reach it.', async (): Promise<Report> => {
-      if (!sendTest) return { status: 'note', message: 'not tried', fix: `${adminCommand} doctor --send-test` };
+      const [fix, cause] = [`${adminCommand} doctor --send-test`, failing[label]?.cause];
+      if (!sendTest && cause) return { status: 'problem', message: `its last attempt failed: ${cause}`, fix };
+      if (!sendTest) return { status: 'note', message: 'not tried', fix };
       await channel.send?.(toAlert(test, 'event', clock()), options, { network });
       await channel.beat?.(options, { network });
       return ok('it took a test');

@@ -10,6 +10,7 @@ function isReported({ kind, subject, lines }: Condition, findings: readonly Find
     findings.some((finding) => finding.check === name && finding.status === status);
   if (kind === 'overdue') return has('daemon', 'problem') || has('state', 'note');
   if (kind === 'pass') return has('state', 'failed') || findings.some(({ message }) => message === lines[0]);
+  if (kind === 'firewall') return has('boot', 'failed');
   if (kind === 'blocked')
     return findings.some(
       ({ check, status, message }) => check.endsWith(' rules') && status === 'problem' && message.includes(subject),

@@ -4,13 +4,11 @@ import { realPath } from '../../base/system/files.js';
 import { run } from '../../base/system/run.js';
 import { isEnabled, isRunning, readUnit, type Unit } from '../../base/system/units.js';
 import { type Config, SYSTEM_CONFIG } from '../../config/load.js';
-import { type ReloadUnit, reloadRemedy, reloadUnitsOf } from '../../health/reload-units.js';
+import { FIREWALL_SERVICES, firewallRemedy, type ReloadUnit, reloadRemedy, reloadUnitsOf } from '../../health/units.js';
 import { sudoOf } from '../../sync/rules/targets.js';
 import { type Finding, ok, type Report } from './finding.js';
 
 const CRON_FILES = ['/etc/crontab', '/var/spool/cron', ...['d', 'hourly', 'daily'].map((name) => `/etc/cron.${name}`)];
-
-const FIREWALL_SERVICES = ['nftables', 'firewalld', 'ufw', 'netfilter-persistent', 'iptables', 'ip6tables'];
 
 /** Whether a cron job or a systemd timer names the program. */
 async function isScheduled(): Promise<boolean> {
@@ -59,7 +57,7 @@ async function checkBoot({ targets }: Config, sudo: string): Promise<Report[]> {
   );
   const faults = services.flatMap(({ name, unit }): Report[] => {
     if (isEnabled(unit) && unit.ActiveState === 'failed') {
-      const fix = `Correct what "${sudo}journalctl -b -u ${name}" reports, then run: ${sudo}systemctl restart ${name}`;
+      const fix = firewallRemedy(name, sudo);
       return [{ status: 'failed', message: `${name}.service failed, so this host may be open to anyone`, fix }];
     }
     if (!isRunning(unit) || unit.UnitFileState !== 'disabled') return [];

@@ -13,7 +13,6 @@ import { readState } from '../../state/state.js';
 import { makePlan } from '../../sync/plan.js';
 import type { TargetPlan } from '../../sync/plan-target.js';
 import { isFirewall } from '../../sync/rules/targets.js';
-import { NO_DECISION } from '../../sync/survey.js';
 import { examine, type Finding, firstSnapshotFix, ok, type Report } from './finding.js';
 import { checkRules } from './rules.js';
 
@@ -21,7 +20,8 @@ import { checkRules } from './rules.js';
 export async function checkTargets(config: Config, now: Time): Promise<Finding[]> {
   const findings: Finding[] = [];
   const planning = await examine('exporters', `${config.adminCommand} recover`, async () => {
-    const { targets } = await makePlan(config, readState(config), NO_DECISION, now);
+    // As a pass with no news, since a repair would not try the host's ruleset.
+    const { targets } = await makePlan(config, readState(config), () => ({ events: [], results: {} }), now);
     let kernel: Promise<Kernel> | undefined;
     const readOnce = (): Promise<Kernel> => (kernel ??= readKernel());
     for (const plan of targets) findings.push(...(await checkTarget(config, plan, readOnce)));

@@ -31,6 +31,8 @@ test('it writes nothing, and tries the channels only with --send-test', async ()
   expect([existsSync(gate.stateDir), hook.received]).toEqual([false, []]);
   expect(await examine(gate, '--send-test')).toContain('failed command: false failed: exit code 1');
   expect(hook.received).toMatchObject([{ kind: 'test' }]);
+  await gate.run();
+  expect(await examine(gate)).toEqual([4, 'problem command: its last attempt failed: false failed: exit code 1']);
 });
 
 test('it finds loose permissions, a wrong clock and a source that fails', async () => {
