@@ -4,7 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { namespace, until } from '../../support/host.js';
 import { FIREFOX, GOOGLEBOT, seeded } from '../../support/logs.js';
 import { needs } from '../../support/needs.js';
-import { CRAWLER, laptop, STRANGER } from '../verify/support.js';
+import { CRAWLER, STRANGER } from '../verify/support.js';
+import { quickLaptop } from './in-process.js';
 import { scanned } from './support.js';
 
 needs('namespace', 'curl');
@@ -59,7 +60,7 @@ function randomFormats({ needed, extra, free }: Fields) {
 
 async function expectExact(formats: string[], serve) {
   const host = await namespace();
-  const gate = laptop({}, host);
+  const gate = quickLaptop();
   await host.sh(
     [CRAWLER, `${CRAWLER6} nodad`, STRANGER, PROXY, BEHIND].map((each) => `ip address add ${each} dev lo`).join(';'),
   );

@@ -7,6 +7,7 @@ import { combined, FIREFOX, GOOGLEBOT, generateLog, IIS_HEADER, iis, nginxJson }
 import { CLI } from '../../support/machine.js';
 import { needs } from '../../support/needs.js';
 import { CRAWLER, laptop, STRANGER } from '../verify/support.js';
+import { quickLaptop } from './in-process.js';
 import { audited, clientsOf } from './support.js';
 
 const VISITS = [{ client: CRAWLER }, { client: '45.0.0.1', agent: FIREFOX }, { client: STRANGER }];
@@ -54,7 +55,7 @@ test('cut-off lines are counted, the first five are shown, and none lends its cl
 
 test('a log whose claims are mostly unreadable is a failure, with no good news', async () => {
   const log = [LINES[0], ...Array(3).fill(LINES[2].replace(' 200 ', ' ok '))].join('\n');
-  const { stdout, exitCode } = await laptop().pipe(log, 'audit', '--no-dns');
+  const { stdout, exitCode } = await quickLaptop().pipe(log, 'audit', '--no-dns');
   expect([exitCode, stdout]).toEqual([1, expect.stringContaining('3 of the 4 lines that name a crawler')]);
   expect(stdout).not.toMatch(/^No /m);
 });
@@ -104,7 +105,7 @@ test('plain, gzipped, empty and piped logs add up, and one named twice counts on
 });
 
 test('a damaged or foreign log among good ones is reported with what could be read', async () => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const logs = [gate.save('cut.gz', gzipSync(LINES.join('\n')).subarray(0, 40)), gate.save('error.log', ['odd'])];
   const { data, exitCode } = await gate.json('audit', '--no-dns', ...logs, gate.save('a.log', LINES));
   expect([clientsOf(data), exitCode]).toEqual([CLEAN, 1]);
@@ -112,12 +113,12 @@ test('a damaged or foreign log among good ones is reported with what could be re
 });
 
 test('a log that is not there is named', async () => {
-  const { stderr, exitCode } = await laptop().run('audit', '--no-dns', '/absent.log');
+  const { stderr, exitCode } = await quickLaptop().run('audit', '--no-dns', '/absent.log');
   expect([exitCode, stderr]).toEqual([1, 'crawlgate: cannot read /absent.log: no such file or directory']);
 });
 
 test('a folder is read to any depth, each file once, and its error logs are passed over by name', async () => {
-  const gate = laptop();
+  const gate = quickLaptop();
   mkdirSync(join(gate.dir, 'logs/2026'), { recursive: true });
   const log = gate.save('logs/access.log', LINES);
   gate.save('logs/2026/access.log.gz', gzipSync(LINES.join('\n')));
@@ -134,7 +135,7 @@ describe.each(['zstd', 'bzip2', 'xz'])('a log packed by %s', (program) => {
   needs(program);
 
   test('is refused with a pipe that reads it', async () => {
-    const gate = laptop();
+    const gate = quickLaptop();
     await local.sh(`${program} < '${gate.save('plain', LINES)}' > "${gate.dir}/it's packed"`);
     const { stderr, exitCode } = await gate.run('audit', '--no-dns', join(gate.dir, "it's packed"));
     const pipe = /read it with: (.*)\| crawlgate audit$/.exec(stderr)?.[1];
@@ -193,7 +194,7 @@ test('threads share gzipped files and many clients, and each reads a W3C log by 
 });
 
 test('a plain file whose first #Fields line comes late is refused with a pipe that reads it', async () => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const [before, after] = [Array(3000).fill(LINES[1]), Array(40_000).fill(iis({ client: STRANGER }))];
   const log = gate.save('late.log', [...before, IIS_HEADER, ...after]);
   const { stderr, exitCode } = await gate.run('audit', '--no-dns', '--fakes', log);
@@ -223,7 +224,7 @@ test.each([
     (agent) =>
       `${CRAWLER}:50 [22/Aug/2026:10:00:00.655] in web/s1 1/0/3/6/9 200 27 - - ---- 1/1/1/1/0 0/0 {${agent.slice(0, length)}} "GET / HTTP/1.1"`,
   );
-  const { stdout } = await laptop().pipe(log.join('\n'), 'audit', '--no-dns');
+  const { stdout } = await quickLaptop().pipe(log.join('\n'), 'audit', '--no-dns');
   expect([/look cut off.* len 256/.test(stdout), /^No /m.test(stdout)]).toEqual([isCut, !isCut]);
 });
 
@@ -231,7 +232,7 @@ describe('on a terminal', () => {
   needs('script');
 
   test('a long run shows progress', async () => {
-    const gate = laptop();
+    const gate = quickLaptop();
     const fifo = join(gate.dir, 'fifo');
     await local.exec(['mkfifo', fifo]);
     const command = `'${process.execPath}' '${CLI}' --config '${gate.file}' audit --no-dns --fakes '${fifo}'`;

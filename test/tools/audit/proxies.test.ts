@@ -6,7 +6,8 @@ import { AGENTS } from '../../../src/catalogue/agents.js';
 import { Scanner } from '../../../src/tools/audit/scan/scanner.js';
 import { PeerSample } from '../../../src/tools/audit/tally/peers.js';
 import { caddyJson, combined, FIREFOX, IIS_HEADER, iis, nginxJson, seeded } from '../../support/logs.js';
-import { CRAWLER, laptop, STRANGER } from '../verify/support.js';
+import { CRAWLER, STRANGER } from '../verify/support.js';
+import { quickLaptop } from './in-process.js';
 import { audited, clientsOf } from './support.js';
 
 const PROXY = '198.51.100.7';
@@ -44,7 +45,7 @@ test.each([
   ['in the network of a CDN that brings most requests', () => ({ client: '198.51.7.1' })],
 ])('a proxy %s stays out of --fakes, and a fake that comes directly does not', async (_, visit) => {
   const log = [combined({ client: PROXY }), combined({ client: STRANGER }), ...visitors(40, 20, visit)].join('\n');
-  const { stdout, stderr } = await laptop().pipe(log, 'audit', '--no-dns', '--fakes');
+  const { stdout, stderr } = await quickLaptop().pipe(log, 'audit', '--no-dns', '--fakes');
   expect(stdout).toBe(STRANGER);
   expect(stderr).toMatch(/likely proxies: 198\.51\.100\.7\..*--trust-proxy.*--not-proxy/);
 });
@@ -127,7 +128,7 @@ describe('where only some lines are sampled', () => {
       return template.replace('CLIENT', client).replace('AGENT', String(random(fakes.includes(client) ? 6 : 100)));
     });
     const log = [...lines, ...[...proxies, ...fakes].map((client) => combined({ client }))].join('\n');
-    const gate = laptop();
+    const gate = quickLaptop();
     for (const file of [gate.save('a.log', log), gate.save('a.gz', gzipSync(log, { level: 1 }))]) {
       expect((await gate.run('audit', '--no-dns', '--fakes', file)).stdout).toBe(fakes.join('\n'));
     }
@@ -136,7 +137,7 @@ describe('where only some lines are sampled', () => {
 });
 
 test('trustedProxies takes CIDRs and sources, --trust-proxy adds to it, and missing ranges end the audit', async () => {
-  const gate = laptop({ trustedProxies: ['cloudflare', '10.0.0.0/8'] });
+  const gate = quickLaptop({ trustedProxies: ['cloudflare', '10.0.0.0/8'] });
   const log = gate.save('access.log', [
     combined({ client: '10.0.0.7', forwarded: `${CRAWLER}, ${PROXY}, 104.16.0.9` }),
   ]);

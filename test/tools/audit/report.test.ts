@@ -7,6 +7,7 @@ import { shownLine } from '../../../src/tools/audit/report/log-text.js';
 import { local } from '../../support/host.js';
 import { caddyJson, combined, FIREFOX, GOOGLEBOT, nginxJson, YETI } from '../../support/logs.js';
 import { CRAWLER, CUSTOMER, FETCHER, laptop, STRANGER } from '../verify/support.js';
+import { quickLaptop } from './in-process.js';
 import { audited } from './support.js';
 
 const time = Date.now();
@@ -41,7 +42,7 @@ test.each([combined, nginxJson, caddyJson])('totals, refusals and fakes from %o'
 });
 
 test('the text names the refused and the fakes, and --fakes gives the fakes alone, busiest first', async () => {
-  const [gate, log] = [laptop(), VISITS.map(combined).join('\n')];
+  const [gate, log] = [quickLaptop(), VISITS.map(combined).join('\n')];
   const { stdout } = await gate.pipe(log, 'audit', '--no-dns');
   expect(stdout).toContain('Genuine crawlers were refused 4 times');
   expect(stdout).toContain('Log layout: combined.');
@@ -51,7 +52,7 @@ test('the text names the refused and the fakes, and --fakes gives the fakes alon
 });
 
 test('--fakes has the fakes of the whole report, whichever agent each claims', async () => {
-  const gate = laptop({ sources: { gptbot: {} } });
+  const gate = quickLaptop({ sources: { gptbot: {} } });
   gate.publish({ gptbot: ['20.171.207.0/24'] });
   const log = AGENTS.map(({ token }, index) => combined({ client: `45.0.1.${index + 1}`, agent: `${token}/1.0` }));
   const file = gate.save('access.log', log);
@@ -64,7 +65,7 @@ test('--fakes has the fakes of the whole report, whichever agent each claims', a
 });
 
 test('--all-sources downloads the files of the crawlers that a log claims, and of no other', async () => {
-  const gate = laptop({ sources: { acme: { agents: ['Acme Go'] } } });
+  const gate = quickLaptop({ sources: { acme: { agents: ['Acme Go'] } } });
   gate.publish({ gptbot: ['20.171.207.0/24'] });
   const visits = [
     ...['20.171.207.1', STRANGER].map((client) => ({ client, agent: 'GPTBot/1.2' })),
@@ -89,7 +90,7 @@ test('--all-sources downloads the files of the crawlers that a log claims, and o
 });
 
 test("one operator's crawler that claims to be another's stays off the blocklist", async () => {
-  const gate = laptop({ sources: { naverbot: {} } });
+  const gate = quickLaptop({ sources: { naverbot: {} } });
   gate.publish({ naverbot: ['125.209.235.0/24'] });
   const { stdout, stderr } = await gate.pipe(
     combined({ client: CRAWLER, agent: YETI }),
@@ -109,14 +110,14 @@ test.each([401, 403, 406, 429, 444, 451, 500, 503])('%i is a refusal', (status) 
 
 test('a crawler whose source is off is unknown, with the line that turns it on and no all-clear', async () => {
   const visits = [{ client: CRAWLER }, { client: STRANGER, agent: 'GPTBot/1.2', status: 403 }];
-  const { stdout } = await laptop().pipe(visits.map(combined).join('\n'), 'audit', '--no-dns');
+  const { stdout } = await quickLaptop().pipe(visits.map(combined).join('\n'), 'audit', '--no-dns');
   expect(stdout).toContain('add to the configuration: sources: {gptbot: {}}');
   expect(stdout).toContain('1 unknown request got a refusal');
   expect(stdout).not.toMatch(/^No /m);
 });
 
 test('good news needs the field that would show bad news', async () => {
-  const textOf = async (log) => (await laptop().pipe(log, 'audit', '--no-dns')).stdout;
+  const textOf = async (log) => (await quickLaptop().pipe(log, 'audit', '--no-dns')).stdout;
   expect(await textOf(combined({ client: CRAWLER }))).toContain(
     'No genuine crawler was refused.\nNo request was shown to be fake.',
   );
@@ -129,7 +130,7 @@ test('good news needs the field that would show bad news', async () => {
 });
 
 test('no output shows a query or a session ID, from an unread line either', async () => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const paths = [
     '/a;jsessionid=SECRET?pw=SECRET',
     '/(S(SECRET))/a.aspx',
@@ -204,7 +205,7 @@ test.each([
   ['en', 'Fake crawlers sent 5 requests from 2 addresses.'],
   ['ko', '주소 2개에서 크롤러 사칭 요청 5건이 들어왔습니다.'],
 ])('the page in %s has findings, chart and digests, and log text stays text', async (language, finding) => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const hostile = "<script>alert(1)</script><img src=x onerror='alert(1)'>\x1b[2J\u202e";
   const lines = [...VISITS, { client: STRANGER, agent: `Googlebot ${hostile}`, path: '/<i>' }].map(combined);
   const [log, file] = [gate.save('<b>.log', [...lines, `Googlebot ${hostile}`]), join(gate.dir, 'report.html')];
@@ -220,7 +221,7 @@ test.each([
 });
 
 test('--html with its name forgotten does not replace a log', async () => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const line = combined({ client: CRAWLER });
   const logs = ['access.log', 'access.log.1'].map((name) => gate.save(name, line));
   expect((await gate.run('audit', '--no-dns', '--html', ...logs)).exitCode).toBe(2);
@@ -237,6 +238,6 @@ test.each([
   [['--fakes', '--json'], 'choose one'],
   [['--lang', 'fr'], 'en, ko'],
 ])('%j is bad usage', async (flags, message) => {
-  const { stderr, exitCode } = await laptop().pipe('', 'audit', '--no-dns', ...flags);
+  const { stderr, exitCode } = await quickLaptop().pipe('', 'audit', '--no-dns', ...flags);
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining(message)]);
 });

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { combined, IIS_HEADER, iis, nginxJson } from '../../support/logs.js';
-import { CRAWLER, FETCHER, laptop, STRANGER } from '../verify/support.js';
+import { CRAWLER, FETCHER, STRANGER } from '../verify/support.js';
+import { quickLaptop } from './in-process.js';
 
 const ROBOTS = [
   'User-agent: *',
@@ -34,7 +35,7 @@ const VISITS = [
 test.each([combined, nginxJson, iis])(
   '--robots lists by rule what genuine crawlers fetched, from %o',
   async (format) => {
-    const gate = laptop();
+    const gate = quickLaptop();
     const log = gate.save('access.log', [...(format === iis ? [IIS_HEADER] : []), ...VISITS.map(format)]);
     const { data, all, exitCode } = await gate.json(
       'audit',
@@ -55,7 +56,7 @@ test.each([combined, nginxJson, iis])(
 );
 
 test('the text and the page show the fetchers that ignore the file apart', async () => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const [log, page] = [gate.save('access.log', VISITS.map(combined)), join(gate.dir, 'report.html')];
   const { stdout } = await gate.run(
     'audit',
@@ -76,7 +77,7 @@ test.each([
   ['a file in UTF-16', Buffer.from('\ufeffUser-agent: *\nDisallow: /', 'utf16le'), combined(VISITS[0]), 2, 'UTF-8'],
   ['a log with no path', ROBOTS, `{"ip":"${CRAWLER}","agent":"Googlebot"}`, 1, 'logs no path'],
 ])('%s gives no all-clear', async (_, robots, log, code, cause) => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const { all, exitCode } = await gate.pipe(log, 'audit', '--no-dns', '--robots', gate.save('robots.txt', robots));
   expect([exitCode, all]).toEqual([code, expect.stringContaining(cause)]);
   expect(all).not.toContain('broke it');

@@ -4,7 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { namespace, until } from '../../support/host.js';
 import { FIREFOX, GOOGLEBOT } from '../../support/logs.js';
 import { needs } from '../../support/needs.js';
-import { CRAWLER, laptop, STRANGER } from '../verify/support.js';
+import { CRAWLER, STRANGER } from '../verify/support.js';
+import { quickLaptop } from './in-process.js';
 import { clientsOf } from './support.js';
 
 needs('namespace', 'curl');
@@ -29,7 +30,7 @@ const THROUGH_PROXY = [`${STRANGER} fake 7`, `${CRAWLER} genuine 2`, `${CRAWLER6
 /** Makes the visits to a real server, and audits each log that it wrote. `common.log` has no agent field. */
 async function expectAudits(serve, logs: Record<string, string[]>) {
   const host = await namespace();
-  const gate = laptop({}, host);
+  const gate = quickLaptop();
   for (const client of [CRAWLER, CRAWLER6, STRANGER, PROXY, BROWSER]) {
     await host.sh(`ip address add ${client} dev lo ${client.includes(':') ? 'nodad' : ''}`);
   }
@@ -91,7 +92,7 @@ describe('HAProxy', () => {
 
   test.each(['httplog', 'httplog clf'])('with option %s, a dropped crawler was refused', async (option) => {
     const host = await namespace();
-    const gate = laptop({}, host);
+    const gate = quickLaptop();
     await host.sh(`ip address add ${CRAWLER} dev lo`);
     const config = gate.save('haproxy.cfg', [
       ...['global', 'log stdout format raw local0', 'frontend web', 'mode http', 'bind :8080', 'timeout client 5s'],
@@ -113,7 +114,7 @@ describe('Caddy', () => {
 
   test('a failed request counts once', async () => {
     const host = await namespace();
-    const gate = laptop({}, host);
+    const gate = quickLaptop();
     await host.sh(`ip address add ${CRAWLER} dev lo`);
     const config = gate.save('Caddyfile', [
       '{',

@@ -6,11 +6,11 @@ import { Scanner } from '../../../src/tools/audit/scan/scanner.js';
 import { unpackKind } from '../../../src/tools/audit/tally/kind.js';
 import { CLIENT, cell, FIRST, KIND, REQUESTS } from '../../../src/tools/audit/tally/table.js';
 import { listTop } from '../../../src/tools/audit/tally/top.js';
-import { laptop } from '../verify/support.js';
+import { quickLaptop } from './in-process.js';
 
 /** Audits one log by the sample ranges alone. `clients` has "ADDRESS VERDICT REQUESTS" for each. */
 export async function audited(content: string[] | string | Uint8Array, ...flags: string[]) {
-  const gate = laptop();
+  const gate = quickLaptop();
   const result = await gate.json('audit', '--no-dns', ...flags, gate.save('접속 기록.log', content));
   return { ...result, clients: clientsOf(result.data) };
 }

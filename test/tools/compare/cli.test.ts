@@ -6,6 +6,7 @@ import { parseAllowlist } from '../../../src/tools/compare/allowlist.js';
 import { SAMPLE } from '../../support/feeds.js';
 import { namespace } from '../../support/host.js';
 import { needs } from '../../support/needs.js';
+import { quickLaptop } from '../audit/in-process.js';
 import { laptop } from '../verify/support.js';
 
 const PUBLISHED = [...SAMPLE['common-crawlers'], ...SAMPLE['special-crawlers']];
@@ -32,7 +33,7 @@ Not understood (1)
 });
 
 test('the same addresses match however they are split, and --list names another list', async () => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const file = gate.save('허용 목록.txt', ['66.249.0.0/28', '66.249.0.8-66.249.0.31', ...PUBLISHED.slice(1)]);
   expect(await gate.json('compare', file)).toMatchObject({ exitCode: 0, data: { matches: true, missing: [] } });
   const other = await gate.json('compare', '--list', 'google_customer_fetchers', file);
@@ -56,13 +57,13 @@ test.each([
   ['too many lines', '\n'.repeat(500_001), 'the limit is 500,000 lines'],
   ['a line over 1 MiB', 'a'.repeat(2 << 20), 'line 1 is over 1 MiB'],
 ])('a file with %s is refused', async (_, content, cause) => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const { stdout, stderr, exitCode } = await gate.run('compare', gate.save('list.txt', content));
   expect([exitCode, stdout, stderr]).toEqual([1, '', expect.stringContaining(cause)]);
 });
 
 test('CSV from Korean Excel is refused by name, and with --encoding gives the result of UTF-8', async () => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const rows = '\r\n66.249.0.0,66.249.0.31,\r\n107.178.1.0,107.178.1.31,';
   // The last two bytes are a syllable that Windows has and EUC-KR lacks.
   const korean = Buffer.concat([
@@ -102,7 +103,7 @@ test.each([
 });
 
 test('a firewall does not match, since its rules are not judged, but its addresses can', async () => {
-  const gate = laptop();
+  const gate = quickLaptop();
   const objects = PUBLISHED.map((cidr, index) => `  edit "net-9.9.${index}.0-24"\n    set subnet ${cidr}\n  next`);
   const file = gate.save('firewall.conf', ['config firewall address', ...objects, 'end']);
   const { data, stderr, exitCode } = await gate.json('compare', file);
@@ -144,7 +145,7 @@ test("crawlgate's own exports are read exactly", async () => {
 });
 
 test('ranges that cannot be read are a failure, not a list of extras', async () => {
-  const gate = laptop();
+  const gate = quickLaptop();
   rmSync(join(gate.feeds, 'special-crawlers.json'));
   const { stdout, stderr, exitCode } = await gate.run('compare', gate.save('list.txt', PUBLISHED));
   expect([exitCode, stdout, stderr]).toEqual([1, '', expect.stringContaining('special-crawlers: ')]);
@@ -158,7 +159,7 @@ describe("a kernel's own listing", () => {
     const host = await namespace();
     await host.sh(script.join('\n'));
     for (const listing of listings) {
-      const { stdout } = await laptop({}, host).pipe(await host.sh(listing), 'compare', '--json', '-');
+      const { stdout } = await quickLaptop().pipe(await host.sh(listing), 'compare', '--json', '-');
       const { missing, extra, invalid } = JSON.parse(stdout);
       expect([missing, extra.flatMap(({ prefixes }) => prefixes), invalid.map(({ text }) => text)], listing).toEqual([
         expected.missing,

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { local } from '../../support/host.js';
 import { robots, saved } from './support.js';
 
 const RULES = 'User-agent: *\nDisallow: /a\n\nUser-agent: Yeti\nDisallow: /민원\n';
@@ -65,6 +66,8 @@ test('a file cannot steer the terminal, or bury the result in warnings', async (
 test('what generate prints can be piped into check', async () => {
   const made = await robots(['generate', '--only', 'Yeti', '--only', 'Googelbot', '--disallow', '/a']);
   expect(made.stderr).toContain('Googelbot is no crawler that crawlgate knows');
-  const { stdout } = await robots(['check', '-', '--url', '/a', '--url', '/b', '--json'], made.stdout);
+  const { stdout } = await local.crawlgate(['robots', 'check', '-', '--url', '/a', '--url', '/b', '--json'], {
+    input: made.stdout,
+  });
   expect(JSON.parse(stdout).results.map((result) => result.allowed)).toEqual([false, false, false, true]);
 });

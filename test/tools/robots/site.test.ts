@@ -9,6 +9,7 @@ import { gateway } from '../../support/gateway.js';
 import { local } from '../../support/host.js';
 import { needs } from '../../support/needs.js';
 import { freePort, listen, serve } from '../../support/servers.js';
+import { quickLaptop } from '../audit/in-process.js';
 import { checked } from './support.js';
 
 const RULES = 'User-agent: *\nDisallow: /a\nSitemap: https://a.example/sitemap.xml\n';
@@ -144,14 +145,18 @@ test('the command goes through the configured proxy, and checks the page that it
     response.writeHead(200, PLAIN).end(RULES);
   });
   const origin = 'http://site.invalid';
-  const { data, exitCode } = await gateway({ proxy: { url: proxy } }).json('robots', 'check', `${origin}/a/1`);
+  const { data, exitCode } = await quickLaptop({ proxy: { url: proxy } }).json('robots', 'check', `${origin}/a/1`);
   expect(asked.sort()).toEqual([`${origin}/`, `${origin}/robots.txt`]);
   expect(data.results[0]).toEqual({ agent: 'Googlebot', url: '/a/1', allowed: false, line: 2 });
   expect(exitCode).toBe(4);
 });
 
 test('a site that cannot be reached is a failure, and its login is not shown', async () => {
-  const { all, exitCode } = await gateway().run('robots', 'check', `http://me:s3cret@127.0.0.1:${await freePort()}`);
+  const { all, exitCode } = await quickLaptop().run(
+    'robots',
+    'check',
+    `http://me:s3cret@127.0.0.1:${await freePort()}`,
+  );
   expect(all).toContain('refused the connection');
   expect(all).not.toContain('s3cret');
   expect(exitCode).toBe(1);
@@ -160,7 +165,7 @@ test('a site that cannot be reached is a failure, and its login is not shown', a
 test('a URL of another scheme, host or port is refused', async () => {
   const url = await site({});
   for (const other of [url.replace('http', 'https'), url.replace('127.0.0.1', 'localhost'), await site({})]) {
-    const { stderr, exitCode } = await gateway().run('robots', 'check', url, '--url', `${url}/a`, '--url', other);
+    const { stderr, exitCode } = await quickLaptop().run('robots', 'check', url, '--url', `${url}/a`, '--url', other);
     expect(stderr).toContain(`own scheme, host and port; check ${other}`);
     expect(exitCode).toBe(2);
   }
@@ -171,7 +176,10 @@ describe('over HTTPS', () => {
   test('a site is read once its certificate is trusted through caFile', async () => {
     const cwd = tempDir();
     const file = '-subj /CN=site -addext subjectAltName=IP:127.0.0.1';
-    await local.sh(`openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert ${file}`, { cwd });
+    await local.sh(
+      `openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert ${file}`,
+      { cwd },
+    );
     const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name)));
     const server = createServer({ key, cert }, (_, response) => response.writeHead(200, PLAIN).end(RULES));
     const args = ['robots', 'check', `https://127.0.0.1:${await listen(server)}/robots.txt`];

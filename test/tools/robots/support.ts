@@ -5,7 +5,7 @@ import { jsonReport } from '../../../src/tools/robots/report.js';
 import type { Site } from '../../../src/tools/robots/site.js';
 import { parseUrl } from '../../../src/tools/robots/url.js';
 import { tempDir } from '../../support/cleanup.js';
-import { local } from '../../support/host.js';
+import { inProcess } from '../audit/in-process.js';
 
 /** What `robots check --json` would print. `verdicts` has one `allowed:line` for each URL and agent. */
 export function checked(source: string | Buffer | Site, urls = ['/'], agents = ENGINES) {
@@ -25,4 +25,5 @@ export function saved(content: string | Buffer, name = 'robots.txt') {
   return path;
 }
 
-export const robots = (args: string[], input: string | Buffer = '') => local.crawlgate(['robots', ...args], { input });
+export const robots = (args: string[], input: string | Buffer = '') =>
+  inProcess.crawlgate(['robots', ...args], { input });
