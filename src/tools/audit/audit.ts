@@ -1,6 +1,7 @@
 import type { Worker } from 'node:worker_threads';
 import { UsageError } from '../../base/errors.js';
 import { merge, type RangeSet } from '../../base/ip/ranges.js';
+import { grouped } from '../../base/text.js';
 import type { Time } from '../../base/time.js';
 import type { Agent } from '../../catalogue/agents.js';
 import type { Config } from '../../config/load.js';
@@ -10,7 +11,6 @@ import type { Period } from '../../verdict/period.js';
 import { loadRanges } from '../verify/load-ranges.js';
 import { judgeTally, kindReader } from './judge.js';
 import { problemsOf } from './problems.js';
-import { describeJudging, readingDescriber } from './progress.js';
 import { buildReport } from './report/build.js';
 import type { Report } from './report/report.js';
 import type { NumberedPeriod, ScanRules } from './scan/claims.js';
@@ -36,8 +36,10 @@ export interface AuditOptions extends Pick<ScanRules, 'format' | 'robots' | 'out
 /** Scans the logs, judges what was counted, and sums it up. It fails if no log could be read. */
 export async function audit(config: Config, { logs, skipped }: OpenLogs, options: AuditOptions): Promise<Report> {
   const { now, since, until, format, robots, output, workers, showProgress } = options;
-  const describeReading = readingDescriber(logs);
-  showProgress(describeReading(0));
+  const size = logs.reduce((sum, log) => sum + (log.size ?? Number.NaN), 0);
+  const showBytes = (bytes: number): void =>
+    showProgress(`Read ${grouped(Math.round(bytes / 1e6))} MB${size > 0 ? percent(bytes / size) : ''}`);
+  showBytes(0);
   const dns = options.dns ? (await import('../../verdict/dns.js')).openDns(options.resolver) : undefined;
   const flagged = resolveProxies(
     options.trustProxy,
@@ -62,19 +64,9 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
   const findPeriod = (time: number): NumberedPeriod => {
     const period = history.periodAt(time);
     if (!periods.includes(period)) periods.push(period);
-    return {
-      index: periods.indexOf(period),
-      from: period.from,
-      until: period.until,
-      genuine: ownRanges(period),
-    };
+    return { index: periods.indexOf(period), from: period.from, until: period.until, genuine: ownRanges(period) };
   };
-  const scanning = scanLogs(logs, {
-    rules,
-    workers,
-    findPeriod,
-    onProgress: (bytes) => showProgress(describeReading(bytes)),
-  });
+  const scanning = scanLogs(logs, { rules, workers, findPeriod, onProgress: showBytes });
   // The ranges are parsed while the workers set up, so that their first question is answered at once.
   const [{ tally, readings }] = await Promise.all([scanning, Promise.resolve(rules.now).then(history.periodAt)]);
 
@@ -92,7 +84,7 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
     today,
     dns,
     notProxies: options.notProxies,
-    onProgress: (done, total) => showProgress(describeJudging(done, total)),
+    onProgress: (share) => showProgress(`Asking DNS${percent(share)}`),
   });
   dns?.close();
   return buildReport(tally, judged, {
@@ -109,6 +101,10 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
   });
 }
 
+function percent(share: number): string {
+  return ` (${Math.min(100, Math.floor(100 * share))}%)`;
+}
+
 /** The sources that have a file, of every agent that the tally has a claim to. */
 function claimedSources({ agents, catalogue }: Config, tally: Tally): Source[] {
   const kindAt = kindReader(tally, agents);
@@ -123,10 +119,8 @@ function ownRanges({ sources }: Period): Map<string, RangeSet> {
   const ranges = new Map<string, RangeSet>();
   for (const { source, feeds } of sources) {
     if (source.control !== 'operator' || !source.listable) continue;
-    ranges.set(
-      source.operator,
-      merge([...(ranges.get(source.operator) ?? []), ...feeds.flatMap(({ addresses }) => addresses)]),
-    );
+    const before = ranges.get(source.operator) ?? [];
+    ranges.set(source.operator, merge([...before, ...feeds.flatMap(({ addresses }) => addresses)]));
   }
   return ranges;
 }

@@ -7,13 +7,12 @@ import { judgeAll } from '../../verdict/judge-all.js';
 import type { Period } from '../../verdict/period.js';
 import type { Judgement, Question, Reason, Verdict } from '../../verdict/verdict.js';
 import { type Kind, type LineDoubt, unpackKind } from './tally/kind.js';
-import { endsInZero } from './tally/peers.js';
+import { endsInZero, isAnonymised, proxyFinder } from './tally/peers.js';
 import { CLIENT, cell, KIND, LAST, REQUESTS } from './tally/table.js';
 import { entry, type Tally } from './tally/tally.js';
 
 export type AuditReason = Reason | NonNullable<LineDoubt>;
 
-/** A judgement without what is particular to one address, so that rows can share it. */
 export interface Outcome extends Pick<Judgement, 'source' | 'network' | 'sourcesOff'> {
   verdict: Verdict;
   reason: AuditReason;
@@ -36,8 +35,8 @@ export interface JudgeRules {
   dns: Dns | undefined;
   /** Peers that the user knows to be no proxies. */
   notProxies: RangeSet;
-  /** Told how many rows are done. */
-  onProgress: (done: number, total: number) => void;
+  /** Told what share of the rows is done. */
+  onProgress: (share: number) => void;
 }
 
 /**
@@ -53,15 +52,14 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
   const judged: Judged = { outcomes: new Array(table.size), suspected: new Set(), spared: new Set() };
   const idAt = (row: number): number => cell(table, row, CLIENT);
   const kindAt = kindReader(tally, agents);
-  const shared = outcomePool();
-  const isProxy = tally.sample.findProxies((visit) => {
+  const isProxy = proxyFinder(tally.sample, (visit) => {
     for (let row = 0; row < table.size; row++) {
       if (!kindAt(row).doubt) visit(tally.clientOf(idAt(row)) as Address, cell(table, row, REQUESTS));
     }
   });
-  const isAnonymised = tally.sample.isAnonymised();
+  const hasZeroedEnds = isAnonymised(tally.sample);
   const doubtAbout = (fake: Address): LineDoubt => {
-    if (isAnonymised && endsInZero(fake)) return 'no-address';
+    if (hasZeroedEnds && endsInZero(fake)) return 'no-address';
     return isProxy(fake) && !holds(notProxies, fake) ? 'proxy' : undefined;
   };
 
@@ -72,7 +70,7 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
     for (let row = first; row < end; row++) {
       const { claim, doubt, period } = kindAt(row);
       const address = tally.clientOf(idAt(row)) as Address;
-      if (doubt) judged.outcomes[row] = shared({ verdict: 'unknown', reason: doubt });
+      if (doubt) judged.outcomes[row] = { verdict: 'unknown', reason: doubt };
       else
         questions.push({
           row,
@@ -83,13 +81,15 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
     }
     const judgements = await judgeAll(questions, {
       dns,
-      onProgress: (done, total) => onProgress(first + Math.floor(((end - first) * done) / total), table.size),
+      onProgress: (done, total) => onProgress((first + ((end - first) * done) / (total || 1)) / table.size),
     });
     const fakes = questions.filter(({ row, address }, index) => {
       const judgement = judgements[index] as Judgement;
       const reason = judgement.verdict === 'fake' ? doubtAbout(address) : undefined;
       if (reason === 'proxy') judged.suspected.add(idAt(row));
-      judged.outcomes[row] = shared(reason ? { verdict: 'unknown', reason } : judgement);
+      // No report shows the DNS steps, which would fill the memory.
+      const outcome = judgement.steps ? { ...judgement, steps: [] } : judgement;
+      judged.outcomes[row] = reason ? { verdict: 'unknown', reason } : outcome;
       return judgement.verdict === 'fake' && !reason;
     });
     const asAnyCrawler = await judgeAll(
@@ -109,21 +109,5 @@ export function kindReader({ table }: Tally, agents: readonly Agent[]): (row: nu
   return (row) => {
     const packed = cell(table, row, KIND);
     return entry(kinds, packed, () => unpackKind(packed, agents.length));
-  };
-}
-
-/** Gives one object for all outcomes that are alike. */
-function outcomePool(): (outcome: Outcome) => Outcome {
-  const pool: Outcome[] = [];
-  return ({ verdict, reason, source, network, sourcesOff }) => {
-    const known = pool.find(
-      (each) =>
-        each.reason === reason &&
-        each.verdict === verdict &&
-        each.source === source &&
-        each.network === network &&
-        each.sourcesOff?.[0] === sourcesOff?.[0],
-    );
-    return known ?? (pool[pool.push({ verdict, reason, source, network, sourcesOff }) - 1] as Outcome);
   };
 }

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { AGENTS } from '../../../src/catalogue/agents.js';
 import { Scanner } from '../../../src/tools/audit/scan/scanner.js';
-import { PeerSample } from '../../../src/tools/audit/tally/peers.js';
+import { proxyFinder } from '../../../src/tools/audit/tally/peers.js';
 import { caddyJson, combined, FIREFOX, IIS_HEADER, iis, nginxJson, seeded } from '../../support/logs.js';
 import { CRAWLER, STRANGER } from '../verify/support.js';
 import { quickLaptop } from './in-process.js';
@@ -93,9 +93,12 @@ describe('where only some lines are sampled', () => {
     '%i samples with %i agents, each for %i, beside %i claims: proxy is %s',
     (count, agents, weight, claims, wanted) => {
       for (const peerOf of [() => 0x2d000001n, (index) => 0x2d000001n + BigInt(index % 100)]) {
-        const sample = new PeerSample();
-        for (let index = 0; index < count; index++) sample.add(peerOf(index), `Browser/${index % agents}`, weight);
-        expect(sample.findProxies((visit) => visit(peerOf(0), claims))(peerOf(0))).toBe(wanted);
+        const sample = Array.from({ length: count }, (_, index) => ({
+          peer: peerOf(index),
+          agent: `Browser/${index % agents}`,
+          weight,
+        }));
+        expect(proxyFinder(sample, (visit) => visit(peerOf(0), claims))(peerOf(0))).toBe(wanted);
       }
     },
   );
@@ -104,16 +107,16 @@ describe('where only some lines are sampled', () => {
     const log = Buffer.from(`${visitors(9000, 9000, () => ({})).join('\n')}\n`);
     const sampleOf = (starts: number[], piece: number) => {
       const scanner = new Scanner({ agents: AGENTS, proxies: [] } as never, 3e6, undefined);
-      const { agents, weights } = scanner.counter.tally.sample.data();
+      const { sample } = scanner.counter.tally;
       return starts.map((start) => {
-        const from = agents.length;
+        const from = sample.length;
         scanner.begin(start);
         for (let at = 0; at < log.length; at += piece) scanner.blocks.write(log.subarray(at, at + piece));
-        return [agents.slice(from), weights.slice(from)];
+        return sample.slice(from);
       });
     };
     const [alone] = sampleOf([9e6], 65_536);
-    expect(alone[0].length).toBeGreaterThan(1000);
+    expect(alone.length).toBeGreaterThan(1000);
     expect(sampleOf([0, 5e6, 9e6], 65_536)[2]).toEqual(alone);
     expect(sampleOf([9e6], 1000)[0]).toEqual(alone);
   });

@@ -8,7 +8,6 @@ import { type AuditReason, type Judged, kindReader, type Outcome } from '../judg
 import type { ScanRules } from '../scan/claims.js';
 import type { Log } from '../scan/logs.js';
 import { type Reading, SHOWN_UNPARSED } from '../scan/reading.js';
-import type { Kind } from '../tally/kind.js';
 import { CLIENT, cell, FIRST, LAST, REQUESTS, Table } from '../tally/table.js';
 import { entry, type Tally } from '../tally/tally.js';
 import { listTop } from '../tally/top.js';
@@ -83,36 +82,28 @@ type Sums = Pick<
 function sumRows(tally: Tally, { outcomes }: Judged, periods: readonly Period[], agents: readonly Agent[]): Sums {
   const { table } = tally;
   const kindAt = kindReader(tally, agents);
-  const groups = new Map<Kind, Map<Outcome, { count: number }>>();
-  let [first, last] = [Infinity, -Infinity];
-  outcomes.forEach((outcome, row) => {
-    entry(
-      entry(groups, kindAt(row), () => new Map()),
-      outcome,
-      () => ({ count: 0 }),
-    ).count += cell(table, row, REQUESTS);
-    first = Math.min(first, cell(table, row, FIRST));
-    last = Math.max(last, cell(table, row, LAST));
-  });
-
   const requests = noCounts();
   const crawlers = new Map<string, Counts>();
   const doubts = new Map<AuditReason, DoubtReport>();
-  let [refusedUnknown, judgedByNewerRanges] = [0, 0];
-  for (const [{ claim, period, refusal, doubt: lineDoubt }, byOutcome] of groups) {
-    const agent = agents[claim] as Agent;
-    const isEarly = !lineDoubt && periods[period]?.sources.some((ranges) => ranges.early && isNeeded(ranges, agent));
-    for (const [{ verdict, reason, sourcesOff }, { count }] of byOutcome) {
-      requests[verdict] += count;
-      entry(crawlers, agent.token, noCounts)[verdict] += count;
-      if (isEarly && reason !== 'private' && reason !== 'proxy') judgedByNewerRanges += count;
-      if (verdict !== 'unknown') continue;
-      if (refusal > 0) refusedUnknown += count;
-      const doubt = entry(doubts, reason, (): DoubtReport => ({ reason, requests: 0 }));
-      doubt.requests += count;
-      if (sourcesOff) doubt.sources = [...new Set([...(doubt.sources ?? []), ...sourcesOff])].sort();
+  let [first, last, refusedUnknown, judgedByNewerRanges] = [Infinity, -Infinity, 0, 0];
+  outcomes.forEach(({ verdict, reason, sourcesOff }, row) => {
+    const kind = kindAt(row);
+    const agent = agents[kind.claim] as Agent;
+    const count = cell(table, row, REQUESTS);
+    first = Math.min(first, cell(table, row, FIRST));
+    last = Math.max(last, cell(table, row, LAST));
+    requests[verdict] += count;
+    entry(crawlers, agent.token, noCounts)[verdict] += count;
+    const isEarly = periods[kind.period]?.withFiles.some((ranges) => ranges.early && isNeeded(ranges, agent));
+    if (isEarly && !kind.doubt && reason !== 'private' && reason !== 'proxy') judgedByNewerRanges += count;
+    if (verdict !== 'unknown') return;
+    if (kind.refusal > 0) refusedUnknown += count;
+    const doubt = entry(doubts, reason, (): DoubtReport => ({ reason, requests: 0 }));
+    doubt.requests += count;
+    for (const name of sourcesOff ?? []) {
+      if (!doubt.sources?.includes(name)) doubt.sources = [...(doubt.sources ?? []), name].sort();
     }
-  }
+  });
   return {
     requests,
     first: timeOf(first),
@@ -175,14 +166,14 @@ function disallowed(
   return { disallowed: where(false), disallowedExempt: where(true) };
 }
 
-function hoursOf(tally: Tally, { outcomes }: Judged): Report['hours'] {
-  const hours = new Map<number, Counts>();
-  tally.eachHour((row, hour, requests) => {
-    entry(hours, hour, noCounts)[(outcomes[row] as Outcome).verdict] += requests;
-  });
+function hoursOf({ hours }: Tally, { outcomes }: Judged): Report['hours'] {
   return [...hours]
     .sort(([a], [b]) => a - b)
-    .map(([hour, counts]) => ({ hour: new Date(hour * HOUR).toISOString(), ...counts }));
+    .map(([hour, rows]) => {
+      const counts = noCounts();
+      for (const [row, requests] of rows) counts[(outcomes[row] as Outcome).verdict] += requests;
+      return { hour: new Date(hour * HOUR).toISOString(), ...counts };
+    });
 }
 
 function rangesUsed(periods: readonly Period[]): RangesReport[] {

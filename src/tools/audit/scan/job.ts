@@ -19,18 +19,16 @@ export interface Job {
 export type WorkerMessage =
   /** It waits for the period at this time: a message, after which the main thread sets `ready`. */
   | { time: number; ready: Int32Array }
-  /** What it has counted since its last message, and the tasks that it has finished, by their index. */
-  | { tally: TallyData; readings: [index: number, reading: Reading][] };
+  /** What it has counted since its last message, and in its last message its readings. */
+  | { tally: TallyData; readings?: Readings };
+
+/** The readings of the tasks that a thread has run, by their index. */
+export type Readings = Map<number, Reading>;
 
 /** The indexes of the tasks that this thread takes. No two threads take the same one. */
 export function* takeTasks({ tasks, counters }: Job): Generator<number> {
-  for (
-    let index = Atomics.add(counters, NEXT_TASK, 1);
-    index < tasks.length;
-    index = Atomics.add(counters, NEXT_TASK, 1)
-  ) {
-    yield index;
-  }
+  const next = (): number => Atomics.add(counters, NEXT_TASK, 1);
+  for (let index = next(); index < tasks.length; index = next()) yield index;
 }
 
 export function countBytes({ counters }: Job, bytes: number): void {

@@ -17,8 +17,8 @@ const TRIGRAM = 0xdfdfdf;
 
 /** A token that starts with another, such as Googlebot-Image, is found by the shorter one. */
 function tokensOf(agents: readonly Agent[]): string[] {
-  const all = agents.map(({ token }) => token.toLowerCase());
-  return all.filter((token) => !all.some((other) => token.startsWith(`${other}-`)));
+  const all = new Set(agents.map(({ token }) => token.toLowerCase()));
+  return [...all].filter((token) => ![...token.matchAll(/-/g)].some(({ index }) => all.has(token.slice(0, index))));
 }
 
 /** A log may escape a space or a slash, so a token is found by the longest part between them. */

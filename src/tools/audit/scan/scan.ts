@@ -1,8 +1,9 @@
+import { on } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import type { Worker } from 'node:worker_threads';
 import type { Tally } from '../tally/tally.js';
 import type { NumberedPeriod, ScanRules } from './claims.js';
-import { countBytes, type Job, KIB_READ, takeTasks, type WorkerMessage } from './job.js';
+import { countBytes, type Job, KIB_READ, type Readings, takeTasks, type WorkerMessage } from './job.js';
 import type { Log } from './logs.js';
 import { joinReadings, type Reading } from './reading.js';
 import { Scanner } from './scanner.js';
@@ -23,14 +24,6 @@ export interface Scan {
   readings: Reading[];
 }
 
-/** From this many rows on, memory matters more than the garbage collector's time. */
-const MANY_ROWS = 100_000;
-
-/** By default V8 lets the heap grow to four times what is in use before it collects. */
-function collectGarbageSooner(): void {
-  process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=25');
-}
-
 /** Reads the logs on this thread and the workers. Each tallies what it reads, and the tallies are merged. */
 export async function scanLogs(
   logs: readonly Log[],
@@ -44,60 +37,43 @@ export async function scanLogs(
     expectedBytes: expectedBytes(logs),
     counters: new Int32Array(new SharedArrayBuffer(8)),
   };
-  const ownTasks = takeTasks(job);
-  let next = ownTasks.next();
-  for (const worker of workers) worker.postMessage(job);
-
   const scanner = new Scanner(rules, job.expectedBytes, findPeriod);
   const { tally } = scanner.counter;
-  const readings: Reading[] = [];
-  let [unfinished, failure, wake] = [tasks.length, undefined as unknown, (): void => {}];
-  for (const worker of workers) {
-    worker.ref();
-    worker.on('error', (error) => {
-      failure = error;
-      wake();
-    });
-    worker.on('message', (message: WorkerMessage) => {
-      try {
-        if ('time' in message) return reply(worker, findPeriod(message.time), message.ready);
-        tally.merge(message.tally);
-        for (const [index, reading] of message.readings) readings[index] = reading;
-        unfinished -= message.readings.length;
-      } catch (error) {
-        failure = error;
-      }
-      wake();
-    });
-  }
+  const onBytes = (bytes: number): void => {
+    countBytes(job, bytes);
+    onProgress(1024 * Atomics.load(job.counters, KIB_READ));
+  };
 
-  try {
-    let isLarge = false;
-    const onBytes = (bytes: number): void => {
-      if (!isLarge && tally.table.size > MANY_ROWS) {
-        isLarge = true;
-        collectGarbageSooner();
-      }
-      countBytes(job, bytes);
-      onProgress(1024 * Atomics.load(job.counters, KIB_READ));
-    };
-    for (; !next.done && !failure; next = ownTasks.next()) {
+  async function scanHere(): Promise<Readings> {
+    const readings: Readings = new Map();
+    for (const index of takeTasks(job)) {
       // The workers' messages, and the progress line, need a turn of the event loop.
       await setImmediate();
-      readings[next.value] = await runTask(tasks[next.value] as Task, scanner, onBytes);
-      unfinished--;
+      readings.set(index, await runTask(tasks[index] as Task, scanner, onBytes));
     }
-    while (unfinished > 0 && !failure) {
-      await new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-    }
-    if (failure) throw failure;
-  } finally {
-    for (const worker of workers) worker.removeAllListeners('message').terminate();
+    return readings;
   }
+
+  async function scanIn(worker: Worker): Promise<Readings> {
+    worker.ref();
+    worker.postMessage(job);
+    for await (const [message] of on(worker, 'message') as AsyncIterable<[WorkerMessage]>) {
+      if ('time' in message) {
+        reply(worker, findPeriod(message.time), message.ready);
+        continue;
+      }
+      tally.merge(message.tally);
+      if (message.readings) return message.readings;
+    }
+    throw new Error('a thread has ended early');
+  }
+
+  const parts = await Promise.all([scanHere(), ...workers.map(scanIn)]).finally(() => {
+    for (const worker of workers) worker.terminate();
+  });
+  const readings = new Map(parts.flatMap((part) => [...part]));
   const byLog = new Map(logs.map((log): [Log, Reading[]] => [log, []]));
-  for (const [index, { log }] of tasks.entries()) byLog.get(log)?.push(readings[index] as Reading);
+  for (const [index, { log }] of tasks.entries()) byLog.get(log)?.push(readings.get(index) as Reading);
   return { tally, readings: [...byLog.values()].map(joinReadings) };
 }
 

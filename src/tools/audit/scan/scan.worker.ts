@@ -1,8 +1,7 @@
 import { type MessagePort, parentPort, receiveMessageOnPort } from 'node:worker_threads';
 import { Tally } from '../tally/tally.js';
 import type { NumberedPeriod } from './claims.js';
-import { countBytes, type Job, takeTasks, type WorkerMessage } from './job.js';
-import type { Reading } from './reading.js';
+import { countBytes, type Job, type Readings, takeTasks, type WorkerMessage } from './job.js';
 import { Scanner } from './scanner.js';
 import { runTask, type Task } from './tasks.js';
 
@@ -27,10 +26,10 @@ parentPort?.once('message', async (job: Job) => {
   const onBytes = (bytes: number): void => {
     countBytes(job, bytes);
     if (counter.tally.table.size < MOST_ROWS) return;
-    send({ tally: counter.tally.data(), readings: [] });
+    send({ tally: counter.tally.data() });
     counter.tally = new Tally();
   };
-  const readings: [number, Reading][] = [];
-  for (const index of takeTasks(job)) readings.push([index, await runTask(job.tasks[index] as Task, scanner, onBytes)]);
+  const readings: Readings = new Map();
+  for (const index of takeTasks(job)) readings.set(index, await runTask(job.tasks[index] as Task, scanner, onBytes));
   send({ tally: counter.tally.data(), readings });
 });

@@ -129,7 +129,8 @@ export class Scanner {
     }
     if (request && sender && !sender.doubt && !this.counter.claimOf(request.layout.decodeAgent(request.agent))) {
       const { client } = sender;
-      this.counter.tally.sample.add(BigInt(client), request.agent, 1 + gap / line.length, visitorOf(request, client));
+      const [agent, visitor] = [detached(request.agent.slice(0, LONGEST_EXAMPLE)), visitorOf(request, client)];
+      this.counter.tally.sample.push({ peer: BigInt(client), agent, weight: 1 + gap / line.length, visitor });
     }
     return gap;
   }

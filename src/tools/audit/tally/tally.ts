@@ -1,6 +1,6 @@
 import type { Address } from '../../../base/ip/address.js';
 import { keyOf } from '../../../verdict/client.js';
-import { PeerSample, type SampleData } from './peers.js';
+import type { Sample } from './peers.js';
 import { type Client, detached } from './sender.js';
 import { CLIENT, cell, KIND, type Rows, Table } from './table.js';
 
@@ -13,21 +13,18 @@ const EXPECTED_ROWS = 30_000;
 export interface TallyData {
   rows: Rows;
   others: (Address | string)[];
-  hours: Int32Array;
-  sample: SampleData;
+  hours: Tally['hours'];
+  sample: Sample[];
 }
 
 /** The claims that one thread has read, by client and kind. Nothing in it is judged yet. */
 export class Tally {
   readonly table = new Table(EXPECTED_ROWS);
-  readonly sample = new PeerSample();
+  readonly sample: Sample[] = [];
+  /** By the hour since 1970, each row's requests. */
+  readonly hours = new Map<number, Map<number, number>>();
   readonly #others: (Address | string)[] = [];
   readonly #ids = new Map<Address | string, number>();
-  /** Triples of a row, an hour since 1970, and the row's requests in that hour. */
-  #hours = new Int32Array(3 * 1024);
-  #hoursLength = 0;
-  /** For each row, where its latest triple starts. */
-  readonly #latestHour: number[] = [];
 
   idOf(client: Client): number {
     if (typeof client === 'number') return client;
@@ -52,31 +49,13 @@ export class Tally {
   }
 
   countHour(row: number, hour: number, requests: number): void {
-    while (this.#latestHour.length <= row) this.#latestHour.push(-1);
-    let at = this.#latestHour[row] as number;
-    if (at < 0 || this.#hours[at + 1] !== hour) {
-      at = this.#hoursLength;
-      if (at === this.#hours.length) {
-        const longer = new Int32Array(at * 2);
-        longer.set(this.#hours);
-        this.#hours = longer;
-      }
-      this.#hoursLength += 3;
-      this.#latestHour[row] = at;
-      this.#hours[at] = row;
-      this.#hours[at + 1] = hour;
-    }
-    this.#hours[at + 2] = (this.#hours[at + 2] as number) + requests;
-  }
-
-  eachHour(visit: (row: number, hour: number, requests: number) => void): void {
-    eachTriple(this.#hours.subarray(0, this.#hoursLength), visit);
+    const rows = entry(this.hours, hour, () => new Map());
+    rows.set(row, (rows.get(row) ?? 0) + requests);
   }
 
   data(): TallyData {
     const { size, numbers, agents, paths } = this.table;
-    const hours = this.#hours.subarray(0, this.#hoursLength);
-    return { rows: { size, numbers, agents, paths }, others: this.#others, hours, sample: this.sample.data() };
+    return { rows: { size, numbers, agents, paths }, others: this.#others, hours: this.hours, sample: this.sample };
   }
 
   /** Adds another thread's tally. */
@@ -89,14 +68,10 @@ export class Tally {
       const ownId = id < IPV4_IDS ? id : this.idOf(others[id - IPV4_IDS] as Address | string);
       return this.table.add(ownId, cell(rows, row, KIND), rows, row);
     });
-    eachTriple(hours, (row, hour, requests) => this.countHour(merged[row] as number, hour, requests));
-    this.sample.merge(sample);
-  }
-}
-
-function eachTriple(numbers: Int32Array, visit: (a: number, b: number, c: number) => void): void {
-  for (let at = 0; at < numbers.length; at += 3) {
-    visit(numbers[at] as number, numbers[at + 1] as number, numbers[at + 2] as number);
+    for (const [hour, counts] of hours) {
+      for (const [row, requests] of counts) this.countHour(merged[row] as number, hour, requests);
+    }
+    for (const each of sample) this.sample.push(each);
   }
 }
 
