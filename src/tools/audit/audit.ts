@@ -64,7 +64,8 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
   const findPeriod = (time: number): NumberedPeriod => {
     const period = history.periodAt(time);
     if (!periods.includes(period)) periods.push(period);
-    return { index: periods.indexOf(period), from: period.from, until: period.until, genuine: ownRanges(period) };
+    const { from, until, known } = period;
+    return { index: periods.indexOf(period), from, until, known, genuine: ownRanges(period) };
   };
   const scanning = scanLogs(logs, { rules, workers, findPeriod, onProgress: showBytes });
   // The ranges are parsed while the workers set up, so that their first question is answered at once.
@@ -84,6 +85,7 @@ export async function audit(config: Config, { logs, skipped }: OpenLogs, options
     today,
     dns,
     notProxies: options.notProxies,
+    isEnvoyForgeable: readings.some(({ withoutHeader, withAgent }) => withoutHeader > withAgent / 2),
     onProgress: (share) => showProgress(`Asking DNS${percent(share)}`),
   });
   dns?.close();

@@ -35,6 +35,8 @@ export interface JudgeRules {
   dns: Dns | undefined;
   /** Peers that the user knows to be no proxies. */
   notProxies: RangeSet;
+  /** Most of an Envoy's lines have no X-Forwarded-For, so the others have only what the client wrote. */
+  isEnvoyForgeable: boolean;
   /** Told what share of the rows is done. */
   onProgress: (share: number) => void;
 }
@@ -47,7 +49,7 @@ const BATCH = { ranges: 250, dns: 2500 };
 
 /** Judges each row of the merged tally. */
 export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judged> {
-  const { agents, periodOf, today, dns, notProxies, onProgress } = rules;
+  const { agents, periodOf, today, dns, notProxies, isEnvoyForgeable, onProgress } = rules;
   const { table } = tally;
   const judged: Judged = { outcomes: new Array(table.size), suspected: new Set(), spared: new Set() };
   const idAt = (row: number): number => cell(table, row, CLIENT);
@@ -57,10 +59,11 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
       if (!kindAt(row).doubt) visit(tally.clientOf(idAt(row)) as Address, cell(table, row, REQUESTS));
     }
   });
+  const forwarders = crawlerForwarders(tally, kindAt);
   const hasZeroedEnds = isAnonymised(tally.sample);
-  const doubtAbout = (fake: Address): LineDoubt => {
+  const doubtAbout = (fake: Address, id: number): LineDoubt => {
     if (hasZeroedEnds && endsInZero(fake)) return 'no-address';
-    return isProxy(fake) && !holds(notProxies, fake) ? 'proxy' : undefined;
+    return (forwarders.has(id) || isProxy(fake)) && !holds(notProxies, fake) ? 'proxy' : undefined;
   };
 
   const batch = dns ? BATCH.dns : BATCH.ranges;
@@ -68,7 +71,8 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
     const end = Math.min(table.size, first + batch);
     const questions: (Question & { row: number })[] = [];
     for (let row = first; row < end; row++) {
-      const { claim, doubt, period } = kindAt(row);
+      const { claim, header, period, doubt: lineDoubt } = kindAt(row);
+      const doubt = header === 'envoy' && isEnvoyForgeable ? 'no-address' : lineDoubt;
       const address = tally.clientOf(idAt(row)) as Address;
       if (doubt) judged.outcomes[row] = { verdict: 'unknown', reason: doubt };
       else
@@ -85,7 +89,7 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
     });
     const fakes = questions.filter(({ row, address }, index) => {
       const judgement = judgements[index] as Judgement;
-      const reason = judgement.verdict === 'fake' ? doubtAbout(address) : undefined;
+      const reason = judgement.verdict === 'fake' ? doubtAbout(address, idAt(row)) : undefined;
       if (reason === 'proxy') judged.suspected.add(idAt(row));
       // No report shows the DNS steps, which would fill the memory.
       const outcome = judgement.steps ? { ...judgement, steps: [] } : judgement;
@@ -101,6 +105,14 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
     });
   }
   return judged;
+}
+
+/** The ids of the peers that forward every claim of theirs, and some for an address that may be a crawler's. */
+function crawlerForwarders({ table }: Tally, kindAt: (row: number) => Kind): Set<number> {
+  const ids = new Set<number>();
+  for (let row = 0; row < table.size; row++) if (kindAt(row).header === 'crawler') ids.add(cell(table, row, CLIENT));
+  for (let row = 0; row < table.size; row++) if (kindAt(row).header === 'none') ids.delete(cell(table, row, CLIENT));
+  return ids;
 }
 
 /** Gives a row's kind. There are few kinds, so each is unpacked once. */

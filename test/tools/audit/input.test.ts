@@ -162,10 +162,11 @@ test('--since and --until choose requests by their time, and say so when a line 
 test('a file that threads share gives the report of the same bytes in one stream', async () => {
   const gate = laptop();
   const log = join(gate.dir, 'access.log');
-  generateLog(log, { bytes: 26e6, genuine: [CRAWLER, '2001:4860:4801:2::1'] });
-  const text = readFileSync(log, 'latin1');
+  generateLog(log, { bytes: 2.6e6, genuine: [CRAWLER, '2001:4860:4801:2::1'] });
+  const text = readFileSync(log, 'latin1').repeat(10);
+  writeFileSync(log, text, 'latin1');
   const shared = (await gate.json('audit', '--no-dns', log)).data;
-  const piped = JSON.parse((await gate.pipe(text, 'audit', '--no-dns', '--json')).stdout);
+  const piped = JSON.parse((await quickLaptop().pipe(text, 'audit', '--no-dns', '--json')).stdout);
   // Which of many rare texts are kept depends on the order in which they are counted.
   const exact = (data) =>
     JSON.stringify([data.requests, data.clients, data.refused, data.hours], (key, value) =>

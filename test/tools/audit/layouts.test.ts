@@ -249,7 +249,8 @@ test('a layout reads its lines whatever layout came before', () => {
   const writers = LAYOUTS.flatMap(([, write, header]) => (header ? [] : write));
   for (const before of writers) {
     const text = writers.flatMap((write) => [before(VISITS[0]), write(VISITS[1])]).join('\n');
-    expect(scanned(text).rows, text).toMatchObject([{ ...ROWS[0], requests: writers.length }]);
+    const requests = scanned(text).rows.flatMap((row) => Array(row.requests).fill(row));
+    expect(requests, text).toMatchObject(writers.map(() => ROWS[0]));
   }
 });
 

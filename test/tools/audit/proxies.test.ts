@@ -5,8 +5,8 @@ import { describe, expect, test } from 'vitest';
 import { AGENTS } from '../../../src/catalogue/agents.js';
 import { Scanner } from '../../../src/tools/audit/scan/scanner.js';
 import { proxyFinder } from '../../../src/tools/audit/tally/peers.js';
-import { caddyJson, combined, FIREFOX, IIS_HEADER, iis, nginxJson, seeded } from '../../support/logs.js';
-import { CRAWLER, STRANGER } from '../verify/support.js';
+import { caddyJson, combined, FIREFOX, GOOGLEBOT, IIS_HEADER, iis, nginxJson, seeded } from '../../support/logs.js';
+import { CRAWLER, FETCHER, STRANGER } from '../verify/support.js';
 import { quickLaptop } from './in-process.js';
 import { audited, clientsOf } from './support.js';
 
@@ -62,7 +62,7 @@ test.each([
   ['private forwarded addresses', visitors(50, 1, (index) => ({ forwarded: `10.0.0.${index}` }))],
   ['many agents in a minority of its requests', visitors(25, 25, () => ({}))],
 ])('a fake cannot pass for a proxy with %s', async (_, ordinary) => {
-  const claims = Array.from({ length: 30 }, (_, index) => combined({ client: PROXY, forwarded: `66.249.1.${index}` }));
+  const claims = Array.from({ length: 30 }, (_, index) => combined({ client: PROXY, forwarded: `45.1.1.${index}` }));
   expect((await audited([...ordinary, ...claims])).clients).toEqual([`${PROXY} fake 30`]);
 });
 
@@ -70,6 +70,42 @@ test('a proxy that forwards for visitors is one, though most of its requests are
   const ordinary = visitors(10, 10, (index) => ({ forwarded: `45.0.0.${index}` }));
   const claims = Array(30).fill(combined({ client: PROXY, forwarded: CRAWLER }));
   expect((await audited([...ordinary, ...claims])).clients).toEqual([`${PROXY} unknown 30`]);
+});
+
+test.each([
+  ['only real crawlers', [CRAWLER, '66.249.1.2'], [], 'unknown'],
+  ["only Google's fetchers", [FETCHER, FETCHER], [], 'unknown'],
+  ['a real crawler and a fake', [CRAWLER, STRANGER], [], 'unknown'],
+  ['real crawlers behind other hops', [`10.0.0.1, ${CRAWLER}`, `${CRAWLER}, 45.0.0.1`], [], 'unknown'],
+  ['only fakes', [STRANGER, '45.0.0.1'], [], 'fake'],
+  ['a real crawler, and makes a claim of its own', [CRAWLER, undefined], [], 'fake'],
+  ['only real crawlers, and is known to be no proxy', [CRAWLER, CRAWLER], ['--not-proxy', PROXY], 'fake'],
+  ['only real crawlers, and is none of the named proxies', [CRAWLER, CRAWLER], ['--trust-proxy', '10.0.0.7'], 'fake'],
+])('a peer that forwards %s (%j %j) is %s', async (_, visitors, flags, verdict) => {
+  const lines = [...visitors.map((forwarded) => combined({ client: PROXY, forwarded })), combined({ client: CRAWLER })];
+  expect((await audited(lines, ...flags)).clients).toEqual([`${PROXY} ${verdict} 2`, `${CRAWLER} genuine 1`]);
+});
+
+test('a peer that forwards a crawler whose ranges come only after the scan is no fake', async () => {
+  const gate = quickLaptop();
+  gate.publish({ gptbot: ['20.171.207.0/24'] });
+  const log = combined({ client: PROXY, agent: 'GPTBot/1.2', forwarded: '20.171.207.1' });
+  const { stdout, stderr } = await gate.pipe(log, 'audit', '--no-dns', '--all-sources', '--fakes');
+  expect([stdout, stderr]).toEqual(['', expect.stringContaining(`likely proxies: ${PROXY}`)]);
+});
+
+test.each([
+  ['writes the header', '45.0.0.1', ['genuine', 'fake']],
+  ['leaves the header to the client', '-', ['unknown', 'unknown']],
+])("an Envoy that %s, as its visitors' lines show (%s), gives %j", async (_, visitor, verdicts) => {
+  const line = (header, agent) =>
+    `[${new Date().toISOString()}] "GET / HTTP/2" 200 - 0 9 3 2 "${header}" "${agent}" "id" "a.test" "10.0.0.1:80"`;
+  const lines = [line(CRAWLER, GOOGLEBOT), line(STRANGER, GOOGLEBOT), ...Array(3).fill(line(visitor, FIREFOX))];
+  const { data, stderr } = await audited(lines);
+  expect([data.clients.map(({ verdict }) => verdict), stderr]).toEqual([
+    verdicts,
+    expect.stringContaining('use_remote_address'),
+  ]);
 });
 
 test('a proxy is seen though it appears only at the end of a long log', async () => {

@@ -116,6 +116,15 @@ test('a crawler whose source is off is unknown, with the line that turns it on a
   expect(stdout).not.toMatch(/^No /m);
 });
 
+test('an unknown request that got no response rules out the all-clear on refusals', async () => {
+  const haproxy = (agent, status, state) =>
+    `${CRAWLER}:50 [22/Aug/2026:10:00:00.655] in web/s1 1/0/3/6/9 ${status} 0 - - ${state} 1/1/1/1/0 0/0 {${agent}} "GET / HTTP/1.1"`;
+  const log = [haproxy(GOOGLEBOT, 200, '----'), haproxy('GPTBot/1.2', -1, 'PR--')].join('\n');
+  const { stdout } = await quickLaptop().pipe(log, 'audit', '--no-dns');
+  expect(stdout).toContain('1 unknown request got a refusal');
+  expect(stdout).not.toMatch(/^No /m);
+});
+
 test('good news needs the field that would show bad news', async () => {
   const textOf = async (log) => (await quickLaptop().pipe(log, 'audit', '--no-dns')).stdout;
   expect(await textOf(combined({ client: CRAWLER }))).toContain(

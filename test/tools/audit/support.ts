@@ -29,7 +29,13 @@ export function scanned(text: string, { format = undefined, proxies = [], chunk 
     robots: undefined,
     output: 'data' as const,
   };
-  const scanner = new Scanner(rules, 0, () => ({ index: 0, from: -Infinity, until: Infinity, genuine: new Map() }));
+  const scanner = new Scanner(rules, 0, () => ({
+    index: 0,
+    from: -Infinity,
+    until: Infinity,
+    genuine: new Map(),
+    known: merge([]),
+  }));
   const [reading, bytes] = [scanner.begin(0), Buffer.from(text, 'latin1')];
   for (let at = 0; at < bytes.length; at += chunk) scanner.blocks.write(bytes.subarray(at, at + chunk));
   scanner.blocks.end();

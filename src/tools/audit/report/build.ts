@@ -97,7 +97,7 @@ function sumRows(tally: Tally, { outcomes }: Judged, periods: readonly Period[],
     const isEarly = periods[kind.period]?.withFiles.some((ranges) => ranges.early && isNeeded(ranges, agent));
     if (isEarly && !kind.doubt && reason !== 'private' && reason !== 'proxy') judgedByNewerRanges += count;
     if (verdict !== 'unknown') return;
-    if (kind.refusal > 0) refusedUnknown += count;
+    if (kind.refusal !== 0) refusedUnknown += count;
     const doubt = entry(doubts, reason, (): DoubtReport => ({ reason, requests: 0 }));
     doubt.requests += count;
     for (const name of sourcesOff ?? []) {

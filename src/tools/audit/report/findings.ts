@@ -51,6 +51,7 @@ export function caveatsOf(report: Report, messages: Messages): string[] {
     ),
     suspectedProxies.length > 0 && messages.suspected(suspectedProxies),
     report.allForwarded && messages.forwarded,
+    report.logs.some(({ layout }) => layout?.includes('envoy')) && messages.envoy,
     refusedUnknown > 0 && messages.refusedUnknown(refusedUnknown),
     withoutStatus > 0 && messages.withoutStatus(withoutStatus),
     withoutTime > 0 && !report.since && !report.until && messages.withoutTime(withoutTime),

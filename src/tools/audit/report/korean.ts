@@ -87,7 +87,7 @@ export const KOREAN: Messages = {
   turnOn: (line) => `판정하려면 --all-sources 옵션을 쓰거나 설정에 다음 줄을 추가하십시오. ${line}`,
   suspected: (addresses) =>
     `프록시로 보이는 주소 ${grouped(addresses.length)}개는 --fakes 목록에서 제외했습니다(${addresses.slice(0, 5).join(', ')}). ` +
-    `이 주소나 인접 주소가 ${PROXY_AGENTS}종 이상의 User-Agent나 ${PROXY_VISITORS}개 이상의 X-Forwarded-For 주소로 일반 요청을 전달합니다. ` +
+    `이 주소나 인접 주소가 ${PROXY_AGENTS}종 이상의 User-Agent나 ${PROXY_VISITORS}개 이상의 X-Forwarded-For 주소로 일반 요청을 전달하거나, 실제 크롤러를 포함한 모든 크롤러 요청을 다른 주소 대신 전달합니다. ` +
     '기관의 프록시는 --trust-proxy CIDR, 프록시가 아닌 주소는 --not-proxy CIDR 옵션으로 지정하십시오.',
   refusedUnknown: (requests) => `판정 불가 요청 ${grouped(requests)}건이 거부되었으며, 정상 크롤러일 수 있습니다.`,
   withoutStatus: (requests) => `요청 ${grouped(requests)}건은 로그에 상태 코드가 없어 거부 여부를 확인하지 못했습니다.`,
@@ -107,6 +107,9 @@ export const KOREAN: Messages = {
   early: (requests) => `첫 스냅숏보다 오래된 요청 ${grouped(requests)}건은 그 이후의 대역으로 판정했습니다.`,
   forwarded:
     '모든 요청에 X-Forwarded-For가 있습니다. 접속 주소가 기관의 프록시라면 차단하지 말고 --trust-proxy CIDR 옵션을 사용하십시오.',
+  envoy:
+    'Envoy의 기본 로그 형식에는 접속 주소가 없습니다. use_remote_address가 꺼져 있으면 클라이언트가 기록되는 주소를 위조하여 ' +
+    '실제 크롤러로 보이거나 다른 주소가 차단되게 할 수 있습니다. Istio 형식에는 접속 주소가 있습니다.',
   spared: (addresses) =>
     `현재 크롤러가 사용하는 주소 ${grouped(addresses.length)}개는 --fakes 목록에서 제외했습니다(예: ${addresses[0]}).`,
   unparsed: (lines) => `크롤러가 언급된 ${grouped(lines)}줄을 읽지 못했습니다.`,

@@ -80,7 +80,8 @@ export const ENGLISH = {
   turnOn: (line: string): string => `To judge them, use --all-sources, or add to the configuration: ${line}`,
   suspected: (addresses: readonly string[]): string =>
     `Kept out of --fakes as likely proxies: ${abbreviateList(addresses)}. They or their neighbours pass on ordinary ` +
-    `requests from ${PROXY_AGENTS} or more agents, or for ${PROXY_VISITORS} or more forwarded addresses. ` +
+    `requests from ${PROXY_AGENTS} or more agents, or for ${PROXY_VISITORS} or more forwarded addresses, or they forward ` +
+    'every claim, and some for a real crawler. ' +
     `Name yours with --trust-proxy CIDR, and any other with --not-proxy CIDR.`,
   refusedUnknown: (requests: number): string =>
     `${plural(requests, 'unknown request')} got a refusal, and may have come from genuine crawlers.`,
@@ -106,6 +107,9 @@ export const ENGLISH = {
     `${plural(requests, 'request')} from before the first snapshot had to be judged by newer ranges.`,
   forwarded:
     'Every claim carries X-Forwarded-For. If the clients are your own proxies, block none: use --trust-proxy CIDR.',
+  envoy:
+    "Envoy's default format has no peer. Unless use_remote_address is on, a client can forge the address that it logs, " +
+    "so that it passes as genuine or has another blocked. Istio's format has the peer.",
   spared: (addresses: readonly string[]): string =>
     `Kept out of --fakes, because a crawler uses them today: ${abbreviateList(addresses)}.`,
   unparsed: (lines: number): string =>

@@ -10,7 +10,7 @@ import { refusalOf } from '../layout/status.js';
 import { pathOf } from '../layout/target.js';
 import { parseLogTime } from '../layout/time.js';
 import { type Kind, packKind } from '../tally/kind.js';
-import { type Client, detached, type Sender } from '../tally/sender.js';
+import { type Client, detached, type Sender, visitorsOf } from '../tally/sender.js';
 import { cell, REQUESTS } from '../tally/table.js';
 import { Tally } from '../tally/tally.js';
 import type { Reading } from './reading.js';
@@ -36,6 +36,8 @@ export interface NumberedPeriod {
   until: number;
   /** For each operator, the addresses that are genuine whatever they claim. No report shows their agents or paths. */
   genuine: ReadonlyMap<string, RangeSet>;
+  /** Every address that any ranges say something about. */
+  known: RangeSet;
 }
 
 /** A User-Agent header that claims a crawler. */
@@ -55,7 +57,6 @@ export class ClaimCounter {
   readonly #findPeriod: (time: number) => NumberedPeriod;
   readonly #findDisallow: ReturnType<typeof disallowFinder> | undefined;
   readonly #periods: NumberedPeriod[] = [];
-  #period: NumberedPeriod = { index: 0, from: Infinity, until: -Infinity, genuine: new Map() };
   readonly #agents = new LRUCache<string, { claim: Claim | null }>({ max: 4096 });
 
   constructor(rules: ScanRules, findPeriod: (time: number) => NumberedPeriod) {
@@ -94,7 +95,8 @@ export class ClaimCounter {
     const period = this.#periodAt(isDated ? time : now);
     const refusal = status ?? 0;
     const rule = this.#findDisallow?.(agent, request) ?? 0;
-    const kind = { claim: claim.agent, doubt, period: period.index, refusal, rule };
+    const header = this.#headerOf(request, client, agent, period);
+    const kind = { claim: claim.agent, doubt, header, period: period.index, refusal, rule };
     const row = tally.table.rowOf(tally.idOf(client), packKind(kind, agents.length));
     const isNew = cell(tally.table, row, REQUESTS) === 0;
     // Most claims are a real crawler's, whose agents and paths no report shows.
@@ -103,6 +105,15 @@ export class ClaimCounter {
     }
     if (isDated && output === 'data') tally.countHour(row, Math.floor(time / HOUR), 1);
     tally.table.count(row, 1, time, time);
+  }
+
+  #headerOf(request: Request, peer: Client, agent: Agent, { known, genuine }: NumberedPeriod): Kind['header'] {
+    if (request.layout.name === 'envoy') return 'envoy';
+    const visitors = this.#rules.proxies.length === 0 ? visitorsOf(request, peer) : [];
+    if (visitors.length === 0) return 'none';
+    // DNS, or a download after the scan, may vouch for any address.
+    const lacksRanges = agent.proof === 'complete' && !genuine.get(agent.operator)?.length;
+    return lacksRanges || visitors.some((visitor) => holds(known, BigInt(visitor))) ? 'crawler' : 'visitor';
   }
 
   #isShown(client: Client, agent: Agent, { doubt, refusal, rule }: Kind, period: NumberedPeriod): boolean {
@@ -115,12 +126,9 @@ export class ClaimCounter {
   }
 
   #periodAt(time: number): NumberedPeriod {
-    if (time < this.#period.from || time >= this.#period.until) {
-      const known = this.#periods.findLast(({ from, until }) => from <= time && time < until);
-      this.#period = known ?? this.#findPeriod(time);
-      if (!known) this.#periods.push(this.#period);
-    }
-    return this.#period;
+    const known = this.#periods.findLast(({ from, until }) => from <= time && time < until);
+    if (!known) this.#periods.push(this.#findPeriod(time));
+    return known ?? (this.#periods.at(-1) as NumberedPeriod);
   }
 }
 

@@ -35,11 +35,11 @@ export function tokenPattern(agents: readonly Agent[]): RegExp {
 /**
  * Finds every crawler token in any letter case, every W3C `#Fields` line, and a few other places. It is several times
  * as fast as a regular expression, since it looks up one trigram in four, and the others only where that one is part
- * of a token's window. It chooses the windows by what the block holds now.
+ * of a token's window. It chooses the windows by the text that the block holds now.
  */
-export function tokenFinder(block: ArrayBuffer, agents: readonly Agent[]): TokenFinder {
+export function tokenFinder(block: ArrayBuffer, text: string, agents: readonly Agent[]): TokenFinder {
   // As constants of these closures, the arrays are read twice as fast as arguments would be.
-  const table = trigramTable(Buffer.from(block, 0, SAMPLE).toString('latin1'), agents);
+  const table = trigramTable(text.slice(0, SAMPLE), agents);
   const bytes = new DataView(block);
   const bitsAt = (at: number): number => table[bytes.getInt32(at, true) & TRIGRAM] as number;
 
@@ -98,8 +98,10 @@ function rarestWindows(sample: string, agents: readonly Agent[]): Set<string> {
   return new Set(
     tokensOf(agents).map((token) => {
       const padded = `${longestPart(token)} `.padStart(WINDOW);
-      const counts = Array.from({ length: padded.length - 2 }, (_, at) => seen.get(padded.slice(at, at + 3)) ?? 0);
-      const scores = counts.slice(3).map((_, at) => counts.slice(at, at + 4).reduce((a, b) => a + b));
+      const count = (at: number): number => seen.get(padded.slice(at, at + 3)) ?? 0;
+      const scores = [...padded.slice(WINDOW - 1)].map(
+        (_, at) => count(at) + count(at + 1) + count(at + 2) + count(at + 3),
+      );
       // Tokens often start with a common word, so of equal windows the last is the best.
       const start = scores.lastIndexOf(Math.min(...scores));
       return padded.slice(start, start + WINDOW);

@@ -17,6 +17,8 @@ export class Reading {
   unreadable = 0;
   withAgent = 0;
   misplaced = 0;
+  /** Of those with an agent: Envoy's, if it has not written the peer into X-Forwarded-For. */
+  withoutHeader = 0;
   /** The length of the longest sampled agent that HAProxy captured, and of the longest that looks cut off; or -1. */
   longestCapture = -1;
   longestCutOff = -1;
@@ -36,7 +38,7 @@ export class Reading {
 /** The numbers that add up over chunks. */
 const COUNTS = [
   ...(['lines', 'unparsed', 'claims', 'withoutTime', 'withoutStatus', 'withoutPath', 'withoutForwarded'] as const),
-  ...(['readable', 'unreadable', 'withAgent', 'misplaced'] as const),
+  ...(['readable', 'unreadable', 'withAgent', 'misplaced', 'withoutHeader'] as const),
 ];
 
 /** The reading of chunks that follow each other. */

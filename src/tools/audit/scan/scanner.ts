@@ -1,7 +1,7 @@
 import { hidesClaim, looksCutOff } from '../layout/doubt.js';
 import type { Layout, Request } from '../layout/layout.js';
 import { fieldsIn, LineReader } from '../layout/reader.js';
-import { detached, senderOf, visitorOf } from '../tally/sender.js';
+import { detached, senderOf, visitorsOf } from '../tally/sender.js';
 import { Blocks } from './blocks.js';
 import { ClaimCounter, type NumberedPeriod, type ScanRules } from './claims.js';
 import { type TokenFinder, tokenFinder, tokenPattern } from './prefilter.js';
@@ -56,7 +56,7 @@ export class Scanner {
   }
 
   #scanBlock(block: string): void {
-    this.#findToken ??= tokenFinder(this.blocks.memory, this.#rules.agents);
+    this.#findToken ??= tokenFinder(this.blocks.memory, block, this.#rules.agents);
     for (let token = this.#findToken(0, block.length); token >= 0; ) {
       const start = block.lastIndexOf('\n', token) + 1;
       const end = block.indexOf('\n', token) + 1;
@@ -129,14 +129,14 @@ export class Scanner {
     }
     if (request && sender && !sender.doubt && !this.counter.claimOf(request.layout.decodeAgent(request.agent))) {
       const { client } = sender;
-      const [agent, visitor] = [detached(request.agent.slice(0, LONGEST_EXAMPLE)), visitorOf(request, client)];
+      const [agent, visitor] = [detached(request.agent.slice(0, LONGEST_EXAMPLE)), visitorsOf(request, client)[0]];
       this.counter.tally.sample.push({ peer: BigInt(client), agent, weight: 1 + gap / line.length, visitor });
     }
     return gap;
   }
 
   /** Learns what kind of log this is. */
-  #noteReadable({ agent, layout }: Request, line: string): void {
+  #noteReadable({ agent, client, layout }: Request, line: string): void {
     const reading = this.#reading;
     const isMisplaced = NO_AGENT.test(agent);
     reading.readable++;
@@ -148,6 +148,7 @@ export class Scanner {
     }
     reading.withAgent++;
     this.#toProbe = 0;
+    if (layout.name === 'envoy' && client === '-') reading.withoutHeader++;
     if (layout.name === 'haproxy') this.#noteCapture(layout.decodeAgent(agent));
   }
 

@@ -4,11 +4,18 @@ import { DROPPED } from '../layout/status.js';
 const LINE_DOUBTS = [undefined, 'proxy', 'two-addresses', 'no-address'] as const;
 export type LineDoubt = (typeof LINE_DOUBTS)[number];
 
+/**
+ * What X-Forwarded-For adds while no proxy is trusted: nothing, a visitor, or an address that may be a crawler's. In
+ * Envoy's default format it is all that there is.
+ */
+const HEADERS = ['none', 'visitor', 'crawler', 'envoy'] as const;
+
 /** What sets one client's requests apart in a tally. */
 export interface Kind {
   /** An index into the scan's agents. */
   claim: number;
   doubt: LineDoubt;
+  header: (typeof HEADERS)[number];
   /** The number that the main thread gave the period. */
   period: number;
   /** The status if it is a refusal, or 0. */
@@ -17,12 +24,15 @@ export interface Kind {
   rule: number;
 }
 
-const [DOUBTS, PERIODS, STATUSES] = [LINE_DOUBTS.length, 2 ** 14, 1000];
+const [PERIODS, STATUSES] = [2 ** 14, 600 - DROPPED];
 
 /** A kind as one whole number, which is the same in every thread. */
-export function packKind({ claim, doubt, period, refusal, rule }: Kind, agentCount: number): number {
-  const doubtIndex = doubt === undefined ? 0 : LINE_DOUBTS.indexOf(doubt);
-  return claim + agentCount * (doubtIndex + DOUBTS * (period + PERIODS * (refusal - DROPPED + STATUSES * rule)));
+export function packKind({ claim, doubt, header, period, refusal, rule }: Kind, agentCount: number): number {
+  let packed = rule * STATUSES + refusal - DROPPED;
+  packed = packed * PERIODS + period;
+  packed = packed * HEADERS.length + HEADERS.indexOf(header);
+  packed = packed * LINE_DOUBTS.length + LINE_DOUBTS.indexOf(doubt);
+  return packed * agentCount + claim;
 }
 
 export function unpackKind(packed: number, agentCount: number): Kind {
@@ -34,7 +44,8 @@ export function unpackKind(packed: number, agentCount: number): Kind {
   };
   return {
     claim: take(agentCount),
-    doubt: LINE_DOUBTS[take(DOUBTS)],
+    doubt: LINE_DOUBTS[take(LINE_DOUBTS.length)],
+    header: HEADERS[take(HEADERS.length)] as Kind['header'],
     period: take(PERIODS),
     refusal: take(STATUSES) + DROPPED,
     rule: rest,

@@ -14,6 +14,7 @@ export interface Sender {
   doubt: LineDoubt;
 }
 
+const MOST_HOPS = 5;
 const HOST_NAME = /^(?:-|unix:|[\w.-]{0,250}[a-z][\w-]{0,60}\.?)$/i;
 /** What stands between addresses, as each server escapes it. */
 const SPACE = /(?:[\s+]|%20|\\x20)+/g;
@@ -46,11 +47,13 @@ function senderBehind(proxy: Client, request: Request, proxies: RangeSet): Sende
   return { client, doubt: 'proxy' };
 }
 
-/** The address on the internet for which the sender says that it asks, if any. A backend's has a port. */
-export function visitorOf({ forwarded }: Request, sender: Client): Client | undefined {
-  const first = forwarded.length < 7 ? '' : (wordsOf(forwarded)[0] ?? '');
-  const visitor = /(?:\.\d+|\]):\d{1,4}$/.test(first) ? undefined : clientOf(first);
-  return visitor === undefined || visitor === sender || isPrivate(BigInt(visitor)) ? undefined : visitor;
+/** The last few addresses on the internet for which the sender says that it asks. A backend's has a port. */
+export function visitorsOf({ forwarded }: Request, sender: Client): Client[] {
+  const hops = forwarded.length < 7 ? [] : wordsOf(forwarded).slice(-MOST_HOPS);
+  return hops.flatMap((hop) => {
+    const visitor = /(?:\.\d+|\]):\d{1,4}$/.test(hop) ? undefined : clientOf(hop);
+    return visitor === undefined || visitor === sender || isPrivate(BigInt(visitor)) ? [] : visitor;
+  });
 }
 
 function wordsOf(text: string): string[] {
