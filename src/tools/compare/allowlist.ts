@@ -92,7 +92,7 @@ function normalize(text: string): string {
     .replace(/\p{Cf}/gu, '');
 }
 
-function readWorksheet({ name, rows: values }: Worksheet, addressesOnly: boolean): Reading {
+function readWorksheet({ name, rows: values, hasStruckText }: Worksheet, addressesOnly: boolean): Reading {
   const rows = values.map((cells, index) => ({ line: index + 1, cells: cells.map((cell) => cell && normalize(cell)) }));
   const asText = (): string => rows.map(({ cells }) => cells.join('\t').replaceAll('\n', ' ').trim()).join('\n');
   const reading: Reading = hasHeader(rows) ? readSheet(rows, addressesOnly) : readText(asText(), addressesOnly);
@@ -103,6 +103,10 @@ function readWorksheet({ name, rows: values }: Worksheet, addressesOnly: boolean
   if (word) {
     const fault = `is in a sheet named "${word}", so it is not counted as allowed`;
     reading.found = reading.found.map((each) => ({ ...each, fault, range: undefined }));
+  }
+  if (hasStruckText && !addressesOnly && reading.found.length > 0) {
+    const fault = 'is in a workbook with struck-out text, which may turn an entry off; delete that text and its format';
+    reading.found.push({ text: name, index: 0, line: 1, fault });
   }
   return { ...reading, sheet: name };
 }

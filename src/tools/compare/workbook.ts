@@ -11,9 +11,14 @@ const TOO_LARGE = `it is too large: the limit is ${MAX_UNPACKED_MIB} MiB once un
 /** A row or a cell. Groups: its column, its row, and the slash if it closes itself. */
 const POSITION = /<(?:[^\s<:]+:)?(?:row|c)(?=\s)[^<]*?\sr\s*=\s*["']([A-Za-z]*)([^"'<]*)["'][^<>/]{0,200}(\/?)/g;
 
+/** A font that strikes text out, in a cell's style, a part of its text or a conditional format. */
+const STRIKE = /<(?:\w+:)?strike(?:\s+val=["'](?:1|true)["'])?\s*\/?>/;
+
 export interface Worksheet {
   name: string;
   rows: string[][];
+  /** Anywhere in the workbook. The library gives no styles. */
+  hasStruckText: boolean;
 }
 
 /** The XML of a workbook's files, by their paths. */
@@ -34,13 +39,14 @@ export async function readWorksheets(bytes: Buffer): Promise<Worksheet[]> {
     const parts = unpack(bytes);
     const sheets = await readWorkbook(new Blob([bytes]), { parseNumber: (digits) => digits });
     const merges = mergesOf(parts);
+    const hasStruckText = [...parts.values()].some((xml) => STRIKE.test(xml));
     // A chart sheet has no data.
     const worksheets = sheets.map(({ sheet, data = [] }, index) => {
       const rows = data.map((cells) =>
         cells.map((cell) => (cell === null || cell instanceof Date ? '' : String(cell))),
       );
       fillDown(rows, merges[index] ?? []);
-      return { name: sheet, rows };
+      return { name: sheet, rows, hasStruckText };
     });
     // Many cells can share one long string, which the file holds once.
     const length = worksheets.flatMap(({ rows }) => rows).reduce((sum, cells) => sum + lengthOf(cells), 0);

@@ -62,6 +62,17 @@ test('a chart sheet is passed over, and a merged cell counts for each of its row
   expect([entries, faults].map((found) => found.map(({ line }) => line))).toEqual([[4], [2, 3]]);
 });
 
+test.each([
+  ['<strike/>', false, 1],
+  ['<strike val="true"/>', false, 1],
+  ['<strike val="false"/>', false, 0],
+  ['<strike/>', true, 0],
+])('text in the font %s, with --addresses-only %s, makes %i faults', async (font, addressesOnly, count) => {
+  const struck = `<row r="1"><c r="A1" t="inlineStr"><is><r><rPr>${font}</rPr><t>192.0.2.1</t></r></is></c></row>`;
+  const { faults } = await readAllowlist(workbook({ List: struck }), undefined, addressesOnly);
+  expect(faults.map(({ fault }) => fault)).toEqual(Array(count).fill(expect.stringContaining('struck-out')));
+});
+
 /** The file, with the size that its directory states for the last part changed. */
 function stating(size: number, file: Buffer) {
   file.writeUInt32LE(size, file.lastIndexOf('PK\x01\x02') + 24);
