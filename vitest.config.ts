@@ -2,6 +2,8 @@ import { tmpdir } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { skipReporter } from './test/support/skips.js';
 
+const SLOW = 'test/**/*.slow.test.ts';
+
 export default defineConfig({
   test: {
     setupFiles: ['test/support/setup.ts'],
@@ -18,7 +20,8 @@ export default defineConfig({
     silent: 'passed-only',
     reporters: ['default', skipReporter],
     projects: [
-      { extends: true, test: { name: 'host', include: ['test/**/*.test.ts'], exclude: ['test/systemd/**'] } },
+      { extends: true, test: { name: 'host', include: ['test/**/*.test.ts'], exclude: ['test/systemd/**', SLOW] } },
+      { extends: true, test: { name: 'slow', include: [SLOW] } },
       {
         extends: true,
         test: {

@@ -7,10 +7,11 @@ export const skipReporter: Reporter = {
       [...module.children.allTests('skipped')].flatMap((test) => (test.result() as { note?: string }).note ?? []),
     );
     const missing = new Set(notes.flatMap((note) => note.replace('needs ', '').split(', ')));
+    const hasRun = (name: string) => modules.some(({ project }) => project.name === name);
     const skipped = [
       notes.length > 0 && `${notes.length} tests, for want of ${[...missing].join(', ')}`,
-      !modules.some(({ project }) => project.name === 'systemd') &&
-        'the tests that boot Debian hosts, which are slow and need root (npm run test:systemd)',
+      !hasRun('slow') && "the long runs, and the tests with the clouds' clients (npm run test:slow)",
+      !hasRun('systemd') && 'the tests that boot Debian hosts, which need root (npm run test:systemd)',
     ].filter(Boolean);
     if (skipped.length > 0) console.log(`Skipped: ${skipped.join('; and ')}.`);
   },
