@@ -16,16 +16,14 @@ const SITE = 'https://www.example.go.kr';
 const WORDS = ['board', 'notice', 'news', 'search', 'files', 'policy', 'data', 'minwon', 'intro', 'event', '민원'];
 const ENDINGS = ['', '/', '.do', '.html', '.pdf', '.do?page=2', '?sort=date&print=1'];
 
-/** The same work as `robots check --urls --json`: two agents, each verdict with its line, as JSON. */
+/** The work of `robots check --urls --json` for two agents, less the lines, for which it would match twice. */
 const PEER = `
   const { readFileSync } = require('node:fs');
   const robots = require('robots-parser')('${SITE}/robots.txt', readFileSync(process.argv[1], 'utf8'));
   const results = [];
   for (const url of readFileSync(process.argv[2], 'utf8').split('\\n')) {
     for (const agent of ['Googlebot', 'Yeti']) {
-      // Its public methods would match twice, once for the verdict and once for the line.
-      const rule = robots._getRule(url, agent);
-      results.push({ agent, url, allowed: rule?.allow ?? true, line: rule?.lineNumber ?? null });
+      results.push({ agent, url, allowed: robots.isAllowed(url, agent) });
     }
   }
   process.stdout.write(JSON.stringify({ results }));`;

@@ -73,15 +73,9 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
     for (let row = first; row < end; row++) {
       const { claim, header, period, doubt: lineDoubt } = kindAt(row);
       const doubt = header === 'envoy' && isEnvoyForgeable ? 'no-address' : lineDoubt;
-      const address = tally.clientOf(idAt(row)) as Address;
+      const [address, last] = [tally.clientOf(idAt(row)) as Address, cell(table, row, LAST)];
       if (doubt) judged.outcomes[row] = { verdict: 'unknown', reason: doubt };
-      else
-        questions.push({
-          row,
-          address,
-          claim: agents[claim] as Agent,
-          period: periodOf(period, cell(table, row, LAST)),
-        });
+      else questions.push({ row, address, claim: agents[claim], period: periodOf(period, last) });
     }
     const judgements = await judgeAll(questions, {
       dns,
@@ -111,6 +105,7 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
 function crawlerForwarders({ table }: Tally, kindAt: (row: number) => Kind): Set<number> {
   const ids = new Set<number>();
   for (let row = 0; row < table.size; row++) if (kindAt(row).header === 'crawler') ids.add(cell(table, row, CLIENT));
+  if (ids.size === 0) return ids;
   for (let row = 0; row < table.size; row++) if (kindAt(row).header === 'none') ids.delete(cell(table, row, CLIENT));
   return ids;
 }

@@ -51,21 +51,14 @@ export function splitCamelCase(text: string): string {
 
 /** What the words of a title, a label or a cell say about the addresses under them. */
 export interface Wording {
-  permits: boolean;
-  refusal: Doubt | undefined;
-  negation: Doubt | undefined;
-  outbound: Doubt | undefined;
+  permits?: boolean;
+  refusal?: Doubt | undefined;
+  negation?: Doubt | undefined;
+  outbound?: Doubt | undefined;
 }
 
-const NO_WORDS: Wording = {
-  permits: false,
-  refusal: undefined,
-  negation: undefined,
-  outbound: undefined,
-};
-
 export function wordingOf(text: string, line: number): Wording {
-  if (!/[g-z!\u0080-\uffff]/i.test(text)) return NO_WORDS;
+  if (!/[g-z!\u0080-\uffff]/i.test(text)) return {};
   const words = splitCamelCase(text).replace(DEFAULT_REFUSAL, '');
   const find = (pattern: RegExp): Doubt | undefined => {
     const word = pattern.exec(words)?.[0].trim();

@@ -86,6 +86,12 @@ test.each([
   expect((await audited(lines, ...flags)).clients).toEqual([`${PROXY} ${verdict} 2`, `${CRAWLER} genuine 1`]);
 });
 
+test('fakes whose every claim is forwarded come with a warning', async () => {
+  const forwarded = combined({ client: PROXY, forwarded: STRANGER });
+  expect((await audited([forwarded])).data.allForwarded).toBe(true);
+  expect((await audited([forwarded, combined({ client: STRANGER })])).data.allForwarded).toBe(false);
+});
+
 test('a peer that forwards a crawler whose ranges come only after the scan is no fake', async () => {
   const gate = quickLaptop();
   gate.publish({ gptbot: ['20.171.207.0/24'] });

@@ -8,8 +8,9 @@ import { type AuditReason, type Judged, kindReader, type Outcome } from '../judg
 import type { ScanRules } from '../scan/claims.js';
 import type { Log } from '../scan/logs.js';
 import { type Reading, SHOWN_UNPARSED } from '../scan/reading.js';
+import type { Kind } from '../tally/kind.js';
 import { CLIENT, cell, FIRST, LAST, REQUESTS, Table } from '../tally/table.js';
-import { entry, type Tally } from '../tally/tally.js';
+import { eachTriple, entry, type Tally } from '../tally/tally.js';
 import { listTop } from '../tally/top.js';
 import { addressesOf, clientsOf, spanOf, timeOf } from './clients.js';
 import { shownLine, shownPaths } from './log-text.js';
@@ -36,7 +37,7 @@ export function buildReport(tally: Tally, judged: Judged, context: Context): Rep
   const sums = sumRows(tally, judged, periods, rules.agents);
   const { clients, addresses } = clientsOf(tally, judged, rules.output === 'data' ? VERDICTS : ['fake']);
   const nameAt = (index: number): string => (logs[index] as Log).name;
-  const count = (key: 'lines' | 'unparsed' | `without${'Status' | 'Time' | 'Forwarded'}`): number =>
+  const count = (key: 'lines' | 'unparsed' | 'withoutStatus' | 'withoutTime'): number =>
     sum(readings, (reading) => reading[key]);
   return {
     ...given,
@@ -61,7 +62,6 @@ export function buildReport(tally: Tally, judged: Judged, context: Context): Rep
     withoutStatus: count('withoutStatus'),
     withoutTime: count('withoutTime'),
     ...(rules.robots && disallowed(tally, judged, rules.robots, rules.agents)),
-    allForwarded: sums.requests.fake > 0 && rules.proxies.length === 0 && count('withoutForwarded') === 0,
     suspectedProxies: addressesOf(tally, judged.suspected),
     spared: addressesOf(tally, judged.spared),
     unparsedLines: readings
@@ -76,7 +76,7 @@ export function buildReport(tally: Tally, judged: Judged, context: Context): Rep
 
 type Sums = Pick<
   Report,
-  'requests' | 'first' | 'last' | 'crawlers' | 'doubts' | 'refusedUnknown' | 'judgedByNewerRanges'
+  'requests' | 'first' | 'last' | 'crawlers' | 'doubts' | 'refusedUnknown' | 'judgedByNewerRanges' | 'allForwarded'
 >;
 
 function sumRows(tally: Tally, { outcomes }: Judged, periods: readonly Period[], agents: readonly Agent[]): Sums {
@@ -85,6 +85,7 @@ function sumRows(tally: Tally, { outcomes }: Judged, periods: readonly Period[],
   const requests = noCounts();
   const crawlers = new Map<string, Counts>();
   const doubts = new Map<AuditReason, DoubtReport>();
+  const early = new Map<Kind, boolean>();
   let [first, last, refusedUnknown, judgedByNewerRanges] = [Infinity, -Infinity, 0, 0];
   outcomes.forEach(({ verdict, reason, sourcesOff }, row) => {
     const kind = kindAt(row);
@@ -94,7 +95,9 @@ function sumRows(tally: Tally, { outcomes }: Judged, periods: readonly Period[],
     last = Math.max(last, cell(table, row, LAST));
     requests[verdict] += count;
     entry(crawlers, agent.token, noCounts)[verdict] += count;
-    const isEarly = periods[kind.period]?.withFiles.some((ranges) => ranges.early && isNeeded(ranges, agent));
+    const isEarly = entry(early, kind, () =>
+      (periods[kind.period] as Period).sources.some((ranges) => ranges.early && isNeeded(ranges, agent)),
+    );
     if (isEarly && !kind.doubt && reason !== 'private' && reason !== 'proxy') judgedByNewerRanges += count;
     if (verdict !== 'unknown') return;
     if (kind.refusal !== 0) refusedUnknown += count;
@@ -114,6 +117,7 @@ function sumRows(tally: Tally, { outcomes }: Judged, periods: readonly Period[],
     doubts: [...doubts.values()].sort((a, b) => b.requests - a.requests || (a.reason < b.reason ? -1 : 1)),
     refusedUnknown,
     judgedByNewerRanges,
+    allForwarded: requests.fake > 0 && outcomes.every((_, row) => ['visitor', 'crawler'].includes(kindAt(row).header)),
   };
 }
 
@@ -166,14 +170,14 @@ function disallowed(
   return { disallowed: where(false), disallowedExempt: where(true) };
 }
 
-function hoursOf({ hours }: Tally, { outcomes }: Judged): Report['hours'] {
+function hoursOf(tally: Tally, { outcomes }: Judged): Report['hours'] {
+  const hours = new Map<number, Counts>();
+  eachTriple(tally.hours, (row, hour, requests) => {
+    entry(hours, hour, noCounts)[(outcomes[row] as Outcome).verdict] += requests;
+  });
   return [...hours]
     .sort(([a], [b]) => a - b)
-    .map(([hour, rows]) => {
-      const counts = noCounts();
-      for (const [row, requests] of rows) counts[(outcomes[row] as Outcome).verdict] += requests;
-      return { hour: new Date(hour * HOUR).toISOString(), ...counts };
-    });
+    .map(([hour, counts]) => ({ hour: new Date(hour * HOUR).toISOString(), ...counts }));
 }
 
 function rangesUsed(periods: readonly Period[]): RangesReport[] {

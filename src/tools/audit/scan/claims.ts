@@ -88,7 +88,6 @@ export class ClaimCounter {
     const status = refusalOf(request);
     if (status === undefined) reading.withoutStatus++;
     if (request.target === '') reading.withoutPath++;
-    if (request.forwarded.length < 7 || request.forwarded.endsWith(request.client)) reading.withoutForwarded++;
 
     const { tally } = this;
     const agent = agents[claim.agent] as Agent;

@@ -11,7 +11,6 @@ export class Reading {
   withoutTime = 0;
   withoutStatus = 0;
   withoutPath = 0;
-  withoutForwarded = 0;
   /** Of the sampled lines: those read and not, those with an agent, and those with another field in its place. */
   readable = 0;
   unreadable = 0;
@@ -36,10 +35,8 @@ export class Reading {
 }
 
 /** The numbers that add up over chunks. */
-const COUNTS = [
-  ...(['lines', 'unparsed', 'claims', 'withoutTime', 'withoutStatus', 'withoutPath', 'withoutForwarded'] as const),
-  ...(['readable', 'unreadable', 'withAgent', 'misplaced', 'withoutHeader'] as const),
-];
+const COUNTS = ['lines', 'unparsed', 'claims', 'withoutTime', 'withoutStatus', 'withoutPath'] as const;
+const SAMPLE_COUNTS = ['readable', 'unreadable', 'withAgent', 'misplaced', 'withoutHeader'] as const;
 
 /** The reading of chunks that follow each other. */
 export function joinReadings(readings: readonly Reading[]): Reading {
@@ -48,7 +45,7 @@ export function joinReadings(readings: readonly Reading[]): Reading {
     for (const { line, text } of next.examples.slice(0, SHOWN_UNPARSED - sum.examples.length)) {
       sum.examples.push({ line: sum.lines + line, text });
     }
-    for (const key of COUNTS) sum[key] += next[key];
+    for (const key of [...COUNTS, ...SAMPLE_COUNTS]) sum[key] += next[key];
     for (const name of next.layouts) if (!sum.layouts.includes(name)) sum.layouts.push(name);
     sum.longestCapture = Math.max(sum.longestCapture, next.longestCapture);
     sum.longestCutOff = Math.max(sum.longestCutOff, next.longestCutOff);

@@ -35,9 +35,11 @@ export function proxyFinder(
   eachClaim: (visit: (peer: Address, claims: number) => void) => void,
 ): (peer: Address) => boolean {
   /** Gives a test for whether a peer's group has more ordinary requests than claims. */
-  function isOrdinaryBy<Key>(groupOf: (peer: Address) => Key, mayBeThin: boolean): (peer: Address) => boolean {
-    const groups = new Map<Key, Sample[]>();
-    for (const each of sample) entry(groups, groupOf(each.peer), () => []).push(each);
+  function isOrdinaryBy<Key>(
+    groupOf: (peer: Address) => Key,
+    groups: Map<Key, Sample[]>,
+    mayBeThin: boolean,
+  ): (peer: Address) => boolean {
     const leads = new Map<Key, number>();
     groups.forEach((members, key) => {
       const ordinary = ordinaryRequests(members, mayBeThin);
@@ -51,20 +53,31 @@ export function proxyFinder(
     return (peer) => (leads.get(groupOf(peer)) ?? 0) > 0;
   }
 
-  const [byPeer, bySubnet] = [isOrdinaryBy(keyOf, true), isOrdinaryBy(subnetOf, true)];
+  const subnets = largeGroups(sample, subnetOf);
+  const bySubnet = isOrdinaryBy(subnetOf, subnets, true);
+  const byPeer = isOrdinaryBy(keyOf, largeGroups([...subnets.values()].flat(), keyOf), true);
   // Any /16 of ordinary visitors has a few sampled agents, so there a thin sample shows nothing.
-  const byNetwork = isOrdinaryBy(networkOf, false);
+  const byNetwork = isOrdinaryBy(networkOf, largeGroups(sample, networkOf), false);
   const proxied = sample.filter(({ peer }) => (byPeer(peer) || bySubnet(peer) || byNetwork(peer)) && !isPrivate(peer));
   const isBehindCdn = weightOf(proxied) > weightOf(sample) / 2;
   const cdn = new Set(isBehindCdn ? proxied.map(({ peer }) => networkOf(peer)) : []);
   return (peer) => cdn.has(networkOf(peer)) || byPeer(peer) || bySubnet(peer);
 }
 
+/** The groups that have enough samples to show anything. */
+function largeGroups<Key>(sample: readonly Sample[], groupOf: (peer: Address) => Key): Map<Key, Sample[]> {
+  const groups = new Map<Key, Sample[]>();
+  for (const each of sample) entry(groups, groupOf(each.peer), () => []).push(each);
+  groups.forEach((members, key) => {
+    if (members.length < PROXY_VISITORS) groups.delete(key);
+  });
+  return groups;
+}
+
 /** How many requests a group's samples stand for, if they have several visitors or many agents, and otherwise 0. */
 function ordinaryRequests(members: readonly Sample[], mayBeThin: boolean): number {
-  if (members.length < PROXY_VISITORS) return 0;
   // No number of claims outweighs that.
-  if (new Set(members.flatMap(({ visitor }) => visitor ?? [])).size >= PROXY_VISITORS) return Infinity;
+  if (new Set(members.map(({ visitor }) => visitor).filter(Boolean)).size >= PROXY_VISITORS) return Infinity;
   const agents = new Set(members.map(({ agent }) => agent)).size;
   const requests = weightOf(members);
   if (agents >= PROXY_AGENTS) return requests;

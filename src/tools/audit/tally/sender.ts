@@ -49,7 +49,8 @@ function senderBehind(proxy: Client, request: Request, proxies: RangeSet): Sende
 
 /** The last few addresses on the internet for which the sender says that it asks. A backend's has a port. */
 export function visitorsOf({ forwarded }: Request, sender: Client): Client[] {
-  const hops = forwarded.length < 7 ? [] : wordsOf(forwarded).slice(-MOST_HOPS);
+  if (forwarded.length < 7) return [];
+  const hops = wordsOf(forwarded).slice(-MOST_HOPS);
   return hops.flatMap((hop) => {
     const visitor = /(?:\.\d+|\]):\d{1,4}$/.test(hop) ? undefined : clientOf(hop);
     return visitor === undefined || visitor === sender || isPrivate(BigInt(visitor)) ? [] : visitor;

@@ -13,7 +13,7 @@ const EXPECTED_ROWS = 30_000;
 export interface TallyData {
   rows: Rows;
   others: (Address | string)[];
-  hours: Tally['hours'];
+  hours: number[];
   sample: Sample[];
 }
 
@@ -21,10 +21,12 @@ export interface TallyData {
 export class Tally {
   readonly table = new Table(EXPECTED_ROWS);
   readonly sample: Sample[] = [];
-  /** By the hour since 1970, each row's requests. */
-  readonly hours = new Map<number, Map<number, number>>();
   readonly #others: (Address | string)[] = [];
   readonly #ids = new Map<Address | string, number>();
+  /** Triples of a row, an hour since 1970, and the row's requests in that hour. */
+  readonly hours: number[] = [];
+  /** For each row, where its latest triple starts. */
+  readonly #latestHour: number[] = [];
 
   idOf(client: Client): number {
     if (typeof client === 'number') return client;
@@ -49,8 +51,10 @@ export class Tally {
   }
 
   countHour(row: number, hour: number, requests: number): void {
-    const rows = entry(this.hours, hour, () => new Map());
-    rows.set(row, (rows.get(row) ?? 0) + requests);
+    while (this.#latestHour.length <= row) this.#latestHour.push(-1);
+    const at = this.#latestHour[row] as number;
+    if (at >= 0 && this.hours[at + 1] === hour) this.hours[at + 2] = (this.hours[at + 2] as number) + requests;
+    else this.#latestHour[row] = this.hours.push(row, hour, requests) - 3;
   }
 
   data(): TallyData {
@@ -68,10 +72,14 @@ export class Tally {
       const ownId = id < IPV4_IDS ? id : this.idOf(others[id - IPV4_IDS] as Address | string);
       return this.table.add(ownId, cell(rows, row, KIND), rows, row);
     });
-    for (const [hour, counts] of hours) {
-      for (const [row, requests] of counts) this.countHour(merged[row] as number, hour, requests);
-    }
+    eachTriple(hours, (row, hour, requests) => this.countHour(merged[row] as number, hour, requests));
     for (const each of sample) this.sample.push(each);
+  }
+}
+
+export function eachTriple(numbers: readonly number[], visit: (a: number, b: number, c: number) => void): void {
+  for (let at = 0; at < numbers.length; at += 3) {
+    visit(numbers[at] as number, numbers[at + 1] as number, numbers[at + 2] as number);
   }
 }
 
