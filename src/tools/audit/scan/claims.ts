@@ -57,6 +57,7 @@ export class ClaimCounter {
   readonly #findPeriod: (time: number) => NumberedPeriod;
   readonly #findDisallow: ReturnType<typeof disallowFinder> | undefined;
   readonly #periods: NumberedPeriod[] = [];
+  #period: NumberedPeriod | undefined;
   readonly #agents = new LRUCache<string, { claim: Claim | null }>({ max: 4096 });
 
   constructor(rules: ScanRules, findPeriod: (time: number) => NumberedPeriod) {
@@ -125,9 +126,11 @@ export class ClaimCounter {
   }
 
   #periodAt(time: number): NumberedPeriod {
+    if (this.#period && this.#period.from <= time && time < this.#period.until) return this.#period;
     const known = this.#periods.findLast(({ from, until }) => from <= time && time < until);
-    if (!known) this.#periods.push(this.#findPeriod(time));
-    return known ?? (this.#periods.at(-1) as NumberedPeriod);
+    this.#period = known ?? this.#findPeriod(time);
+    if (!known) this.#periods.push(this.#period);
+    return this.#period;
   }
 }
 

@@ -30,8 +30,8 @@ const [PERIODS, STATUSES] = [2 ** 14, 600 - DROPPED];
 export function packKind({ claim, doubt, header, period, refusal, rule }: Kind, agentCount: number): number {
   let packed = rule * STATUSES + refusal - DROPPED;
   packed = packed * PERIODS + period;
-  packed = packed * HEADERS.length + HEADERS.indexOf(header);
-  packed = packed * LINE_DOUBTS.length + LINE_DOUBTS.indexOf(doubt);
+  packed = packed * HEADERS.length + (header === 'none' ? 0 : HEADERS.indexOf(header));
+  packed = packed * LINE_DOUBTS.length + (doubt ? LINE_DOUBTS.indexOf(doubt) : 0);
   return packed * agentCount + claim;
 }
 
