@@ -71,8 +71,8 @@ export async function judgeTally(tally: Tally, rules: JudgeRules): Promise<Judge
     const end = Math.min(table.size, first + batch);
     const questions: (Question & { row: number })[] = [];
     for (let row = first; row < end; row++) {
-      const { claim, header, period, doubt: lineDoubt } = kindAt(row);
-      const doubt = header === 'envoy' && isEnvoyForgeable ? 'no-address' : lineDoubt;
+      const { claim, isEnvoy, period, doubt: lineDoubt } = kindAt(row);
+      const doubt = isEnvoy && isEnvoyForgeable ? 'no-address' : lineDoubt;
       const [address, last] = [tally.clientOf(idAt(row)) as Address, cell(table, row, LAST)];
       if (doubt) judged.outcomes[row] = { verdict: 'unknown', reason: doubt };
       else questions.push({ row, address, claim: agents[claim], period: periodOf(period, last) });

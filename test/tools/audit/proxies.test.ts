@@ -101,12 +101,17 @@ test('a peer that forwards a crawler whose ranges come only after the scan is no
 });
 
 test.each([
-  ['writes the header', '45.0.0.1', ['genuine', 'fake']],
-  ['leaves the header to the client', '-', ['unknown', 'unknown']],
+  ['writes the header', '45.0.0.1', ['genuine', 'unknown', 'fake']],
+  ['leaves the header to the client', '-', ['unknown', 'unknown', 'unknown']],
 ])("an Envoy that %s, as its visitors' lines show (%s), gives %j", async (_, visitor, verdicts) => {
   const line = (header, agent) =>
     `[${new Date().toISOString()}] "GET / HTTP/2" 200 - 0 9 3 2 "${header}" "${agent}" "id" "a.test" "10.0.0.1:80"`;
-  const lines = [line(CRAWLER, GOOGLEBOT), line(STRANGER, GOOGLEBOT), ...Array(3).fill(line(visitor, FIREFOX))];
+  const lines = [
+    line(CRAWLER, GOOGLEBOT),
+    line(STRANGER, GOOGLEBOT),
+    line(`${CRAWLER},${PROXY}`, GOOGLEBOT),
+    ...Array(4).fill(line(visitor, FIREFOX)),
+  ];
   const { data, stderr } = await audited(lines);
   expect([data.clients.map(({ verdict }) => verdict), stderr]).toEqual([
     verdicts,

@@ -117,7 +117,7 @@ function sumRows(tally: Tally, { outcomes }: Judged, periods: readonly Period[],
     doubts: [...doubts.values()].sort((a, b) => b.requests - a.requests || (a.reason < b.reason ? -1 : 1)),
     refusedUnknown,
     judgedByNewerRanges,
-    allForwarded: requests.fake > 0 && outcomes.every((_, row) => ['visitor', 'crawler'].includes(kindAt(row).header)),
+    allForwarded: requests.fake > 0 && outcomes.every((_, row) => kindAt(row).header !== 'none'),
   };
 }
 

@@ -96,7 +96,8 @@ export class ClaimCounter {
     const refusal = status ?? 0;
     const rule = this.#findDisallow?.(agent, request) ?? 0;
     const header = this.#headerOf(request, client, agent, period);
-    const kind = { claim: claim.agent, doubt, header, period: period.index, refusal, rule };
+    const isEnvoy = request.layout.name === 'envoy';
+    const kind = { claim: claim.agent, doubt, header, isEnvoy, period: period.index, refusal, rule };
     const row = tally.table.rowOf(tally.idOf(client), packKind(kind, agents.length));
     const isNew = cell(tally.table, row, REQUESTS) === 0;
     // Most claims are a real crawler's, whose agents and paths no report shows.
@@ -108,7 +109,6 @@ export class ClaimCounter {
   }
 
   #headerOf(request: Request, peer: Client, agent: Agent, { known, genuine }: NumberedPeriod): Kind['header'] {
-    if (request.layout.name === 'envoy') return 'envoy';
     const visitors = this.#rules.proxies.length === 0 ? visitorsOf(request, peer) : [];
     if (visitors.length === 0) return 'none';
     // DNS, or a download after the scan, may vouch for any address.

@@ -4,11 +4,8 @@ import { DROPPED } from '../layout/status.js';
 const LINE_DOUBTS = [undefined, 'proxy', 'two-addresses', 'no-address'] as const;
 export type LineDoubt = (typeof LINE_DOUBTS)[number];
 
-/**
- * What X-Forwarded-For adds while no proxy is trusted: nothing, a visitor, or an address that may be a crawler's. In
- * Envoy's default format it is all that there is.
- */
-const HEADERS = ['none', 'visitor', 'crawler', 'envoy'] as const;
+/** Whom X-Forwarded-For names while no proxy is trusted: nobody, a visitor, or an address that may be a crawler's. */
+const HEADERS = ['none', 'visitor', 'crawler'] as const;
 
 /** What sets one client's requests apart in a tally. */
 export interface Kind {
@@ -16,6 +13,8 @@ export interface Kind {
   claim: number;
   doubt: LineDoubt;
   header: (typeof HEADERS)[number];
+  /** In Envoy's default format, the client is taken from X-Forwarded-For. */
+  isEnvoy: boolean;
   /** The number that the main thread gave the period. */
   period: number;
   /** The status if it is a refusal, or 0. */
@@ -27,9 +26,10 @@ export interface Kind {
 const [PERIODS, STATUSES] = [2 ** 14, 600 - DROPPED];
 
 /** A kind as one whole number, which is the same in every thread. */
-export function packKind({ claim, doubt, header, period, refusal, rule }: Kind, agentCount: number): number {
+export function packKind({ claim, doubt, header, isEnvoy, period, refusal, rule }: Kind, agentCount: number): number {
   let packed = rule * STATUSES + refusal - DROPPED;
   packed = packed * PERIODS + period;
+  packed = packed * 2 + Number(isEnvoy);
   packed = packed * HEADERS.length + (header === 'none' ? 0 : HEADERS.indexOf(header));
   packed = packed * LINE_DOUBTS.length + (doubt ? LINE_DOUBTS.indexOf(doubt) : 0);
   return packed * agentCount + claim;
@@ -46,6 +46,7 @@ export function unpackKind(packed: number, agentCount: number): Kind {
     claim: take(agentCount),
     doubt: LINE_DOUBTS[take(LINE_DOUBTS.length)],
     header: HEADERS[take(HEADERS.length)] as Kind['header'],
+    isEnvoy: take(2) === 1,
     period: take(PERIODS),
     refusal: take(STATUSES) + DROPPED,
     rule: rest,
