@@ -28,7 +28,8 @@ async function aged(weeks: number): Promise<Gateway> {
     const time = new Date(Date.now() - week * 7 * DAY).toISOString();
     // A prefix inside a published one makes a new snapshot, and no sharp change.
     const changed = feeds.map(([name, prefixes]) => {
-      const inner = prefixes.find((prefix) => prefix.includes('::/'))?.replace(/::\/.*/, `::${(week % 9) + 1}/128`) ?? '';
+      const inner =
+        prefixes.find((prefix) => prefix.includes('::/'))?.replace(/::\/.*/, `::${(week % 9) + 1}/128`) ?? '';
       return [name, [...prefixes, inner]];
     });
     gate.publish(Object.fromEntries(changed), time);
