@@ -36,10 +36,10 @@ export function firewallRemedy(name: string, sudo: string): string {
 /** Only systemd knows whether those reloads worked, and whether the host's rules have loaded. */
 export async function checkUnits(config: Config): Promise<Required<Pick<Findings, 'failures' | 'cleared'>>> {
   const reloads = reloadUnitsOf(config);
-  const isFirewall = config.targets.some(({ apply }) => apply);
+  const hasLiveSets = config.targets.some(({ apply }) => apply);
   const services = [
     ...RELOAD_UNITS.map((each) => ({ name: each.unit, failure: reloadFailure(each), isUsed: reloads.includes(each) })),
-    ...FIREWALL_SERVICES.map((name) => ({ name, failure: firewallFailure(name), isUsed: isFirewall })),
+    ...FIREWALL_SERVICES.map((name) => ({ name, failure: firewallFailure(name), isUsed: hasLiveSets })),
   ];
   const used = services.filter(({ isUsed }) => isUsed);
   const units = await readUnits(used.map(({ name }) => `${name}.service`));

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { realPath } from '../../base/system/files.js';
 import { run } from '../../base/system/run.js';
-import { isEnabled, isRunning, readUnit, type Unit } from '../../base/system/units.js';
+import { isEnabled, isRunning, readUnit, readUnits, type Unit } from '../../base/system/units.js';
 import { type Config, SYSTEM_CONFIG } from '../../config/load.js';
 import { FIREWALL_SERVICES, firewallRemedy, type ReloadUnit, reloadRemedy, reloadUnitsOf } from '../../health/units.js';
 import { sudoOf } from '../../sync/rules/targets.js';
@@ -52,10 +52,9 @@ function checkSandbox({ stateDir, targets, metricsFile }: Config, unit: Unit): R
 /** Debian installs nftables.service disabled, so rules that work today may be gone after a reboot. */
 async function checkBoot({ targets }: Config, sudo: string): Promise<Report[]> {
   if (!targets.some(({ apply }) => apply)) return [];
-  const services = await Promise.all(
-    FIREWALL_SERVICES.map(async (name) => ({ name, unit: await readUnit(`${name}.service`) })),
-  );
-  const faults = services.flatMap(({ name, unit }): Report[] => {
+  const units = await readUnits(FIREWALL_SERVICES.map((name) => `${name}.service`));
+  const faults = FIREWALL_SERVICES.flatMap((name, at): Report[] => {
+    const unit = units[at] as Unit;
     if (isEnabled(unit) && unit.ActiveState === 'failed') {
       const fix = firewallRemedy(name, sudo);
       return [{ status: 'failed', message: `${name}.service failed, so this host may be open to anyone`, fix }];
@@ -64,7 +63,7 @@ async function checkBoot({ targets }: Config, sudo: string): Promise<Report[]> {
     const message = `${name}.service is disabled, so its rules will be gone after a reboot`;
     return [{ status: 'problem', message, fix: `${sudo}systemctl enable ${name}` }];
   });
-  if (faults.length > 0 || services.some(({ unit }) => isEnabled(unit))) return faults;
+  if (faults.length > 0 || units.some(isEnabled)) return faults;
   const fix = 'Unless something else loads your rules at boot, enable one: see docs/install.md.';
   return [{ status: 'note', message: 'no firewall service is enabled', fix }];
 }
